@@ -1,0 +1,25 @@
+"""Whether containerd is to use SELinux, and whether the host does."""
+
+from __future__ import annotations
+
+from . import _files
+from ._errors import SlipwayError
+
+ENFORCE_FILE = "/sys/fs/selinux/enforce"
+
+
+def enabled(selinux: bool | None, disable_selinux: bool | None) -> bool:
+    """None stands for an option that is not set. Setting both is an error even when they agree."""
+    if disable_selinux is None:
+        return bool(selinux)
+    if selinux is not None:
+        raise SlipwayError("Both selinux and the deprecated disable-selinux are set. Remove disable-selinux.")
+    return not disable_selinux
+
+
+def host_mode() -> str:
+    """The running kernel's mode, which may differ from the one in /etc/selinux/config."""
+    state = _files.read_text(ENFORCE_FILE)
+    if state is None:
+        return "disabled"
+    return "enforcing" if state.strip() == "1" else "permissive"
