@@ -13,7 +13,7 @@ from urllib.parse import urlencode, urlsplit
 from ._errors import SlipwayError
 
 FIELD_MANAGER = "slipway"
-PAGE_SIZE = 200
+PAGE_SIZE = 100
 # The server is asked to end each watch after this long, so a longer silence means that it is gone.
 WATCH_SECONDS = 120
 PATCH_TYPES = {

@@ -1,0 +1,218 @@
+"""The pod network on one host: the VXLAN device, routes to peers and the CNI configuration."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from ipaddress import IPv4Network
+from typing import Any, NamedTuple
+
+from . import _files, _process, _sync_firewall
+from ._errors import SlipwayError
+from ._sync_peers import Peer
+
+BACKENDS = ("vxlan", "host-gw")
+DEVICE = "slipway.vx"
+BRIDGE = "cni0"
+# Marks our routes. No routing daemon known to iproute2 uses this number.
+PROTOCOL = "117"
+CONFLIST = "/etc/cni/net.d/10-slipway.conflist"
+BANDWIDTH_PLUGIN = "/opt/cni/bin/bandwidth"
+# Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
+IPAM_DIRECTORY = "/run/slipway/ipam"
+
+
+class Outcome(NamedTuple):
+    routed: list[str]
+    changes: list[str]
+    problems: list[str]
+
+
+def mac_for(pod_range: IPv4Network) -> str:
+    """A locally administered address that every peer can work out for itself."""
+    return ":".join(f"{byte:02x}" for byte in b"\x0e\x53" + pod_range.network_address.packed)
+
+
+def conflist(pod_range: IPv4Network, mtu: int, bandwidth: bool) -> str:
+    plugins: list[dict[str, Any]] = [
+        {
+            "type": "bridge",
+            "bridge": BRIDGE,
+            "isDefaultGateway": True,
+            # A node that registers anew may get another range than the one still on the bridge.
+            "forceAddress": True,
+            "hairpinMode": True,
+            "ipMasq": False,
+            "mtu": mtu,
+            "ipam": {"type": "host-local", "dataDir": IPAM_DIRECTORY, "ranges": [[{"subnet": str(pod_range)}]]},
+        },
+        {"type": "portmap", "capabilities": {"portMappings": True}},
+    ]
+    if bandwidth:
+        plugins.append({"type": "bandwidth", "capabilities": {"bandwidth": True}})
+    return json.dumps({"cniVersion": "1.0.0", "name": "slipway", "plugins": plugins}, indent=2) + "\n"
+
+
+def _rows(*argv: str) -> list[list[str]]:
+    return [line.split() for line in _process.run(argv).stdout.splitlines() if line.strip()]
+
+
+def _after(words: Sequence[str], key: str) -> str:
+    return words[words.index(key) + 1] if key in words[:-1] else ""
+
+
+def _link(name: str) -> list[str]:
+    """The words that describe a device, none if it is absent."""
+    return _process.run(["ip", "-d", "-o", "link", "show", "dev", name], check=False).stdout.split()
+
+
+def _addresses(name: str, family: str) -> list[str]:
+    return [row[3] for row in _rows("ip", family, "-o", "address", "show", "dev", name, "scope", "global")]
+
+
+def _routes() -> dict[str, tuple[str, str]]:
+    """Gateway and device of each of our routes. Asking for the main table alone fails while that is empty."""
+    rows = _rows("ip", "-4", "-o", "route", "show", "table", "all", "proto", PROTOCOL)
+    ours = (row for row in rows if row[0][0].isdigit() and _after(row, "table") in ("", "main"))
+    return {str(IPv4Network(row[0])): (_after(row, "via"), _after(row, "dev")) for row in ours}
+
+
+def _batch(program: str, commands: Sequence[str]) -> list[str]:
+    """Run every command, so that one bad peer costs only its own route. Returns the complaints."""
+    if not commands:
+        return []
+    result = _process.run([program, "-force", "-batch", "-"], input="\n".join(commands) + "\n", check=False)
+    if result.returncode == 0:
+        return []
+    reasons = {line for line in result.stderr.splitlines() if not line.startswith("Command failed")}
+    return [f"{program} refused a change to the pod network: {' '.join(sorted(reasons))}"]
+
+
+def _delete_link(name: str) -> list[str]:
+    if not _link(name):
+        return []
+    _process.run(["ip", "link", "delete", "dev", name])
+    return [f"removed {name}"]
+
+
+def _tunnel_source(network: Mapping[str, Any], node_ip: str) -> str:
+    """node_ip, unless peers are reached at their external addresses through an interface that lacks it."""
+    if not network.get("external"):
+        return node_ip
+    held = [entry.partition("/")[0] for entry in _addresses(network["interface"], "-6" if ":" in node_ip else "-4")]
+    return node_ip if node_ip in held or not held else held[0]
+
+
+def _ensure_device(network: Mapping[str, Any], node_ip: str, own_range: IPv4Network, mtu: int) -> list[str]:
+    mac = mac_for(own_range)
+    tunnel = {
+        "id": str(network.get("vni", 1)),
+        "local": _tunnel_source(network, node_ip),
+        "dev": network["interface"],
+        "dstport": str(network.get("port", 8472)),
+    }
+    link, changes = _link(DEVICE), []
+    if any(_after(link, key) != value for key, value in {**tunnel, "link/ether": mac, "mtu": str(mtu)}.items()):
+        changes += _delete_link(DEVICE)
+        # The MAC is given at creation, or udev would race to assign one of its own.
+        create = ["ip", "link", "add", DEVICE, "address", mac, "mtu", str(mtu), "type", "vxlan", "nolearning"]
+        try:
+            _process.run([*create, *(word for pair in tunnel.items() for word in pair)])
+        except SlipwayError as error:
+            raise SlipwayError(
+                f"Cannot create {DEVICE} ({error}). The kernel needs its vxlan module, and no other device, such as "
+                f"a leftover flannel.1, may use VNI {tunnel['id']} on UDP port {tunnel['dstport']}."
+            ) from None
+        changes.append(f"created {DEVICE} on {tunnel['dev']} with MTU {mtu}")
+        link = _link(DEVICE)
+    wanted, held = f"{own_range.network_address}/32", _addresses(DEVICE, "-4")
+    commands = [f"address delete {address} dev {DEVICE}" for address in held if address != wanted]
+    if wanted not in held:
+        commands.append(f"address add {wanted} dev {DEVICE}")
+    if "UP" not in link[2].strip("<>").split(","):
+        commands.append(f"link set dev {DEVICE} up")
+    if commands:
+        _process.run(["ip", "-batch", "-"], input="\n".join(commands) + "\n")
+    return changes + commands
+
+
+def _forwarding_commands(peers: Sequence[Peer]) -> list[str]:
+    wanted = {(mac_for(peer.pod_range), peer.address) for peer in peers}
+    held = {(row[0], _after(row, "dst")) for row in _rows("bridge", "fdb", "show", "dev", DEVICE) if "dst" in row}
+    stale = [f"fdb del {mac} dev {DEVICE} dst {address} self" for mac, address in sorted(held - wanted)]
+    new = [f"fdb replace {mac} dev {DEVICE} dst {address} self permanent" for mac, address in sorted(wanted - held)]
+    return stale + new
+
+
+def _neighbour_commands(peers: Sequence[Peer]) -> list[str]:
+    wanted = {str(peer.pod_range.network_address): mac_for(peer.pod_range) for peer in peers}
+    rows = _rows("ip", "-4", "neigh", "show", "dev", DEVICE, "nud", "permanent")
+    held = {row[0]: _after(row, "lladdr") for row in rows}
+    return [f"neigh del {address} dev {DEVICE}" for address in held if address not in wanted] + [
+        f"neigh replace {address} lladdr {mac} dev {DEVICE} nud permanent"
+        for address, mac in wanted.items()
+        if held.get(address) != mac
+    ]
+
+
+def _route_commands(wanted: Mapping[str, tuple[str, str]]) -> list[str]:
+    held = _routes()
+    commands = [f"route del {target} proto {PROTOCOL}" for target in held if target not in wanted]
+    for target, (gateway, device) in wanted.items():
+        if held.get(target) != (gateway, device):
+            onlink = " onlink" if device == DEVICE else ""
+            commands.append(f"route replace {target} via {gateway} dev {device} proto {PROTOCOL}{onlink}")
+    return commands
+
+
+def converge(
+    network: Mapping[str, Any], node_ip: str, cluster: IPv4Network, own_range: IPv4Network, peers: Sequence[Peer]
+) -> Outcome:
+    """Change only what differs. A peer that cannot be routed is a problem; a fault of this host is an error."""
+    interface = network["interface"]
+    uplink = _link(interface)
+    if not uplink:
+        raise SlipwayError(f"The pod network's interface {interface} does not exist. Check flannel-iface and node-ip.")
+    tunnelled = network["backend"] == "vxlan"
+    overhead = (70 if ":" in node_ip else 50) if tunnelled else 0
+    mtu = network.get("mtu") or min(int(_after(uplink, "mtu")), 65535) - overhead
+
+    if tunnelled:
+        changes = _ensure_device(network, node_ip, own_range, mtu)
+        forwarding, commands = _forwarding_commands(peers), _neighbour_commands(peers)
+        wanted = {str(peer.pod_range): (str(peer.pod_range.network_address), DEVICE) for peer in peers}
+    else:
+        changes, forwarding, commands = _delete_link(DEVICE), [], []
+        wanted = {str(peer.pod_range): (peer.address, interface) for peer in peers}
+    commands += _route_commands(wanted)
+    problems = _batch("bridge", forwarding) + _batch("ip", commands)
+
+    held = _routes() if problems else wanted
+    routed = []
+    for peer in peers:
+        if held.get(str(peer.pod_range)) == wanted[str(peer.pod_range)]:
+            routed.append(peer.name)
+        else:
+            hint = "" if tunnelled else f" host-gw needs every node on the subnet of {interface}; vxlan does not."
+            problems.append(f"Node {peer.name} at {peer.address} is not routed.{hint}")
+    if (forwarding or commands) and not problems:
+        changes.append(f"updated routes ({len(routed)} in place)")
+
+    changes += _sync_firewall.ensure(str(cluster))
+    # Last, because this file is what makes the node Ready.
+    text = network.get("cni_conf") or conflist(own_range, mtu, os.path.exists(BANDWIDTH_PLUGIN))
+    if _files.write(CONFLIST, text, 0o644):
+        changes.append(f"wrote {CONFLIST}")
+    return Outcome(sorted(routed), changes, problems)
+
+
+def remove(bridge: bool = False) -> list[str]:
+    """Take away what converge made, and the pods' bridge if asked. Returns a line for each change."""
+    changes = [f"removed {CONFLIST}"] if _files.remove(CONFLIST) else []
+    if _process.which("ip"):
+        commands = _route_commands({})
+        for complaint in _batch("ip", commands):
+            raise SlipwayError(complaint)
+        changes += commands + _delete_link(DEVICE) + (_delete_link(BRIDGE) if bridge else [])
+    return changes + _sync_firewall.remove()
