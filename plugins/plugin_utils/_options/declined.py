@@ -1,0 +1,102 @@
+"""The rows of the options table that change nothing: requests that already hold, and refusals."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from .option import Option
+
+holds = partial(Option, status="holds", scope="server")
+refused = partial(Option, status="refused", scope="server")
+
+# fmt: off
+vpn = partial(refused, scope="node", reason="Slipway does not manage Tailscale.",
+              alternative="Join the VPN first, then name its interface in flannel-iface and its address in node-ip.")
+reset = partial(refused, reason="Left in a configuration, a reset would evict the other servers at every start.",
+                alternative="Remove it. Replace a lost server by editing the inventory and running site.yml.")
+datastore = partial(refused, reason="The cluster's data is always in etcd on the servers.",
+                    alternative="Remove it, and list three servers for high availability.")
+s3 = partial(refused, reason="Snapshots are not uploaded to S3.",
+             alternative="Set etcd-snapshot-dir, and copy that directory off the servers.")
+split = partial(refused, type="bool", reason="Every server runs etcd and the whole control plane.",
+                alternative="Remove it, and list a host that should run none of them in the agent group.")
+helm = partial(refused, reason="No Helm controller is installed.", alternative="Install charts with helm itself.")
+supervisor = partial(refused, reason="There is no supervisor process in front of the API server.",
+                     alternative="Use https-listen-port and bind-address.")
+
+DECLINED: tuple[Option, ...] = (
+    holds("cluster-init", "bool", holds=(True, False), environment="K3S_CLUSTER_INIT",
+          reason="Servers always run etcd, and found a cluster when there is none."),
+    holds("secrets-encryption", "bool", holds=(True,),
+          reason="Secrets are always encrypted at rest.", alternative="Remove it."),
+    holds("tls-san-security", "bool", default=True, holds=(True,),
+          reason="The certificate holds only the names that are configured.", alternative="List the names in tls-san."),
+    holds("disable-cloud-controller", "bool", holds=(True,),
+          reason="No cloud controller is installed.", alternative="Install your provider's own."),
+    holds("disable-network-policy", "bool", holds=(True,), reason="The built-in network enforces no NetworkPolicy.",
+          alternative="To enforce it, set flannel-backend to none and install Cilium or Calico."),
+    holds("disable-helm-controller", "bool", holds=(True,),
+          reason="No Helm controller is installed.", alternative="Install charts with helm itself."),
+    holds("egress-selector-mode", "text", default="agent", holds=("disabled",),
+          reason="The API server reaches nodes and pods directly, without tunnels.",
+          alternative="Let servers reach port 10250 of every node."),
+    holds("default-runtime", "text", scope="node", holds=("runc",), reason="Our containerd runs containers with runc.",
+          alternative="Configure a runtime of your own, and name it in container-runtime-endpoint."),
+    holds("advertise-port", "count", reason="The API server publishes the port on which it listens.",
+          alternative="Set https-listen-port."),
+
+    refused("rootless", "bool", scope="node", reason="The components run as system services, as root.",
+            alternative="Remove it, and confine pods with user namespaces (hostUsers: false)."),
+    refused("prefer-bundled-bin", "bool", scope="node", reason="No iptables or other system tools are bundled.",
+            alternative="Remove it: the distribution's packages are installed and used."),
+    vpn("vpn-auth", "text", environment="K3S_VPN_AUTH", secret=True),
+    vpn("vpn-auth-file", "text", environment="K3S_VPN_AUTH_FILE"),
+    refused("flannel-ipv6-masq", "bool", reason="Pods have IPv4 addresses only.", alternative="Remove it."),
+    refused("servicelb-namespace", "text", default="kube-system", reason="ServiceLB is not installed.",
+            alternative="Install MetalLB or kube-vip for LoadBalancer Services."),
+    refused("default-local-storage-path", "text", reason="No storage provisioner is installed.",
+            alternative="Install local-path-provisioner, and set the path there."),
+    refused("kube-cloud-controller-manager-arg", "text[]", aliases=("kube-cloud-controller-arg",),
+            reason="No cloud controller is installed.", alternative="Install your provider's own."),
+    reset("cluster-reset", "bool", environment="K3S_CLUSTER_RESET"),
+    reset("cluster-reset-restore-path", "text"),
+    datastore("datastore-endpoint", "text", environment="K3S_DATASTORE_ENDPOINT", secret=True),
+    datastore("datastore-cafile", "text", environment="K3S_DATASTORE_CAFILE"),
+    datastore("datastore-certfile", "text", environment="K3S_DATASTORE_CERTFILE"),
+    datastore("datastore-keyfile", "text", environment="K3S_DATASTORE_KEYFILE"),
+    datastore("kine-tls", "bool"),
+    refused("etcd-snapshot-reconcile-interval", "text", default="10m",
+            reason="Snapshots are not listed as objects in the API.", alternative="Look in etcd-snapshot-dir."),
+    s3("etcd-s3", "bool"),
+    s3("etcd-s3-endpoint", "text", default="s3.amazonaws.com"),
+    s3("etcd-s3-endpoint-ca", "text"),
+    s3("etcd-s3-region", "text", default="us-east-1"),
+    s3("etcd-s3-bucket", "text"),
+    s3("etcd-s3-bucket-lookup-type", "text", default="auto"),
+    s3("etcd-s3-folder", "text"),
+    s3("etcd-s3-retention", "count", default=5),
+    s3("etcd-s3-timeout", "text", default="5m"),
+    s3("etcd-s3-access-key", "text", secret=True),
+    s3("etcd-s3-secret-key", "text", secret=True),
+    s3("etcd-s3-session-token", "text", secret=True),
+    s3("etcd-s3-config-secret", "text"),
+    s3("etcd-s3-skip-ssl-verify", "bool"),
+    s3("etcd-s3-insecure", "bool"),
+    s3("etcd-s3-proxy", "text"),
+    split("disable-scheduler"),
+    split("disable-apiserver"),
+    split("disable-controller-manager"),
+    split("disable-etcd"),
+    refused("disable-agent", "bool", reason="Every server is also a Node.",
+            alternative="Keep pods off it with node-taint: CriticalAddonsOnly=true:NoExecute."),
+    refused("embedded-registry", "bool", reason="Nodes do not share images with each other.",
+            alternative="Name a mirror in slipway_registries, or install Spegel."),
+    refused("supervisor-metrics", "bool", reason="There is no supervisor process.",
+            alternative="Scrape the components' own metrics."),
+    supervisor("supervisor-port", "count"),
+    supervisor("apiserver-port", "count"),
+    supervisor("apiserver-bind-address", "text"),
+    helm("helm-job-image", "text"),
+    helm("helm-controller-arg", "text[]"),
+)
+# fmt: on

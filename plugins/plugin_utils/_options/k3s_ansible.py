@@ -1,0 +1,118 @@
+"""Translates the groups and variables of k3s-ansible. No other file knows their names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from . import layers, scalars
+from .layers import Entry, Layer
+from .paths import K3S_DATA_DIR
+from .report import Report
+
+MERGED_KUBECONFIG = "~/.kube/config.new"
+
+# Ours, and the variable of theirs that stands in when ours is not set.
+STAND_INS = {
+    "slipway_version": "k3s_version",
+    "slipway_api_endpoint": "api_endpoint",
+    "slipway_registries": "registries_config_yaml",
+    "slipway_kubeconfig": "kubeconfig",
+}
+PORT = "api_port"
+SERVICE_ENVIRONMENT = "extra_service_envs"
+
+MEANINGS = {
+    **{theirs: f"As `{ours}`." for ours, theirs in STAND_INS.items()},
+    "kubeconfig": f"As `slipway_kubeconfig`. Its default, `{MERGED_KUBECONFIG}`, means: merge into `~/.kube/config`.",
+    PORT: "The port in exported kubeconfigs. The API server listens on `https-listen-port`.",
+    "token": "The option `token`.",
+    "server_config_yaml": "Options of servers, as YAML text.",
+    "agent_config_yaml": "Options of agents, as YAML text.",
+    "extra_server_args": "Options of servers, as shell-quoted flags. They replace scalars and add to lists.",
+    "extra_agent_args": "The same for agents.",
+    SERVICE_ENVIRONMENT: "`NAME=value` lines, under `slipway_env`.",
+    "k3s_server_location": f"The option `data-dir`. `{K3S_DATA_DIR}` counts as unset.",
+    "cluster_context": "The context's name in exported kubeconfigs.",
+    "user_kubectl": "Gives the login user on servers a kubeconfig.",
+    "manage_firewall": "Opens the cluster's ports in an active ufw or firewalld.",
+    "server_group": "The name of the group of servers.",
+    "agent_group": "The name of the group of agents.",
+}
+
+# The value that is accepted, why others are not, and what to do instead.
+REFUSED: dict[str, tuple[Any, str, str]] = {
+    "extra_manifests": (None, "Manifests are not applied.", "Apply them with kubectl after the run."),
+    "extra_install_envs": (
+        None,
+        "k3s's install script is not run.",
+        "Put proxies in slipway_env, a download site in slipway_mirror and options in slipway_config.",
+    ),
+    "airgap_dir": (
+        None,
+        "Files are not copied from the controller.",
+        "Serve the release files at slipway_mirror, and put image archives in <data-dir>/agent/images.",
+    ),
+    "systemd_dir": ("/etc/systemd/system", "Units are always written to /etc/systemd/system.", "Remove it."),
+    "use_external_database": (
+        False,
+        "The cluster's data is always in etcd on the servers.",
+        "Remove it, and list three servers for high availability.",
+    ),
+}
+
+NAMES = (*MEANINGS, *REFUSED)
+
+_KUBESPRAY_GROUPS = ("kube_control_plane", "kube_node", "kube-master", "kube-node")
+
+
+def is_used(variables: Mapping[str, Any]) -> bool:
+    # These two names are too common to say where an inventory comes from.
+    return any(name in variables for name in NAMES if name not in ("token", "kubeconfig"))
+
+
+def group_names(variables: Mapping[str, Any]) -> tuple[str, str]:
+    server, agent = (str(variables.get(f"{role}_group") or "").strip() or role for role in ("server", "agent"))
+    return server, agent
+
+
+def foreign_inventory_hint(group_names: Iterable[str]) -> str:
+    found = sorted(set(group_names).intersection(_KUBESPRAY_GROUPS))
+    if not found:
+        return ""
+    return (
+        f"The inventory has kubespray's groups ({', '.join(found)}), but Slipway expects `server` and `agent`. "
+        "Put the control plane's hosts in `server`, and only the remaining nodes in `agent`. Servers also run etcd."
+    )
+
+
+def option_layers(variables: Mapping[str, Any], report: Report) -> list[Layer]:
+    found = []
+    if not scalars.is_empty(variables.get("token")):
+        found.append(Layer("token", (Entry("token", variables["token"]),)))
+    location = variables.get("k3s_server_location")
+    if not scalars.is_empty(location) and str(location).rstrip("/") != K3S_DATA_DIR:
+        found.append(Layer("k3s_server_location", (Entry("data-dir", location),)))
+    for role in ("server", "agent"):
+        for name, read in ((f"{role}_config_yaml", layers.from_config), (f"extra_{role}_args", layers.from_flags)):
+            with report.reading(name):
+                found += read(variables.get(name), name, role)
+    return found
+
+
+def conveniences(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
+    """Fields of `Variables`. They touch files outside the cluster, so only a whole inventory turns them on."""
+    whole = "k3s_version" in variables or "api_endpoint" in variables
+    fields: dict[str, Any] = {"user_kubectl": whole, "manage_firewall": whole}
+    for name in ("user_kubectl", "manage_firewall"):
+        if not scalars.is_empty(variables.get(name)):
+            with report.reading(name):
+                fields[name] = scalars.boolean(variables[name])
+    if not scalars.is_empty(variables.get("cluster_context")):
+        with report.reading("cluster_context"):
+            fields["context"] = scalars.text(variables["cluster_context"])
+    elif whole:
+        fields["context"] = "k3s-ansible"
+    path = variables.get("kubeconfig") or (MERGED_KUBECONFIG if whole else "")
+    fields["merge_kubeconfig"] = path == MERGED_KUBECONFIG and scalars.is_empty(variables.get("slipway_kubeconfig"))
+    return fields

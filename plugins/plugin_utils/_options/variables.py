@@ -1,0 +1,180 @@
+"""The public variables that are not k3s options."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from . import k3s_ansible, layers, network, scalars, secrets, values
+from . import variable_formats as formats
+from .report import Report, nearest, shown_key
+from .table import BY_ENVIRONMENT, BY_NAME
+
+
+@dataclass(frozen=True)
+class Variables:
+    version: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    api_endpoint: str = ""
+    api_endpoint_port: int | None = None
+    env: dict[str, str] = field(default_factory=dict, repr=False)
+    mirror: str = field(default="", repr=False)
+    kubeconfig: str = ""
+    merge_kubeconfig: bool = False
+    context: str = ""
+    cluster_name: str = "default"
+    user_kubectl: bool = False
+    manage_firewall: bool = False
+    confirm: str = ""
+    remove: tuple[str, ...] = ()
+    join_phase: str = ""
+    serial: str = "20%"
+    drain_timeout: int = 300
+    wait_timeout: int = 180
+    verify_outside: bool = False
+    verify_image: str = "docker.io/library/busybox:latest"
+
+
+class Variable(NamedTuple):
+    help: str
+    read: Callable[[Any], Any] | None = None  # gives the field that has its name, unless other code reads it
+
+
+# Lowest precedence first, each with the role that it is for.
+CONFIGS = {
+    "slipway_config": "",
+    "slipway_server_config": "server",
+    "slipway_agent_config": "agent",
+    "slipway_host_config": "host",
+}
+
+# fmt: off
+OWN = {
+    "slipway_config": Variable("Options of all hosts, as a mapping or YAML text."),
+    "slipway_server_config": Variable("Options of servers."),
+    "slipway_agent_config": Variable("Options of agents."),
+    "slipway_host_config": Variable("Options of one host."),
+    "slipway_version": Variable(
+        "Kubernetes version: `1.34.3`, `v1.34.3` or `v1.34.3+k3s1`. Unset: the cluster's own, or the newest tested.",
+        formats.kubernetes_version),
+    "slipway_versions": Variable("Versions of `etcd`, `containerd`, `runc` and `cni`.", formats.component_versions),
+    "slipway_api_endpoint": Variable(
+        "Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset: a live server.",
+        network.endpoint),
+    "slipway_registries": Variable("k3s's `registries.yaml`, as a mapping or text. It replaces the host's file."),
+    "slipway_env": Variable("Environment of the services, packages and downloads, such as proxies."),
+    "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
+    "slipway_kubeconfig": Variable(
+        "Where the controller gets an admin kubeconfig. Unset: `~/.kube/slipway-<cluster>.yaml`.", scalars.text),
+    "slipway_cluster_name": Variable("The cluster's name.", formats.cluster_name),
+    "slipway_confirm": Variable("The cluster's name again, which destructive playbooks ask for.", scalars.text),
+    "slipway_remove": Variable("Hosts to remove, as a list or with commas between them.", formats.host_list),
+    "slipway_join_phase": Variable(
+        "One phase of joining a server: `all`, `etcd`, `mark-control-plane` or `update-status`.", formats.join_phase),
+    "slipway_serial": Variable("Agents restarted at a time, as a number or a percentage.", formats.serial),
+    "slipway_drain_timeout": Variable("Seconds that draining a node may take.", formats.seconds),
+    "slipway_wait_timeout": Variable("Seconds that a component may take to become healthy.", formats.seconds),
+    "slipway_verify_outside": Variable("Verification also calls the API from the controller.", scalars.boolean),
+    "slipway_verify_image": Variable("Image of the pods that verification runs.", values.TYPES["image"].read),
+}
+
+# The value that is accepted, why others are not, and what to do instead.
+REFUSED: dict[str, tuple[Any, str, str]] = {
+    "slipway_addons": (None, "No addons are installed but DNS.", "Apply them with kubectl or helm after the run."),
+    "slipway_airgap_dir": k3s_ansible.REFUSED["airgap_dir"],
+    "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
+    "slipway_snapshot": (None, "No playbook restores a snapshot.", "Restore it with etcdutl on the servers."),
+    "slipway_allow_reboot": (False, "Hosts are never rebooted.", "Drain and reboot them yourself, one at a time."),
+    "slipway_dns": (None, "CoreDNS is installed with fixed settings.", "Set `disable: coredns` and install your own."),
+    "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
+    "slipway_hardened": (False, "There is no hardened profile.", "Use protect-kernel-defaults and the *-arg options."),
+    "slipway_backup_passphrase": (None, "Snapshots are not encrypted.", "Encrypt the copies that leave the servers."),
+}
+# fmt: on
+
+_OURS = (*OWN, *REFUSED)
+NAMES: tuple[str, ...] = (*_OURS, *k3s_ansible.NAMES, *BY_ENVIRONMENT)
+
+
+def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
+    """The variables that can be read on. Those that are unknown, too large or refused are reported."""
+    admitted = {}
+    for name, value in variables.items():
+        if name not in NAMES:
+            _report_unknown(str(name), report)
+            continue
+        with report.reading(name):
+            layers.check_size(value)
+            admitted[name] = value
+            if refusal := REFUSED.get(name) or k3s_ansible.REFUSED.get(name):
+                _refuse(name, value, refusal, report)
+    return admitted
+
+
+def _report_unknown(name: str, report: Report) -> None:
+    if not name.startswith("slipway_"):
+        return
+    bare = name.removeprefix("slipway_")
+    if (key := bare.replace("_", "-")) in BY_NAME:
+        report.warn(name, f"Slipway does not read this variable. The option is `{key}`, in slipway_config.")
+    elif meant := nearest(bare, tuple(known.removeprefix("slipway_") for known in _OURS), 0.75):
+        report.fault(name, "There is no such variable.", f"Did you mean slipway_{meant}?")
+    else:
+        # It may be the user's own, used in the value of another.
+        report.warn(name, "Slipway does not read this variable. docs/options.md lists those that it does.")
+
+
+def _refuse(name: str, value: Any, refusal: tuple[Any, str, str], report: Report) -> None:
+    accepted, reason, alternative = refusal
+    for key, item in value.items() if isinstance(value, dict) else [(name, value)]:
+        report.secrets |= secrets.in_named(str(key), item)
+    if scalars.is_empty(value):
+        return
+    value = scalars.boolean(value) if accepted is False else str(value).strip().rstrip("/")
+    if value != accepted:
+        report.fault(name, f"{'This' if accepted is None else 'This value'} is not supported. {reason}", alternative)
+
+
+def source_of(name: str, variables: Mapping[str, Any]) -> str:
+    """The variable that is set for `name`: itself, the one that stands in for it, or none."""
+    candidates = (name, k3s_ansible.STAND_INS.get(name, name))
+    return next((candidate for candidate in candidates if not scalars.is_empty(variables.get(candidate))), "")
+
+
+def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[layers.Layer]]:
+    """The variables, and the options that K3S_* names in the services' environment set."""
+    fields = k3s_ansible.conveniences(variables, report)
+    report.secrets |= secrets.in_urls(variables.get("slipway_mirror"))
+    for name, variable in OWN.items():
+        if variable.read and (source := source_of(name, variables)):
+            with report.reading(source):
+                fields[name.removeprefix("slipway_")] = variable.read(variables[source])
+    fields["api_endpoint"], port = fields.get("api_endpoint", ("", None))
+    if port is None and source_of(k3s_ansible.PORT, variables):
+        with report.reading(k3s_ansible.PORT):
+            port = scalars.port(variables[k3s_ansible.PORT])
+    fields.setdefault("context", f"slipway-{fields.get('cluster_name', Variables.cluster_name)}")
+    env: dict[str, str] = {}
+    option_layers = []
+    for name in (k3s_ansible.SERVICE_ENVIRONMENT, "slipway_env"):
+        if source_of(name, variables):
+            pairs = _environment(name, variables[name], report)
+            option_layers += layers.from_environment(pairs, f"in {name}")
+            env.update((key, value) for key, value in pairs.items() if key not in BY_ENVIRONMENT)
+    return Variables(api_endpoint_port=port, env=env, **fields), option_layers
+
+
+def _environment(variable: str, written: Any, report: Report) -> dict[str, str]:
+    env = {}
+    with report.reading(variable):
+        for name, value in formats.environment_pairs(written):
+            if name not in BY_ENVIRONMENT:
+                report.secrets |= secrets.in_named(name, value)
+            with report.reading(variable, shown_key(name)):
+                env[name] = formats.environment_value(name, value)
+            if name.startswith("K3S_") and name not in BY_ENVIRONMENT:
+                meant = nearest(name, tuple(BY_ENVIRONMENT), 0.8)
+                remedy = f"Did you mean {meant}?" if meant else "Remove it."
+                report.fault(variable, f"{shown_key(name)} is not the name of an option.", remedy)
+    return env
