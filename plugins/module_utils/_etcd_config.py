@@ -49,7 +49,7 @@ _YAML_WORDS = ("y", "n", "yes", "no", "on", "off", "true", "false", "null")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Written:
     path: str
     changed: bool
     diff: list[dict[str, Any]]
@@ -59,7 +59,7 @@ def render(options: Mapping[str, Any]) -> str:
     unknown = sorted(set(options) - {*_OMITTED_WHEN_EMPTY, *DEFAULTS, *_SECURITY_SECTIONS, "extra"})
     if unknown:
         raise SlipwayError(f"Unknown etcd options: {', '.join(unknown)}. Put other keys of the file under `extra`.")
-    document = {key: _joined(options[key]) for key in _OMITTED_WHEN_EMPTY if options.get(key)}
+    document = {key: value for key in _OMITTED_WHEN_EMPTY if (value := _joined(options.get(key)))}
     document.update({key: options.get(key) or default for key, default in DEFAULTS.items()})
     for section in _SECURITY_SECTIONS:
         given = options.get(section) or {}
@@ -67,13 +67,13 @@ def render(options: Mapping[str, Any]) -> str:
             raise SlipwayError(f"{section} takes only {', '.join(_SECURITY)}. Remove the other keys.")
         document[section] = _dashed({key: given.get(key) or empty for key, empty in _SECURITY.items()})
     document = _dashed(document)
-    for key, value in sorted((options.get("extra") or {}).items()):
+    for key, value in sorted(_dashed(options.get("extra") or {}).items()):
         both_sections = isinstance(value, Mapping) and isinstance(document.get(key), Mapping)
-        document[key] = {**document[key], **value} if both_sections else value
+        document[key] = {**document[key], **_dashed(value)} if both_sections else value
     return "".join(_lines(document, ""))
 
 
-def write(options: Mapping[str, Any], check_mode: bool = False) -> Outcome:
+def write(options: Mapping[str, Any], check_mode: bool = False) -> Written:
     """Writes `<data_dir>/config`, and closes the directory to other users."""
     directory = options.get("data_dir") or ""
     if not os.path.isabs(directory):
@@ -93,7 +93,7 @@ def write(options: Mapping[str, Any], check_mode: bool = False) -> Outcome:
         raise SlipwayError(
             f"Cannot write {path}: {error.strerror}. Check the path and the free space, and use `become`."
         ) from None
-    return Outcome(path, bool(diff), diff)
+    return Written(path, bool(diff), diff)
 
 
 def parse_etcd_args(items: Iterable[str]) -> dict[str, Any]:
@@ -140,11 +140,11 @@ def _differences(directory: str, path: str, text: str) -> list[dict[str, Any]]:
 
 
 def _joined(value: Any) -> Any:
-    return ",".join(value) if isinstance(value, (list, tuple)) else value
+    return ",".join(item.strip() for item in value if item) if isinstance(value, (list, tuple)) else value
 
 
 def _dashed(mapping: Mapping[str, Any]) -> dict[str, Any]:
-    return {key.replace("_", "-"): value for key, value in mapping.items()}
+    return {str(key).replace("_", "-"): value for key, value in mapping.items()}
 
 
 def _lines(mapping: Mapping[str, Any], indent: str) -> Iterator[str]:
