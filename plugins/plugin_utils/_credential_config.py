@@ -193,7 +193,7 @@ def _provider_faults(provider: dict[str, Any]) -> Iterator[str]:
     if not provider["matchImages"]:
         yield 'matchImages: there is no pattern. Add one, such as "*.registry.example".'
     for index, pattern in enumerate(provider["matchImages"] or []):
-        if pattern and not _IMAGE_PATTERN.fullmatch(pattern):
+        if not pattern or not _IMAGE_PATTERN.fullmatch(pattern):
             yield f"matchImages[{index}]: not a pattern. Write HOST[:PORT][/PATH], with no spaces and a numeric port."
     duration = nanoseconds(provider["defaultCacheDuration"] or "")
     if duration is None or duration < 0:
