@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import Any
 
 from ansible.plugins.action import ActionBase
@@ -22,6 +23,8 @@ class ActionModule(ActionBase):
         found, gates = result.pop("found", None), result.pop("feature_gates", None)
         if found is None:
             return result
+        # ansible-core 2.16 returns subclasses of str, which libyaml refuses.
+        found = json.loads(json.dumps(found))
         try:
             info, warnings = judge(found, self._task.args.get("kubernetes_version"), gates)
         except SlipwayError as error:
