@@ -1,0 +1,83 @@
+"""Builds one-layer images straight into the registry's storage."""
+
+from __future__ import annotations
+
+import gzip
+import hashlib
+import io
+import json
+import os
+import struct
+import tarfile
+from pathlib import Path
+
+from .system import run, write
+
+_Entry = tuple[tarfile.TarInfo, bytes]
+_MANIFEST = "application/vnd.oci.image.manifest.v1+json"
+
+# cap_net_bind_service=+ep, as on the official CoreDNS binary: it opens port 53 without being root.
+_BIND_LOW_PORTS = {"SCHILY.xattr.security.capability": struct.pack("<5I", 0x02000001, 1 << 10, 0, 0, 0).decode()}
+
+
+def _entry(name: str, kind: bytes = tarfile.REGTYPE, content: bytes = b"", mode: int = 0o755, link: str = "") -> _Entry:
+    info = tarfile.TarInfo(name)
+    info.type, info.size, info.mode, info.linkname = kind, len(content), mode, link
+    return info, content
+
+
+def _publish(storage: Path, repository: str, tags: list[str], entries: list[_Entry], config: dict[str, object]) -> None:
+    links = storage / "docker/registry/v2/repositories" / repository
+
+    def blob(media_type: str, content: bytes, link_in: str = "_layers") -> dict[str, object]:
+        digest = hashlib.sha256(content).hexdigest()
+        path = storage / "docker/registry/v2/blobs/sha256" / digest[:2] / digest / "data"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        write(links / link_in / "sha256" / digest / "link", f"sha256:{digest}")
+        return {"mediaType": media_type, "digest": f"sha256:{digest}", "size": len(content)}
+
+    layer = io.BytesIO()
+    with tarfile.open(fileobj=layer, mode="w", format=tarfile.PAX_FORMAT) as tar:
+        for info, content in entries:
+            tar.addfile(info, io.BytesIO(content))
+    image = {
+        "architecture": "amd64",
+        "os": "linux",
+        "config": {"Env": ["PATH=/usr/local/bin:/usr/bin:/bin"], "WorkingDir": "/", **config},
+        "rootfs": {"type": "layers", "diff_ids": [f"sha256:{hashlib.sha256(layer.getvalue()).hexdigest()}"]},
+    }
+    manifest = {
+        "schemaVersion": 2,
+        "mediaType": _MANIFEST,
+        "config": blob("application/vnd.oci.image.config.v1+json", json.dumps(image).encode()),
+        "layers": [blob("application/vnd.oci.image.layer.v1.tar+gzip", gzip.compress(layer.getvalue(), 1, mtime=0))],
+    }
+    digest = blob(_MANIFEST, json.dumps(manifest).encode(), "_manifests/revisions")["digest"]
+    for tag in tags:
+        write(links / "_manifests/tags" / tag / "current/link", str(digest))
+
+
+def build(conda: Path, programs: Path, target: Path) -> None:
+    """Fills `target` with the registry's program and its storage."""
+    os.link(programs / "usr/bin/docker-registry", target / "docker-registry")
+    storage = target / "storage"
+    busybox = programs / "usr/bin/busybox"
+    binary = [_entry("bin", tarfile.DIRTYPE), _entry("bin/busybox", content=busybox.read_bytes())]
+
+    pause: dict[str, object] = {"Entrypoint": ["/bin/busybox", "sleep", str(2**31 - 1)], "User": "65535:65535"}
+    _publish(storage, "pause", ["3.10", "3.10.1"], binary, pause)
+
+    applets = sorted(set(run(busybox, "--list").split()) - {"busybox"})
+    system = [
+        *(_entry(f"bin/{applet}", tarfile.SYMTYPE, link="busybox") for applet in applets),
+        *(_entry(name, tarfile.DIRTYPE) for name in ("etc", "home", "root", "var", "var/www")),
+        _entry("tmp", tarfile.DIRTYPE, mode=0o1777),
+        _entry("etc/passwd", content=b"root:x:0:0::/root:/bin/sh\nnobody:x:65534:65534::/home:/bin/sh\n", mode=0o644),
+        _entry("etc/group", content=b"root:x:0:\nnobody:x:65534:\n", mode=0o644),
+    ]
+    _publish(storage, "library/busybox", ["latest"], binary + system, {"Cmd": ["sh"]})
+
+    coredns = _entry("coredns", content=(conda / "bin/coredns").read_bytes())
+    coredns[0].pax_headers = _BIND_LOW_PORTS
+    _publish(storage, "coredns/coredns", ["v1.12.1"], [coredns], {"Entrypoint": ["/coredns"], "User": "65532:65532"})
