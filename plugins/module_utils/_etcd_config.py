@@ -70,6 +70,9 @@ def render(options: Mapping[str, Any]) -> str:
     for key, value in sorted(_dashed(options.get("extra") or {}).items()):
         both_sections = isinstance(value, Mapping) and isinstance(document.get(key), Mapping)
         document[key] = {**document[key], **_dashed(value)} if both_sections else value
+    if document.get("auto-compaction-retention"):
+        # The flag has this default. The file has none, and etcd exits without a mode.
+        document.setdefault("auto-compaction-mode", "periodic")
     return "".join(_lines(document, ""))
 
 

@@ -36,6 +36,12 @@ def test_extra_wins_merges_and_removes():
     assert document["peer-transport-security"].items() >= {"cert-file": "/c", "auto-tls": True}.items()
 
 
+def test_retention_brings_the_mode_that_etcd_needs():
+    extra = {"auto-compaction-retention": "1"}
+    assert "auto-compaction-mode: periodic" in render({"extra": extra})
+    assert "auto-compaction-mode: revision" in render({"extra": {**extra, "auto-compaction-mode": "revision"}})
+
+
 @given(SCALARS | st.lists(SCALARS))
 def test_any_value_reads_back_from_one_line(value):
     text = render({"extra": {"key": value}})
