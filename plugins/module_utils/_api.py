@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import http.client
 import json
+import re
 import socket
 import ssl
 from collections.abc import Iterator
@@ -40,6 +41,12 @@ def url_for(address: str, port: int | str) -> str:
 
 def _with_query(path: str, **query: Any) -> str:
     return path + ("&" if "?" in path else "?") + urlencode(query)
+
+
+def _encode(body: Any) -> bytes:
+    """JSON that is YAML too, as an apply needs: that takes neither raw control characters nor surrogate escapes."""
+    text = json.dumps(body, ensure_ascii=False)
+    return re.sub(r"[\x7f-\uffff]", lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def _reason(error: BaseException) -> str:
@@ -156,9 +163,9 @@ class Api:
                 return None
             raise
 
-    def pages(self, path: str) -> Iterator[dict[str, Any]]:
+    def pages(self, path: str, size: int = PAGE_SIZE) -> Iterator[dict[str, Any]]:
         """The pages of a list. Each carries the resourceVersion at which a watch can take over."""
-        query: dict[str, Any] = {"limit": PAGE_SIZE}
+        query: dict[str, Any] = {"limit": size}
         while query.get("continue", True):
             page = self._json("GET", _with_query(path, **query))
             query["continue"] = page.get("metadata", {}).get("continue")
@@ -230,8 +237,7 @@ class Api:
         return value
 
     def _request(self, method: str, path: str, body: Any = None, content_type: str = "application/json") -> bytes:
-        # An apply is read as YAML, which accepts raw UTF-8 but not JSON's surrogate escapes.
-        payload = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        payload = None if body is None else _encode(body)
         headers = self._headers if body is None else {**self._headers, "Content-Type": content_type}
         reused = self._connection is not None
         try:

@@ -145,12 +145,14 @@ def _slots(settings: Mapping[str, Any]) -> dict[str, tuple[str, str]]:
     for row in (dict(zip(header, cells)) for cells in rows):
         if row.get("status") and "addr" in row:
             status = row["status"].split()[0]
+            if status == "UP" and row.get("check_status", "").endswith("INI"):
+                status = "UNCHECKED"
             slots[row["svname"]] = ("" if status == "MAINT" else row["addr"], status)
     return slots
 
 
 def backends(settings: Mapping[str, Any]) -> dict[str, str]:
-    """UP or DOWN by "address:port". Empty if haproxy is not running."""
+    """UP, DOWN or (just after a start) UNCHECKED, by "address:port". Empty if haproxy is not running."""
     return {address: status for address, status in _slots(settings).values() if address}
 
 

@@ -16,7 +16,10 @@ from ._sync_watch import Follower
 
 CLUSTER_MAP = "slipway-cluster"
 CLUSTER_PATH = f"/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
-ENDPOINTS_PATH = "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices?labelSelector=kubernetes.io%2Fservice-name%3Dkubernetes"
+ENDPOINTS_PATH = (
+    "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices"
+    "?labelSelector=kubernetes.io%2Fservice-name%3Dkubernetes"
+)
 NODES_PATH = "/api/v1/nodes"
 KUBE_PROXY_UNIT = "slipway-kube-proxy"
 UNIT_NOT_INSTALLED = 5
@@ -142,7 +145,7 @@ class Service:
         except SlipwayError as error:
             problems.append(str(error))
         wanted = _balancer.normalise(known + [address for listed in (slices or {}).values() for address in listed])
-        if not known or slices is None or _would_cut_off(balancer, wanted):
+        if not known or slices is None or not _any_answers(balancer, wanted):
             wanted = sorted({*wanted, *_balancer.stored_servers(balancer)})
         if _balancer.set_servers(balancer, wanted):
             log(f"API servers: {', '.join(wanted)}")
@@ -223,10 +226,10 @@ class Service:
         self._logged = problems
 
 
-def _would_cut_off(balancer: Mapping[str, Any], wanted: list[str]) -> bool:
-    """Whether only servers about to be dropped answer, as on a node that reaches the API through NAT alone."""
-    working = {address for address, status in _balancer.backends(balancer).items() if status == "UP"}
-    return bool(working) and working.isdisjoint(address for server in wanted for address in _balancer.resolve(server))
+def _any_answers(balancer: Mapping[str, Any], servers: list[str]) -> bool:
+    """If none does, the others must stay: behind NAT, the address that a node joined by may be its only way in."""
+    status = _balancer.backends(balancer)
+    return any(status.get(address) == "UP" for server in servers for address in _balancer.resolve(server))
 
 
 def main(settings_path: str) -> None:

@@ -13,6 +13,8 @@ FIRST_DELAY = 0.2
 LONGEST_DELAY = 2.0
 # A fresh list now and then bounds the life of anything that a watch missed.
 WATCHES_PER_LIST = 10
+# Parsed Nodes are large, and Python keeps the memory that one page of them took.
+PAGE_SIZE = 20
 EXPIRED = 410
 
 
@@ -64,7 +66,7 @@ class Follower:
     def _list(self) -> str:
         objects = {}
         try:
-            for page in self._api.pages(self._path):
+            for page in self._api.pages(self._path, PAGE_SIZE):
                 version = page["metadata"]["resourceVersion"]
                 objects.update({item["metadata"]["name"]: self._summarise(item) for item in page.get("items") or []})
         finally:
