@@ -16,6 +16,7 @@ _NODE_PORTS = {10248: "the kubelet", 10249: "kube-proxy", 10250: "the kubelet", 
 _SERVER_PORTS = {2379: "etcd", 2380: "etcd", 2381: "etcd", 10257: "the controller manager", 10259: "the scheduler"}
 _UNUSABLE = tuple(map(IPv4Network, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4")))
 _OWN_CONTAINERD = ("snapshotter", "disable-default-registry-endpoint", "airgap-extra-registry", "nonroot-devices")
+_RANGE_KEYS = {"cluster-cidr", "service-cidr", "cluster-dns"}
 _ID_SUFFIX = len("-0123abcd")
 _DNS_OFFSET = 10
 
@@ -43,14 +44,14 @@ def check(given: Mapping[str, Given], role: str, registries_origin: str, report:
     _check_node(host)
     _check_ports(host, role)
     _check_runtime(host, registries_origin)
-    if any(key in given for key in ("cluster-cidr", "service-cidr", "cluster-dns")):
+    if given.keys() & _RANGE_KEYS and not report.unreadable & (_RANGE_KEYS - given.keys()):
         _check_ranges(host)
     for key in ("token", "agent-token"):
         if key in given and _tokens.is_weak(host[key]):
             report.warn(
                 given[key].origin,
-                f"{key} is a sample value or has under {_tokens.MIN_LENGTH} characters, so no agent can join with it "
-                "alone. Hosts in the inventory join without it. `openssl rand -hex 32` makes a strong one.",
+                f"The {key} is weak: a sample value, or under {_tokens.MIN_LENGTH} characters. No agent can join with "
+                "it alone, and hosts in the inventory do not need it. `openssl rand -hex 32` makes a strong one.",
             )
 
 

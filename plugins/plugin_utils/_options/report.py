@@ -29,6 +29,7 @@ class Report:
         self.host = host
         self.warnings: dict[str, None] = {}
         self.secrets: set[str] = set()
+        self.unreadable: set[str] = set()  # options whose default must not be mistaken for what the user meant
         self._faults: dict[tuple[str, str, str], None] = {}
 
     def fault(self, variable: str, problem: str, remedy: str) -> None:
@@ -44,6 +45,7 @@ class Report:
         try:
             yield
         except Invalid as error:
+            self.unreadable.add(key)
             self.fault(variable, prefix + error.problem, error.remedy)
         except SlipwayError as error:
             self.fault(variable, prefix + str(error).removeprefix(variable).lstrip(",: "), "")

@@ -26,14 +26,15 @@ def _strings(value: Any) -> Iterator[str]:
 
 
 def in_urls(value: Any) -> set[str]:
-    """The passwords in URLs, with or without a scheme. A login that has no password is itself a token."""
+    """The passwords in URLs, with or without a scheme. A long login that has no password is itself a token."""
     found = set()
-    for word in (word for text in _strings(value) if "@" in text for word in text.split()):
+    for word in (word for text in _strings(value) if "@" in text for word in text.split() if "@sha256:" not in word):
         before, scheme, login = word.rpartition("@")[0].partition("://")
-        if scheme and "/" not in login.partition(":")[0]:
-            found.add(login.split(":", 1)[-1])
-        elif not scheme and ":" in before and "/" not in before:
-            found.add(before.partition(":")[2])
+        user, colon, password = (login if scheme else before).partition(":")
+        if colon and not re.search("[/=]", user):
+            found.add(password)
+        elif scheme and "/" not in user and len(user) >= _tokens.MIN_LENGTH:
+            found.add(user)
     return (found | set(map(unquote, found))) - {""}
 
 

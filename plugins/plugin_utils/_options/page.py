@@ -1,0 +1,186 @@
+"""The text of docs/options.md."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from . import k3s_ansible, variables
+from .option import Option
+from .resolve import CONTROLLER_NAMES
+from .table import OPTIONS
+from .values import TYPES
+
+_PAGE = """\
+<!-- Written by scripts/options-page. Change plugins/plugin_utils/_options/ and run it again. -->
+# Options
+
+Options have the names of k3s's `config.yaml`. Each has its effect, asks for what is done anyway, or is refused
+before any host changes.
+
+```yaml
+slipway_config:
+  kubelet-arg: [max-pods=200]
+slipway_server_config:
+  tls-san: [api.example]
+slipway_host_config:
+  kubelet-arg+: ["eviction-hard=memory.available<250Mi"]
+```
+
+## Sources
+
+A later source replaces the value of an earlier one. `key+` adds to a list instead, and an empty value restores
+the default.
+
+1. The controller's environment, from which only these count: {controller}.
+2. `K3S_*` names in `extra_service_envs` or `slipway_env`, then as Ansible variables.
+3. The host's `config.yaml`, then the `*.yaml` and `*.yml` files of `config.yaml.d` in name order.
+4. k3s-ansible's `token` and `k3s_server_location`, then `*_config_yaml`, then `extra_*_args`.
+5. `slipway_config`.
+6. `slipway_server_config` or `slipway_agent_config`.
+7. `slipway_host_config`.
+
+In `slipway_config` and `K3S_*` names, an option of servers applies to servers alone. In a source that only agents
+read, an agent's own `config.yaml` included, it is an error. Of `token-file`, `token` and `cluster-secret`, the one
+from the latest source counts, and within a source the first of the three.
+
+## Values
+
+- YAML text keeps its scalars as written. In a mapping YAML has already turned `012345` into 5349 and `no` into
+  false, so a token, name or version that is not a string is refused: quote it.
+- A single value serves as a list. Items are also split at commas, except in `*-arg` options.
+- In `*-arg` options, `name=value` replaces our default and a bare `name` means true. `name+=value` goes after
+  our default and `name-=value` before it. Repeats are kept in order.
+- Paths are absolute, and on the host. Pod and Service ranges and `node-ip` are IPv4, one each.
+- A socket may leave out `unix://`. `npipe://` is refused.
+- A token under 16 characters, or a sample such as `changeme!`, gives a warning, and no agent can join with it alone.
+- A variable or file over 1 MiB is refused, as are YAML aliases that expand past that.
+
+## Options of every node
+
+{node}
+
+## Options of agents
+
+{agent}
+
+## Options that all servers share
+
+These must be equal on every server.
+
+{cluster}
+
+## Options of each server
+
+{server}
+
+## Requests that already hold
+
+The values below are accepted and change nothing. k3s's default, where it differs, gives a warning. Other values
+are refused.
+
+{holds}
+
+## Refused options
+
+An empty value, or k3s's default, is accepted.
+
+{refused}
+
+## Variables
+
+{own}
+
+A `slipway_*` variable that is close to one of these is an error. Any other gives a warning.
+
+## k3s-ansible's variables
+
+Where one of ours means the same, ours wins. If `k3s_version` or `api_endpoint` is set, k3s-ansible's defaults apply
+too: `user_kubectl` and `manage_firewall` are true, and the kubeconfig is merged as the context `k3s-ansible` unless
+a path is given.
+
+{theirs}
+
+## Refused variables
+
+An empty value is accepted.
+
+{refused_variables}
+"""
+
+
+def render() -> str:
+    effective = {
+        scope: _table(
+            ("Option", "Type", "Default", "Effect"),
+            (_effect_row(option) for option in OPTIONS if (option.status, option.scope) == ("effect", scope)),
+        )
+        for scope in ("node", "agent", "cluster", "server")
+    }
+    holding = (
+        (_spellings(option), _held(option), option.reason, _prose(option.alternative))
+        for option in OPTIONS
+        if option.status == "holds"
+    )
+    own = (
+        (_code(name), _code(getattr(variables.Variables, name.removeprefix("slipway_"), None)), variable.help)
+        for name, variable in variables.OWN.items()
+    )
+    refused_variables = (
+        (_code(name), _code(accepted), reason, _prose(alternative))
+        for name, (accepted, reason, alternative) in {**variables.REFUSED, **k3s_ansible.REFUSED}.items()
+    )
+    return _PAGE.format(
+        controller=", ".join(f"`{name}` (for {'s and '.join(roles)}s)" for name, roles in CONTROLLER_NAMES.items()),
+        holds=_table(("Option", "Accepted", "Why", "Otherwise"), holding),
+        refused=_table(("Options", "Why", "Instead"), _refusal_rows()),
+        own=_table(("Variable", "Default", "Meaning"), own),
+        theirs=_table(("Variable", "Meaning"), ((_code(name), text) for name, text in k3s_ansible.MEANINGS.items())),
+        refused_variables=_table(("Variable", "Accepted", "Why", "Instead"), refused_variables),
+        **effective,
+    )
+
+
+def _effect_row(option: Option) -> tuple[str, ...]:
+    kind = ", ".join(map(_code, option.choices)) or TYPES[option.item_type].title
+    default = f"{option.default:04o}" if option.type == "mode" else option.default
+    notes = (option.help, option.alternative, option.deprecated and f"Deprecated: use {option.deprecated}.")
+    return (
+        _spellings(option),
+        f"list: {kind}" if option.is_list else kind,
+        _code(default),
+        " ".join(filter(None, notes)),
+    )
+
+
+def _held(option: Option) -> str:
+    return ", ".join(map(_code, option.holds)) or "the port of `https-listen-port`"
+
+
+def _refusal_rows() -> list[tuple[str, ...]]:
+    grouped: dict[tuple[str, str], list[str]] = {}
+    for option in OPTIONS:
+        if option.status == "refused":
+            grouped.setdefault((option.reason, _prose(option.alternative)), []).append(_spellings(option))
+    return [(", ".join(names), *why) for why, names in grouped.items()]
+
+
+def _spellings(option: Option) -> str:
+    others = ", ".join(map(_code, filter(None, (*option.aliases, option.environment))))
+    return _code(option.name) + (f" ({others})" if others else "")
+
+
+def _code(value: Any) -> str:
+    if isinstance(value, tuple):
+        value = ",".join(value)
+    return "" if value in (None, "") else f"`{str(value).lower() if isinstance(value, bool) else value}`"
+
+
+def _prose(message: str) -> str:
+    """A message is plain text, in which Markdown would take <data-dir> for a tag."""
+    return re.sub(r"[<*]", r"\\\g<0>", message)
+
+
+def _table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (heads, ["---"] * len(heads), *rows))
