@@ -61,7 +61,7 @@ def build(conda: Path, programs: Path, target: Path) -> None:
     write(Path(f"{archive}.sha256sum"), _checksum_line(archive))
 
     runc = release("opencontainers/runc", "runc") / "runc.amd64"
-    os.link(programs / "usr/bin/runc", runc)
+    os.link(programs / "usr/sbin/runc", runc)
     write(
         runc.with_name("runc.sha256sum"),
         f"-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n\n{_checksum_line(runc)}"
