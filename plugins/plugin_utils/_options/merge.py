@@ -64,7 +64,11 @@ def _read(option: Option, parts: list[Given], report: Report) -> Given | None:
         if not items:
             return None
         origin = " and ".join(dict.fromkeys(part.origin for part in parts))
-        return _admit(option, Given(values.without_repeats(option, items), origin, last.rank), report)
+        with report.reading(origin, option.name):
+            if option.item_type == "argument":
+                values.check_arguments(option.name, tuple(items))
+            return _admit(option, Given(values.without_repeats(option, items), origin, last.rank), report)
+        return None
     with report.reading(last.origin, option.name):
         if any(part.value != last.value for part in parts):
             raise Invalid("This takes one value, and is given several.", "Set it once, without a + after its name.")

@@ -121,8 +121,12 @@ def _read_item(name: str, written: Any) -> Any:
             f"{shown(value)} is not one of {', '.join(option.choices)}. {option.reason}".strip(),
             f"Did you mean {meant}?" if meant else option.alternative or "Choose from those.",
         )
-    if name == "etcd-arg":
-        parse_etcd_args([value])
-    elif option.item_type == "argument":
-        build_args({}, [value])
     return value
+
+
+@lru_cache(maxsize=256)
+def check_arguments(name: str, items: tuple[str, ...]) -> None:
+    if name == "etcd-arg":
+        parse_etcd_args(list(items))
+    else:
+        build_args({}, list(items))

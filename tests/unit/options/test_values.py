@@ -77,7 +77,7 @@ def test_value_is_normalised(clean, key, written, value):
         ({"disable": "treafik"}, "Did you mean traefik?"),
         ({"write-kubeconfig-mode": 493}, "Quote it"),
         ({"etcd-snapshot-schedule-cron": "61 * * * *"}, "etcd-snapshot-schedule-cron: "),
-        ({"kubelet-arg": "=1"}, "kubelet-arg: "),
+        ({"kubelet-arg": ["a=1", "=1"]}, "kubelet-arg: Argument number 2"),
         ({"etcd-arg": "=1"}, "etcd-arg: "),
         ({"system-default-registry": "https://r.example"}, "without https://"),
         ({"selinux": True, "disable-selinux": False}, "both set"),
