@@ -66,7 +66,8 @@ def write_bundle(host: Host) -> None:
             _mount("/tmp", "tmpfs", "nosuid,nodev,mode=1777"),
             _mount("/sys", "sysfs", "nosuid,noexec,nodev,ro"),
             _mount("/sys/fs/cgroup", "cgroup", "nosuid,noexec,nodev,rw"),
-            _mount("/run/lab/power", "bind", "bind", power_file(host)),
+            # Under /dev, where systemd unmounts nothing on its way down.
+            _mount("/dev/lab-power", "bind", "bind", power_file(host)),
             *(_mount(f"/{name}", "bind", "bind", host.disk / name) for name in disk.REAL_DIRECTORIES),
         ],
         "linux": {

@@ -54,7 +54,7 @@ ExecStart=/usr/lib/systemd/systemd-sysctl --prefix=/net
 """
 
 # In a container systemd just exits, whatever was asked. This tells the supervisor what it was.
-_SHUTDOWN_HOOK = '#!/bin/sh\necho "$1" >/run/lab/power\n'
+_SHUTDOWN_HOOK = '#!/bin/sh\necho "$1" >/dev/lab-power\n'
 
 
 def create(host: Host, builds: Builds) -> None:
