@@ -22,11 +22,11 @@ def describe(faults: Iterable[Fault]) -> list[str]:
     for fault in faults:
         hosts.setdefault((fault.variable, fault.problem, fault.remedy), {})[fault.host] = None
     return [
-        ": ".join(filter(None, (_name_hosts(list(names)), variable, f"{problem} {remedy}".strip())))
+        ": ".join(filter(None, (name_hosts(list(names)), variable, f"{problem} {remedy}".strip())))
         for (variable, problem, remedy), names in hosts.items()
     ]
 
 
-def _name_hosts(names: list[str]) -> str:
+def name_hosts(names: list[str]) -> str:
     more = len(names) - HOSTS_NAMED
     return ", ".join(names[:HOSTS_NAMED]) + (f" and {more} more" if more > 0 else "")

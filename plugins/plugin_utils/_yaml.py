@@ -66,7 +66,7 @@ def load_documents(text: str, source: str, *, scalars_as_written: bool = False) 
     With `scalars_as_written` every scalar but null is a string, so `0644`, `no` and `1.30` survive.
     A key that is repeated with another value is an error, because either choice would drop something silently.
     """
-    data = text[: MAX_BYTES + 1].lstrip("\ufeff").encode("utf-8", "surrogatepass")
+    data = str.encode(text[: MAX_BYTES + 1].lstrip("\ufeff"), "utf-8", "surrogatepass")
     if len(text) > MAX_BYTES or len(data) > MAX_BYTES:
         raise SlipwayError(f"{source} is larger than 1 MiB. Make it smaller, or split it.")
     # Joining files that each begin with a byte order mark leaves marks at the start of lines.

@@ -1,0 +1,30 @@
+"""Opens a run: finds the cluster's hosts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.release import __version__
+
+from ..module_utils._errors import SlipwayError
+from ..plugin_utils import _inventory, _run_state
+from ..plugin_utils._action import Action
+from ..plugin_utils._plan.releases import numbers
+
+OLDEST_CORE = (2, 16)
+
+
+class ActionModule(Action):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        if numbers(__version__) < OLDEST_CORE:
+            raise SlipwayError(f"This is ansible-core {__version__}. Slipway needs 2.16 or later.")
+        _run_state.begin()
+        roles = _inventory.roles(task_vars)
+        selected = set(task_vars["ansible_play_hosts_all"])
+        outside = [host for host, role in roles.items() if role == "server" and host not in selected]
+        _run_state.put(
+            {"roles": roles, "outside": outside, "selected": [host for host in roles if host in selected]}, "inventory"
+        )
+        _run_state.put({"outside": outside}, "groups")
+        return {"changed": False}

@@ -1,0 +1,75 @@
+"""Turns the surveys into each host's steps."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+import secrets
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ..module_utils._errors import SlipwayError
+from ..plugin_utils import _run_state, _zipapp
+from ..plugin_utils._action import Action
+from ..plugin_utils._export import Export
+from ..plugin_utils._faults import Fault
+from ..plugin_utils._options.resolve import resolve
+from ..plugin_utils._plan import site
+from ..plugin_utils._plan.model import Host, Plan, Request
+
+OPERATIONS = {"site": site.plan}
+
+
+class ActionModule(Action):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        inventory, faults = _run_state.get("inventory"), []
+        hosts, selected = [], set(inventory["selected"])
+        for name, role in inventory["roles"].items():
+            entry = _run_state.get("hosts", name)
+            if entry is None and not (role == "server" or name in selected):
+                continue
+            entry = entry or {"variables": {}, "problems": {}, "address": name, "survey": {}}
+            settings = resolve(name, role, entry["variables"], os.environ, entry["survey"].get("files", {}))
+            hosts.append(Host(name, role, settings, entry["survey"], name in selected, entry["address"]))
+            faults += [Fault(name, variable, problem, "") for variable, problem in entry["problems"].items()]
+        _run_state.put(
+            sorted({secret for host in hosts for secret in host.settings.secrets}, key=len, reverse=True), "secrets"
+        )
+        tool = _zipapp.build()
+        _run_state.put(base64.b64encode(tool).decode(), "node_tool")
+        request = Request(
+            tuple(hosts),
+            frozenset(inventory["roles"]),
+            secrets.token_hex(16),
+            hashlib.sha256(tool).hexdigest(),
+            time.time(),
+        )
+        plan = OPERATIONS[args["operation"]](request)
+        plan.faults += faults + _export_faults(plan)
+        plan.groups["selected"] = [host.name for host in hosts if host.selected]
+        plan.summary["unread"] = [host.name for host in hosts if host.selected and not host.survey]
+        _run_state.save_plan(plan)
+        for warning in _run_state.masked(plan.warnings):
+            Display().warning(warning)
+        for name, lines in _run_state.masked(plan.command_lines).items() if Display().verbosity else ():
+            Display().display("\n".join(f"{name}: {line}" for line in lines))
+        return {"changed": False}
+
+
+def _export_faults(plan: Plan) -> list[Fault]:
+    if "kubeconfig" not in plan.cluster_steps:
+        return []
+    export = Export(**plan.cluster_steps["kubeconfig"].spec["export"])
+    if not export.writable():
+        if export.optional:
+            return []
+        return [Fault("the controller", export.variable, f"{export.target} cannot be written.", "Choose another path.")]
+    try:
+        export.existing()
+    except SlipwayError as error:
+        return [Fault("the controller", export.variable, str(error), "")]
+    return []

@@ -1,0 +1,59 @@
+"""Reads one host, and keeps what it found for the plan."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ..module_utils._errors import SlipwayError
+from ..plugin_utils import _inventory, _run_state
+from ..plugin_utils._action import Action
+from ..plugin_utils._options.resolve import resolve
+from ..plugin_utils._plan import looks
+from ..plugin_utils._plan.model import Host
+
+# An options file can name a token file, and that is the longest chain.
+MOST_ROUNDS = 4
+
+
+class ActionModule(Action):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        name = args.get("host") or task_vars["inventory_hostname"]
+        roles = _run_state.get("inventory")["roles"]
+        outside = "host" in args
+        source = task_vars["hostvars"][name] if outside else task_vars
+        template = (lambda value: value) if outside else self._templar.template
+        variables, problems = _inventory.variables_of(source, template)
+        address = str(template(source.get("ansible_host", name)))
+        entry = {"variables": variables, "problems": problems, "address": address, "survey": {}}
+        _run_state.put(entry, "hosts", name)
+        try:
+            survey = self._read(name, roles[name], variables, "server" not in roles.values(), task_vars)
+        except (AnsibleError, SlipwayError) as error:
+            if not outside:
+                raise
+            return {"changed": False, "msg": f"{name} could not be read, and counts as unknown: {error}"}
+        _run_state.put({**entry, "survey": survey}, "hosts", name)
+        return {"changed": False}
+
+    def _read(
+        self, name: str, role: str, variables: Mapping[str, Any], by_token: bool, task_vars: dict[str, Any]
+    ) -> dict[str, Any]:
+        survey: dict[str, Any] = {}
+        asked: dict[str, list[str]] = {}
+        for _ in range(MOST_ROUNDS):
+            host = Host(name, role, resolve(name, role, variables, os.environ, survey.get("files", {})), survey)
+            wanted = looks.wanted(host)
+            if survey and looks.covered(wanted, survey):
+                break
+            asked = {kind: [*asked.get(kind, ()), *names] for kind, names in wanted.items()}
+            before = time.time()
+            survey = self.call("_survey", asked, task_vars).output
+            survey["clock"] = [survey["time"] - time.time(), survey["time"] - before]
+        if by_token and host.settings["server"]:
+            survey["discovery"] = self.call("_discover", looks.discovery(host), task_vars).output
+        return survey

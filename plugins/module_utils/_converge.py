@@ -1,0 +1,99 @@
+"""Brings components up without restarting one that serves. Starting and waiting are apart, for `--forks 1`."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from . import _health, _installed, _systemd
+from ._component import Component, Need, compare
+from ._errors import SlipwayError
+from ._layout import Layout
+from ._outcome import Outcome
+from ._waiting import Hopeless, wait_for
+
+CRASHES = 3
+LOG_TAIL_BYTES = 64 * 1024
+
+
+def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Component, Need]]:
+    states = _installed.states(layout, [component.name for component in components])
+    return [(component, compare(component, states[component.name])) for component in components]
+
+
+def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    work = [
+        (component, need)
+        for component, need in needs(layout, [Component.load(data) for data in spec["components"]])
+        if need in (Need.START, Need.REPAIR)
+    ]
+    for component, need in work:
+        _installed.install(layout, component, outcome, check_mode)
+        outcome.change(f"{'start' if need is Need.START else 'install'} {component.unit}")
+    if work and not check_mode:
+        _systemd.enable([component.unit for component, _ in work])
+        _systemd.reload()
+        _systemd.start([component.unit for component, need in work if need is Need.START])
+    return outcome
+
+
+def wait(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout = Layout(spec["data_dir"])
+    if check_mode:
+        return Outcome()
+    for component, need in needs(layout, [Component.load(data) for data in spec["components"]]):
+        if need is Need.ROLL or component.parked:
+            continue
+        try:
+            await_health(component, spec["timeout"])
+        except SlipwayError as error:
+            good = _installed.proven(layout, component.name)
+            if good is None or good.digest == component.digest:
+                raise
+            activate(layout, good, Outcome())
+            raise SlipwayError(f"{error}\nIts previous files were restored.") from None
+        _installed.prove(layout, component)
+    return Outcome()
+
+
+def activate(layout: Layout, component: Component, outcome: Outcome) -> None:
+    """Run the component from these files."""
+    _installed.install(layout, component, outcome, False)
+    _systemd.enable([component.unit])
+    _systemd.reload()
+    _systemd.stop(component.unit)
+    _systemd.start([component.unit])
+
+
+def await_health(component: Component, limit: float, steady: float = 0) -> None:
+    """Wait until one process has been healthy for `steady` seconds."""
+    seen: set[str] = set()
+    healthy_since: dict[str, float] = {}
+
+    def problem() -> str:
+        unit = _systemd.unit(component.unit)
+        seen.add(unit.invocation)
+        found = _health.problem(component.health, unit.pid) if unit.active else "it is not running"
+        if found:
+            healthy_since.clear()
+            if len(seen - {""}) > CRASHES and unit.restarts >= CRASHES:
+                raise Hopeless(f"{component.unit} keeps exiting.")
+            return found
+        since = healthy_since.setdefault(unit.invocation, time.monotonic())
+        return "" if time.monotonic() - since >= steady else "it does not stay up"
+
+    try:
+        wait_for(component.unit, problem, limit)
+    except SlipwayError as error:
+        raise SlipwayError(f"{error} The end of its log:\n{log_of(component)}") from None
+
+
+def log_of(component: Component) -> str:
+    if not (component.log and os.path.isfile(component.log)):
+        return _systemd.last_lines(component.unit)
+    with open(component.log, "rb") as stream:
+        stream.seek(max(0, os.path.getsize(component.log) - LOG_TAIL_BYTES))
+        return _systemd.telling_lines(stream.read().decode("utf-8", "replace"), 15)

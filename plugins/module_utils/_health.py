@@ -1,0 +1,60 @@
+"""The checks that gates and health are made of."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Mapping
+from typing import Any
+
+from . import _files
+from ._api import probe
+from ._errors import SlipwayError
+from ._process import run
+
+
+def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
+    """What is wrong, or nothing. An empty check always passes."""
+    if "url" in check:
+        reason = probe(check["url"], check.get("ca_file"))
+        return reason and f"{check['url']}: {reason}"
+    if "file" in check:
+        return "" if os.path.exists(check["file"]) else f"{check['file']} does not exist"
+    if "socket" in check:
+        return _socket_problem(check["socket"])
+    if "ctr" in check:
+        return _containerd_problem(check["ctr"])
+    if "sync" in check:
+        status = _files.read_json(check["sync"], {})
+        if status.get(check["field"]) and pid in (None, status.get("pid")):
+            return ""
+        return status.get("problem") or check["waiting"]
+    if "wal" in check and os.path.exists(check["formed"]) and not has_wal(check["wal"]):
+        return "this member's data is gone. Run site.yml, which joins it anew"
+    return ""
+
+
+def has_wal(directory: str) -> bool:
+    return os.path.isdir(directory) and any(name.endswith(".wal") for name in os.listdir(directory))
+
+
+def _socket_problem(path: str) -> str:
+    with socket.socket(socket.AF_UNIX) as client:
+        client.settimeout(2)
+        try:
+            client.connect(path)
+        except OSError as error:
+            return f"{path}: {error.strerror or error}"
+    return ""
+
+
+def _containerd_problem(ctr: str) -> str:
+    """containerd keeps running when its CRI plugin fails to load."""
+    try:
+        plugins = run([ctr, "--connect-timeout=2s", "plugins", "list"], timeout=10).stdout
+    except SlipwayError as error:
+        return str(error)
+    loaded = any(
+        row[:2] + row[-1:] == ["io.containerd.grpc.v1", "cri", "ok"] for row in map(str.split, plugins.splitlines())
+    )
+    return "" if loaded else "its CRI plugin did not load"

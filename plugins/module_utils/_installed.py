@@ -1,0 +1,89 @@
+"""The components on this host: their files, their state, and the last generation that was healthy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from . import _files, _health, _layout, _systemd
+from ._component import Component, State, digest_of, modes_of
+from ._layout import Layout
+from ._outcome import Outcome
+from ._stamps import digest
+
+
+def running_file(name: str) -> str:
+    return f"{_layout.RUN}/running/{name}"
+
+
+def names(layout: Layout) -> list[str]:
+    entries = os.listdir(layout.components) if os.path.isdir(layout.components) else []
+    return sorted(name for name in entries if os.path.exists(f"{layout.components}/{name}/manifest.json"))
+
+
+def manifest(layout: Layout, name: str) -> Component | None:
+    data = _files.read_json(f"{layout.components}/{name}/manifest.json")
+    return Component.load(data) if data else None
+
+
+def proven(layout: Layout, name: str) -> Component | None:
+    data = _files.read_json(f"{layout.components}/{name}/good.json")
+    return Component.load(data) if data else None
+
+
+def prove(layout: Layout, component: Component) -> bool:
+    return _files.write_json(f"{layout.components}/{component.name}/good.json", asdict(component))
+
+
+def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dict[str, State]:
+    manifests = {name: found for name in wanted if (found := manifest(layout, name))}
+    units = _systemd.units([found.unit for found in manifests.values()])
+    result = dict.fromkeys(wanted, State())
+    for name, found in manifests.items():
+        unit, good = units[found.unit], proven(layout, name)
+        files = [file.on_disk() for file in found.files]
+        started = _files.read_json(running_file(name), {})
+        running = started.get("digest", "") if started.get("invocation") == unit.invocation else ""
+        if found.unit.endswith(".timer"):
+            # A timer has no process and no gate. It is what systemd last read.
+            running = "" if unit.outdated else digest_of(files)
+        result[name] = State(
+            manifest=digest(found.manifest()),
+            disk=digest_of(files),
+            modes=modes_of(files),
+            running=running if unit.active else "",
+            proven=good.digest if good else "",
+            active=unit.active,
+            enabled=unit.enabled and not unit.outdated,
+            healthy=probe and unit.active and not _health.problem(found.health, unit.pid),
+        )
+    return result
+
+
+def install(layout: Layout, component: Component, outcome: Outcome, check_mode: bool) -> None:
+    """Write the files. The manifest goes last, so that until then it still lists what is to be removed."""
+    before = manifest(layout, component.name)
+    for file in component.files:
+        file.put(outcome, check_mode)
+    kept = {file.path for file in component.files}
+    for path in [file.path for file in before.files if file.path not in kept] if before else ():
+        outcome.change(f"remove {path}")
+        if not check_mode:
+            _files.remove(path)
+    if not check_mode:
+        _files.make_directory(layout.components, 0o700)
+        _files.write_json(f"{layout.components}/{component.name}/manifest.json", component.manifest())
+
+
+def uninstall(layout: Layout, name: str) -> None:
+    found = manifest(layout, name)
+    if found is None:
+        return
+    _systemd.stop(found.unit)
+    _systemd.disable(found.unit)
+    for file in found.files:
+        _files.remove(file.path)
+    _systemd.reload()
+    _files.remove(f"{layout.components}/{name}/good.json")
+    _files.remove(f"{layout.components}/{name}/manifest.json")

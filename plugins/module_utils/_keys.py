@@ -1,0 +1,99 @@
+"""The keys that all servers share: made once, handed on sealed, never replaced."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import shutil
+from typing import Any
+
+from . import _files, _layout, _sealing, _x509
+from ._errors import SlipwayError
+from ._etcd_member import set_data_aside
+from ._layout import Layout
+from ._outcome import Outcome
+
+AUTHORITIES = ("ca", "kubelet-ca", "front-proxy-ca", "etcd-ca")
+SHARED = (
+    *(f"{name}.{part}" for name in AUTHORITIES for part in ("crt", "key")),
+    "service-account.key",
+    "service-account.pub",
+    "encryption.json",
+)
+
+
+def _one_time_file() -> str:
+    return f"{_layout.RUN}/one-time.key"
+
+
+def request(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    secret = _files.read_bytes(_one_time_file()) or _sealing.new_secret()
+    _files.write(_one_time_file(), secret)
+    return Outcome(output={"public_key": _sealing.public_of(secret).hex()})
+
+
+def share(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """Make the keys if this run founds the cluster, and seal them for each receiver."""
+    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    if spec["create"]:
+        if os.path.isdir(layout.keys):
+            raise SlipwayError("Another run has just begun to found this cluster. Run again when it has ended.")
+        _store(layout, _generate(spec["encryption_provider"]), spec["founding"])
+        outcome.change("create the cluster's keys")
+    shared = {name: _files.read_text(layout.key(name)) for name in SHARED}
+    missing = [name for name, text in shared.items() if not text]
+    if missing:
+        raise SlipwayError(f"{layout.keys} lacks {', '.join(missing)}. Copy them from another server or a snapshot.")
+    for host, public in spec["receivers"].items():
+        outcome.output[host] = _sealing.seal(json.dumps(shared).encode(), bytes.fromhex(public))
+    return outcome
+
+
+def receive(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout, outcome, founding = Layout(spec["data_dir"]), Outcome(), spec["founding"]
+    if not os.path.isdir(layout.keys):
+        secret = _files.read_bytes(_one_time_file())
+        if not secret or not spec.get("sealed"):
+            raise SlipwayError("This server changed while the run was under way. Run again.")
+        _store(layout, json.loads(_sealing.unseal(spec["sealed"], secret)), founding)
+        outcome.change("receive the cluster's keys")
+    elif founding and (recorded := _files.read_json(layout.founding)) != founding:
+        if os.path.exists(layout.formed) or not recorded or recorded["token"] not in spec["abandoned"]:
+            raise SlipwayError("Another run has founded this cluster in the meantime. Run again.")
+        set_data_aside(layout, outcome)
+        _files.write_json(layout.founding, founding)
+        outcome.change("begin the unfinished founding anew")
+    _files.remove(_one_time_file())
+    return outcome
+
+
+def _generate(provider: str) -> dict[str, str]:
+    files = {}
+    for name in AUTHORITIES:
+        key = files[f"{name}.key"] = _x509.new_key()
+        files[f"{name}.crt"] = _x509.authority(f"slipway-{name}", key)
+    files["service-account.key"] = _x509.new_key()
+    files["service-account.pub"] = _x509.public_key(files["service-account.key"])
+    cipher = {provider: {"keys": [{"name": "key1", "secret": base64.b64encode(os.urandom(32)).decode()}]}}
+    files["encryption.json"] = json.dumps(
+        {
+            "apiVersion": "apiserver.config.k8s.io/v1",
+            "kind": "EncryptionConfiguration",
+            "resources": [{"resources": ["secrets"], "providers": [cipher, {"identity": {}}]}],
+        },
+        indent=2,
+    )
+    return files
+
+
+def _store(layout: Layout, files: dict[str, str], founding: dict[str, Any] | None) -> None:
+    staging = f"{layout.keys}.new"
+    _files.make_directory(os.path.dirname(layout.keys), 0o700)
+    shutil.rmtree(staging, ignore_errors=True)
+    _files.make_directory(staging, 0o700)
+    for name in SHARED:
+        _files.write(f"{staging}/{name}", files[name])
+    if founding:
+        _files.write_json(f"{staging}/{os.path.basename(layout.founding)}", founding)
+    _files.replace(staging, layout.keys)

@@ -1,0 +1,108 @@
+"""Where things are on a host."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+FORMAT = 1
+
+POINTER = "/etc/slipway/data-dir"
+RUN = "/run/slipway"
+PROGRAMS = "/opt/slipway"
+NODE_TOOL = "/opt/slipway/node.pyz"
+UNITS = "/etc/systemd/system"
+SYSCTL_FILE = "/etc/sysctl.d/90-slipway.conf"
+MODULES_FILE = "/etc/modules-load.d/slipway.conf"
+KUBECTL_LINK = "/usr/local/bin/kubectl"
+CNI_BIN = "/opt/cni/bin"
+KUBELET_DIR = "/var/lib/kubelet"
+KUBELET_CLIENT = "/var/lib/kubelet/pki/kubelet-client-current.pem"
+KUBELET_SERVING = "/var/lib/kubelet/pki/kubelet-server-current.pem"
+CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
+SYNC_STATUS = "/run/slipway/sync.json"
+
+ETCD_CLIENT_PORT = 2379
+ETCD_PEER_PORT = 2380
+ETCD_METRICS_PORT = 2381
+ETCD_HEALTH = f"http://127.0.0.1:{ETCD_METRICS_PORT}/health"
+KUBELET_PORT = 10250
+
+CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
+CLUSTER_RECORD = f"{CONFIG_MAPS}/slipway-cluster"
+NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
+CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
+RUN_TOKEN_GROUP = "system:bootstrappers:slipway:run"
+STANDING_TOKEN_GROUP = "system:bootstrappers:slipway:standing"
+
+
+def program(package: str, version: str, name: str) -> str:
+    return f"{PROGRAMS}/{package}/{version}/{name}"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The contents of `data-dir`."""
+
+    data: str
+
+    @property
+    def record(self) -> str:
+        return f"{self.data}/node.json"
+
+    @property
+    def components(self) -> str:
+        return f"{self.data}/components"
+
+    @property
+    def stamps(self) -> str:
+        return f"{self.data}/stamps"
+
+    @property
+    def keys(self) -> str:
+        """What all servers share. The directory appears whole or not at all."""
+        return f"{self.data}/server/pki"
+
+    @property
+    def founding(self) -> str:
+        return f"{self.keys}/founding.json"
+
+    @property
+    def formed(self) -> str:
+        return f"{self.data}/server/formed"
+
+    @property
+    def member(self) -> str:
+        return f"{self.data}/server/member.json"
+
+    @property
+    def etcd(self) -> str:
+        return f"{self.data}/server/db/etcd"
+
+    @property
+    def wal(self) -> str:
+        return f"{self.etcd}/member/wal"
+
+    @property
+    def node_ca(self) -> str:
+        return f"{self.data}/agent/ca.crt"
+
+    @property
+    def join_token(self) -> str:
+        return f"{self.data}/agent/join-token"
+
+    @property
+    def known_servers(self) -> str:
+        return f"{self.data}/agent/servers.json"
+
+    @property
+    def images(self) -> str:
+        return f"{self.data}/agent/images"
+
+    def key(self, name: str) -> str:
+        return f"{self.keys}/{name}"
+
+    def leaf(self, name: str) -> str:
+        return f"{self.data}/server/tls/{name}"
+
+    def config(self, name: str) -> str:
+        return f"{self.data}/config/{name}"

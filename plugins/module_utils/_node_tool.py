@@ -1,0 +1,36 @@
+"""The entry point of the zipapp that units run. Each command imports only what it needs."""
+
+from __future__ import annotations
+
+import sys
+
+from ._errors import SlipwayError
+
+
+def main() -> None:
+    command, *arguments = sys.argv[1:]
+    try:
+        if command == "gate":
+            from . import _gate
+
+            _gate.main(*arguments)
+        elif command == "balancer":
+            from . import _balancer
+
+            _balancer.prepare(*arguments)
+        elif command == "sync":
+            from . import _sync
+
+            _sync.main(*arguments)
+        elif command == "upkeep":
+            from . import _approval
+
+            _approval.main(*arguments)
+        elif command == "snapshot":
+            from . import _snapshot
+
+            _snapshot.main(*arguments)
+        else:
+            raise SlipwayError(f"Unknown command: {command}")
+    except SlipwayError as error:
+        sys.exit(str(error))

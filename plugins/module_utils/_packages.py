@@ -1,0 +1,90 @@
+"""Installs what the host lacks, from its own distribution."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import importlib.util
+import os
+import sys
+from collections.abc import Mapping, Sequence
+
+from ._errors import SlipwayError
+from ._process import run, which
+
+LIMIT = 900
+# What is needed, and the package that has it under apt and under dnf.
+PACKAGES = {
+    "haproxy": ("haproxy", "haproxy"),
+    "iptables": ("iptables", "iptables-nft"),
+    "nft": ("nftables", "nftables"),
+    "ip": ("iproute2", "iproute"),
+    "conntrack": ("conntrack", "conntrack-tools"),
+    "modprobe": ("kmod", "kmod"),
+    "mount": ("mount", "util-linux"),
+    "apparmor_parser": ("apparmor", "apparmor-parser"),
+    "libseccomp": ("libseccomp2", "libseccomp"),
+    "cryptography": ("python3-cryptography", "python3-cryptography"),
+    "certificates": ("ca-certificates", "ca-certificates"),
+}
+_FILES = {
+    "certificates": (
+        "/etc/ssl/certs/ca-certificates.crt",
+        "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/ssl/ca-bundle.pem",
+    ),
+    "libseccomp": tuple(
+        f"/usr/{directory}/libseccomp.so.2"
+        for directory in ("lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu", "lib64", "lib")
+    ),
+}
+
+
+def manager() -> str:
+    return next((name for name in ("apt-get", "dnf") if which(name)), "")
+
+
+def locate(need: str) -> str | None:
+    if need == "cryptography":
+        importlib.invalidate_caches()
+        found = importlib.util.find_spec(need)
+        return found.origin if found else None
+    return next(filter(os.path.exists, _FILES[need]), None) if need in _FILES else which(need)
+
+
+def missing(needs: Sequence[str]) -> list[str]:
+    return [PACKAGES[need][manager() == "dnf"] for need in needs if not locate(need)]
+
+
+def install(needs: Sequence[str], env: Mapping[str, str]) -> None:
+    names = missing(needs)
+    environment = {**env, "DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
+    if manager() == "apt-get" and os.listdir("/var/lib/dpkg/updates"):
+        # An earlier install was cut off. If one is still running, apt-get waits for it below.
+        run(["dpkg", "--configure", "--pending"], env=environment, timeout=LIMIT, check=False)
+    if not names:
+        return
+    if not manager():
+        raise SlipwayError(f"This host has neither apt-get nor dnf. Install its packages for: {', '.join(names)}.")
+    try:
+        if manager() == "dnf":
+            run(
+                ["dnf", "install", "--assumeyes", "--setopt=install_weak_deps=False", *names],
+                env=environment,
+                timeout=LIMIT,
+            )
+        else:
+            apt = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300"]
+            with contextlib.suppress(SlipwayError):  # One broken source need not stop the others from serving.
+                run([*apt, "update"], env=environment, timeout=LIMIT)
+            run([*apt, "install", "--no-install-recommends", *names], env=environment, timeout=LIMIT)
+    except SlipwayError as error:
+        raise SlipwayError(f"Could not install {', '.join(names)}. Check the host's package sources. {error}") from None
+    if "haproxy" in names:
+        # The package starts a haproxy of its own, which nothing uses.
+        run(["systemctl", "disable", "--now", "haproxy.service"], check=False)
+    if missing(needs):
+        raise SlipwayError(
+            f"{', '.join(missing(needs))} is installed, but {sys.executable} does not find it. "
+            "Set ansible_python_interpreter to the distribution's own Python."
+        )

@@ -1,0 +1,95 @@
+"""Waits until nodes can run pods."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from . import _admit, _files, _layout, _nodes, _systemd
+from ._access import admin_api, patiently
+from ._api import Api, ApiError
+from ._errors import SlipwayError
+from ._layout import Layout
+from ._outcome import Outcome
+from ._waiting import wait_for
+
+NO_NETWORK = "flannel-backend is none and no pod network is installed yet, so nodes stay NotReady. Install one."
+
+
+def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """Seen from a server, which also proves that it reaches each kubelet and trusts its certificate."""
+    api, outcome = admin_api(spec["access"]), Outcome()
+    waiting = {node["name"]: node for node in spec["nodes"] if node["pin"]["host"] not in spec["absent"]}
+
+    def problem() -> str:
+        existing = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
+        problems = []
+        for name, wanted in list(waiting.items()):
+            found = existing.get(name)
+            if found:
+                _nodes.publish_addresses(api, found, wanted, outcome, False)
+            trouble = _unready(found, wanted, outcome) or _kubelet_problem(api, name)
+            if trouble:
+                problems.append(f"{wanted['pin']['host']}: {trouble}")
+            else:
+                del waiting[name]
+        return "; ".join(problems)
+
+    try:
+        wait_for("the nodes to be Ready", problem, spec["timeout"], pause=0.5)
+    except SlipwayError as error:
+        raise SlipwayError(f"{error} See `journalctl -u slipway-kubelet` there.") from None
+    if spec.get("token"):
+        _admit.revoke(api, spec["token"])
+    return outcome
+
+
+def own_node_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """For an agent that joined by token: there is no server to ask, so it uses its own identity."""
+    wanted, outcome = spec["node"], Outcome()
+    api = Api(spec["api_url"], Layout(spec["data_dir"]).node_ca, _layout.KUBELET_CLIENT)
+    path = f"/api/v1/nodes/{wanted['name']}"
+
+    def problem() -> str:
+        trouble = _unready(api.get(path), wanted, outcome)
+        return trouble or ("" if os.path.exists(_layout.KUBELET_SERVING) else "its serving certificate is not approved")
+
+    if not check_mode:
+        try:
+            wait_for("this node to be Ready", problem, spec["timeout"], pause=0.5)
+        except SlipwayError as error:
+            raise SlipwayError(
+                f"{error} The kubelet's log:\n{_systemd.last_lines('slipway-kubelet.service')}"
+            ) from None
+        _files.remove(Layout(spec["data_dir"]).join_token)
+
+    def label() -> None:
+        found = api.get(path)
+        if found:
+            _nodes.mark(api, found, {**wanted, "taints": []}, outcome, check_mode)
+
+    patiently("this node's labels", label, spec["timeout"])
+    return outcome
+
+
+def _unready(found: Mapping[str, Any] | None, wanted: Mapping[str, Any], outcome: Outcome) -> str:
+    if found is None:
+        return "its Node does not exist"
+    summary = _nodes.summary(found)
+    # A machine that replaces another inherits its Node, and for a while its Ready.
+    if summary["boot_id"] != wanted["boot_id"]:
+        return "its kubelet has not reported yet"
+    if not summary["ready"] and wanted["own_network"] and "NetworkPluginNotReady" in summary["why"]:
+        if NO_NETWORK not in outcome.notices:
+            outcome.notices.append(NO_NETWORK)
+        return ""
+    return "" if summary["ready"] else summary["why"]
+
+
+def _kubelet_problem(api: Api, name: str) -> str:
+    try:
+        api.text(f"/api/v1/nodes/{name}/proxy/healthz")
+    except ApiError as error:
+        return f"the API server cannot use its port {_layout.KUBELET_PORT} ({error})"
+    return ""

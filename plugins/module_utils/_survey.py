@@ -1,0 +1,181 @@
+"""Reads a host once. Needs only the standard library, and changes nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import grp
+import os
+import platform
+import pwd
+import socket
+import sys
+import time
+from dataclasses import asdict
+from typing import Any
+
+from . import (
+    _addresses,
+    _files,
+    _firewall,
+    _installed,
+    _kernel,
+    _layout,
+    _packages,
+    _pem,
+    _stamps,
+    _survey_cluster,
+    _systemd,
+)
+from ._errors import SlipwayError
+from ._host_lock import host_lock
+from ._layout import Layout
+from ._outcome import Outcome
+from ._process import which
+from ._selinux import host_mode
+
+LARGEST_FILE = 1 << 20
+MOST_ENTRIES = 256
+CAP_SYS_RESOURCE = 24
+RIVAL_UNITS = {
+    "k3s.service": "k3s",
+    "k3s-agent.service": "k3s",
+    "rke2-server.service": "RKE2",
+    "rke2-agent.service": "RKE2",
+    "k0scontroller.service": "k0s",
+    "k0sworker.service": "k0s",
+    "snap.microk8s.daemon-kubelite.service": "MicroK8s",
+    "kubelet.service": "a kubelet of kubeadm or another installer",
+}
+RIVAL_FILES = {
+    "/etc/kubernetes/kubelet.conf": "kubeadm",
+    "/etc/kubernetes/manifests/kube-apiserver.yaml": "kubeadm",
+}
+RESOLVER_FILES = ("/etc/resolv.conf", "/run/systemd/resolve/resolv.conf")
+
+
+def survey(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    if os.geteuid() != 0:
+        raise SlipwayError(
+            "The play did not become root. Allow sudo for the login, and do not set ansible_become: false."
+        )
+    if sys.version_info < (3, 9):  # noqa: UP036
+        raise SlipwayError("Python 3.9 or later is needed. Install it and set ansible_python_interpreter.")
+    if not os.path.isdir("/run/systemd/system"):
+        raise SlipwayError("This host does not run systemd, which Slipway needs.")
+    with host_lock(reading=True):
+        found = {**_machine(), **_slipway()}
+    paths = {*spec["read"], *found["record"].get("read", ())}
+    found["files"] = {path: read(path) for path in paths}
+    found["listings"] = {path: _listing(path) for path in {*spec["list"], *found["record"].get("list", ())}}
+    found["groups"] = {name: _group_id(name) for name in {*spec["groups"], *found["record"].get("groups", ())}}
+    return Outcome(output={**found, "time": time.time()})
+
+
+def _machine() -> dict[str, Any]:
+    units = _systemd.units([*RIVAL_UNITS, "containerd.service", "ufw.service", "firewalld.service"])
+    rivals = {f"{name} ({unit})" for unit, name in RIVAL_UNITS.items() if units[unit].active or units[unit].enabled}
+    rivals |= {f"{name} ({path})" for path, name in RIVAL_FILES.items() if os.path.exists(path)}
+    status = dict(line.partition(":")[::2] for line in _text("/proc/self/status").splitlines())
+    login = pwd.getpwuid(int(os.environ.get("SUDO_UID", "0")))
+    return {
+        "hostname": socket.gethostname(),
+        "machine_id": _text("/etc/machine-id"),
+        "boot_id": _text("/proc/sys/kernel/random/boot_id"),
+        "architecture": platform.machine(),
+        "glibc": platform.libc_ver()[1],
+        "python": sys.executable,
+        "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
+        "can_raise_limits": bool(int(status["CapBnd"], 16) >> CAP_SYS_RESOURCE & 1)
+        and _text("/proc/self/uid_map").split() == ["0", "0", "4294967295"],
+        "apparmor": _text("/sys/module/apparmor/parameters/enabled") == "Y"
+        and os.path.exists("/sys/kernel/security/apparmor"),
+        "selinux": host_mode(),
+        "package_manager": _packages.manager(),
+        "haproxy": os.path.realpath(which("haproxy") or "/usr/sbin/haproxy"),
+        "kernel": {name: _text(_kernel.setting_path(name)) for name in _kernel.KUBELET_EXPECTS},
+        "firewall": _firewall.active(units["firewalld.service"].active),
+        "other_containerd": units["containerd.service"].active or units["containerd.service"].enabled,
+        "rivals": sorted(rivals),
+        "addresses": _addresses.addresses(),
+        "default_interface": _addresses.default_interface(),
+        "listeners": _addresses.foreign_listeners(),
+        "resolvers": {path: _nameservers(path) for path in RESOLVER_FILES},
+        "logins": [
+            {"home": user.pw_dir, "uid": user.pw_uid, "gid": user.pw_gid}
+            for user in dict.fromkeys((pwd.getpwuid(0), login))
+        ],
+    }
+
+
+def _slipway() -> dict[str, Any]:
+    data_dir = _text(_layout.POINTER)
+    layout = Layout(data_dir)
+    record = _files.read_json(layout.record, {}) if data_dir else {}
+    if record.get("format", _layout.FORMAT) > _layout.FORMAT:
+        raise SlipwayError(f"{data_dir} was written by a later Slipway (format {record['format']}). Update Slipway.")
+    if not record:
+        return {"record": {}}
+    states = _installed.states(layout, _installed.names(layout), probe=True)
+    return {
+        "record": record,
+        "stamps": _stamps.holding(layout),
+        "components": {name: asdict(state) for name, state in states.items()},
+        "node_ca": _pem.file_hash(layout.node_ca),
+        "identity_expiry": _pem.expiry(_layout.KUBELET_CLIENT),
+        "known_servers": _files.read_json(layout.known_servers, []),
+        **_survey_cluster.server(layout, record, states),
+    }
+
+
+def read(path: str, *, deep: bool = True) -> dict[str, Any]:
+    entry: dict[str, Any] = {"kind": "missing", "text": None, "error": None, "entries": {}}
+    try:
+        if os.path.isdir(path):
+            names = sorted(os.listdir(path)) if deep else []
+            entry["kind"] = "directory"
+            if len(names) > MOST_ENTRIES:
+                return {**entry, "error": f"has more than {MOST_ENTRIES} entries"}
+            entry["entries"] = {name: read(os.path.join(path, name), deep=False) for name in names}
+        elif os.path.exists(path):
+            entry["kind"] = "file"
+            if not os.path.isfile(path):
+                return {**entry, "error": "is not a regular file"}
+            if os.path.getsize(path) > LARGEST_FILE:
+                return {**entry, "error": "is larger than 1 MiB"}
+            data = _files.read_bytes(path) or b""
+            entry["text"] = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+    except UnicodeDecodeError:
+        entry["error"] = "is not UTF-8 text"
+    except OSError as error:
+        entry["error"] = f"cannot be read ({error.strerror})"
+    return entry
+
+
+def _listing(path: str) -> dict[str, Any]:
+    """Names and sizes, for what is too large to read."""
+    if not os.path.isdir(path):
+        return {"kind": "file" if os.path.exists(path) else "missing", "entries": {}}
+    entries = {}
+    for name in sorted(os.listdir(path)):
+        with contextlib.suppress(OSError):
+            status = os.stat(os.path.join(path, name))
+            entries[name] = [status.st_size, status.st_mtime_ns]
+    return {"kind": "directory", "entries": entries}
+
+
+def _group_id(name: str) -> int | None:
+    try:
+        return int(name) if name.isdecimal() else grp.getgrnam(name).gr_gid
+    except KeyError:
+        return None
+
+
+def _nameservers(path: str) -> list[str]:
+    return [row[1] for row in map(str.split, _text(path).splitlines()) if len(row) > 1 and row[0] == "nameserver"]
+
+
+def _text(path: str) -> str:
+    try:
+        return (_files.read_text(path) or "").strip()
+    except OSError:
+        return ""

@@ -1,0 +1,56 @@
+"""The part of a survey that only a server has. Disk comes first: without quorum, etcd answers nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from . import _files, _layout, _nodes, _pem
+from ._access import admin_api
+from ._api import Api
+from ._component import State
+from ._errors import SlipwayError
+from ._etcd import Etcd
+from ._health import has_wal
+from ._layout import Layout
+
+
+def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State]) -> dict[str, Any]:
+    found: dict[str, Any] = {
+        "ca": _pem.file_hash(layout.key("ca.crt")),
+        "founding": _files.read_json(layout.founding),
+        "formed": os.path.exists(layout.formed),
+        "wal": has_wal(layout.wal),
+    }
+    if not found["ca"] or "access" not in record:
+        return found
+    leaves = os.listdir(layout.leaf("")) if os.path.isdir(layout.leaf("")) else []
+    found["expiry"] = {
+        **{name: _pem.expiry(layout.leaf(name)) for name in leaves if name.endswith(".crt")},
+        **{name: _pem.expiry(layout.key(name)) for name in os.listdir(layout.keys) if name.endswith(".crt")},
+    }
+    if states.get("etcd", State()).healthy:
+        with contextlib.suppress(SlipwayError):
+            found["members"] = [asdict(member) for member in Etcd.of(record["access"]).members()]
+    if states.get("kube-apiserver", State()).healthy:
+        with contextlib.suppress(SlipwayError):
+            found["cluster"] = view(admin_api(record["access"]))
+    return found
+
+
+def view(api: Api) -> dict[str, Any]:
+    pins = _nodes.pins(api)
+    nodes = {
+        node["metadata"]["name"]: {**_nodes.summary(node), "pin": pins.get(node["metadata"]["name"], {})}
+        for node in api.items("/api/v1/nodes")
+    }
+    return {**cluster_record(api), "nodes": nodes}
+
+
+def cluster_record(api: Api) -> dict[str, Any]:
+    data = (api.get(_layout.CLUSTER_RECORD) or {}).get("data", {})
+    return {"settings": json.loads(data.get("settings", "{}")), "servers": json.loads(data.get("members", "{}"))}

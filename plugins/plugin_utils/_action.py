@@ -1,0 +1,44 @@
+"""The frame shared by the private action plugins."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._errors import SlipwayError
+from ..module_utils._outcome import Outcome
+from . import _run_state
+from ._remote import call_quietly
+
+COLLECTION = "slipway.k8s"
+
+
+class Action(ActionBase):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        try:
+            result = self.work(plain(self._task.args), task_vars or {})
+        except SlipwayError as error:
+            result = {"failed": True, "msg": str(error)}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        return result if result.get("skipped") else _run_state.masked(result)
+
+    def call(self, module: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> Outcome:
+        """Run a private module on the task's host."""
+        result = call_quietly(self, f"{COLLECTION}.{module}", {"spec": json.dumps({"slipway_spec": spec})}, task_vars)
+        if "outcome" not in result:
+            details = (result.get(key) for key in ("error", "msg", "module_stderr", "module_stdout"))
+            raise SlipwayError("\n".join(str(detail).strip() for detail in details if detail))
+        return Outcome(**json.loads(result["outcome"]))
+
+
+def plain(value: Any) -> Any:
+    """Without Ansible's own subclasses, and with vaulted values opened."""
+    return json.loads(json.dumps(value, default=lambda item: dict(item) if isinstance(item, Mapping) else str(item)))

@@ -1,0 +1,93 @@
+"""Finds the cluster's hosts, and their variables, in what Ansible gives a plugin."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ..module_utils._errors import SlipwayError
+from ._action import plain
+from ._options import k3s_ansible
+from ._options.variables import NAMES
+
+_GROUP_VARIABLES = ("server_group", "agent_group")
+MOST_VALUES = 200_000
+
+
+def groups_of(variables: Mapping[str, Any]) -> tuple[str, str]:
+    return k3s_ansible.group_names({name: variables[name] for name in _GROUP_VARIABLES if name in variables})
+
+
+def pattern(variables: Mapping[str, Any]) -> list[str]:
+    """The opening play needs some host even when the groups are missing, to say so."""
+    groups, hostvars = variables["groups"], variables["hostvars"]
+    names = {name for host in groups["all"] for name in groups_of(hostvars[host])}
+    return sorted(name for name in names if groups.get(name)) or ["all" if groups["all"] else "localhost"]
+
+
+def roles(task_vars: Mapping[str, Any]) -> dict[str, str]:
+    """The role of every host of the cluster that the play is for, inside the limit or not."""
+    groups, selected = task_vars["groups"], task_vars["ansible_play_hosts_all"]
+    server, agent = groups_of(task_vars["hostvars"][selected[0]])
+    servers, agents = list(groups.get(server, ())), list(groups.get(agent, ()))
+    if not servers and not agents:
+        hint = k3s_ansible.foreign_inventory_hint(groups)
+        raise SlipwayError(
+            hint or f"The inventory has no host in the groups `{server}` and `{agent}`. See examples/, and check -i."
+        )
+    both = sorted(set(servers) & set(agents))
+    if both:
+        raise SlipwayError(
+            f"{', '.join(both)}: in both `{server}` and `{agent}`. Servers run pods too, so list them in "
+            f"`{server}` only."
+        )
+    found = {**dict.fromkeys(map(str, servers), "server"), **dict.fromkeys(map(str, agents), "agent")}
+    strangers = [host for host in selected if host not in found]
+    if strangers:
+        raise SlipwayError(
+            f"{', '.join(strangers)}: not in `{server}` or `{agent}`, as {selected[0]} is. Use --limit to "
+            "take one cluster at a time."
+        )
+    return found
+
+
+def variables_of(source: Mapping[str, Any], template: Callable[[Any], Any]) -> tuple[dict[str, Any], dict[str, str]]:
+    """Our variables as plain data, and what is wrong with those that cannot be had."""
+    found: dict[str, Any] = {
+        str(name): None for name in source if str(name).startswith("slipway_") and name not in NAMES
+    }
+    problems = {}
+    for name in NAMES:
+        if name not in source:
+            continue
+        try:
+            raw = source[name]
+            if _too_large(raw):
+                problems[name] = "It holds too many values, or an alias that refers to itself. Make it smaller."
+            else:
+                found[name] = plain(template(raw))
+        except AnsibleError as error:
+            # Only this kind of message is sure not to quote the value.
+            cause = next(
+                (line for line in str(error).split(": ")[::-1] if "undefined" in line or "has no attribute" in line), ""
+            )
+            problems[name] = (
+                f"Its template fails{f' ({cause.splitlines()[0].strip()})' if cause else ''}. Correct it, or "
+                f"tag text that holds `{{{{` with !unsafe."
+            )
+        except (TypeError, ValueError):
+            problems[name] = "It has a key that is not text. Quote it."
+    return found, problems
+
+
+def _too_large(value: Any) -> bool:
+    pending = [value]
+    for _ in range(MOST_VALUES):
+        if not pending:
+            return False
+        item = pending.pop()
+        if isinstance(item, (dict, list)):
+            pending.extend(item.values() if isinstance(item, dict) else item)
+    return True

@@ -1,0 +1,92 @@
+"""The certificates that a server issues to itself."""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+from collections.abc import Sequence
+from typing import Any
+
+from ...module_utils._api import url_for
+from . import common
+from .control_plane import FRONT_PROXY_CLIENT
+from .node import Node
+from .situation import Situation
+
+ADMINS = "slipway:admins"
+KUBELET_CLIENT = "slipway:kube-apiserver"
+
+
+def leaf(
+    ca: str, name: str, groups: Sequence[str] = (), usages: Sequence[str] = ("client",), hosts: Sequence[str] = ()
+) -> dict[str, Any]:
+    return {
+        "ca": ca,
+        "name": name,
+        "groups": list(groups),
+        "usages": list(usages),
+        "hosts": sorted(set(filter(None, hosts))),
+    }
+
+
+def kubelet(node: Node) -> dict[str, Any]:
+    return leaf("ca", f"system:node:{node.name}", ["system:nodes"])
+
+
+def public_address(node: Node) -> str:
+    """Where the controller is most likely to find this server."""
+    with contextlib.suppress(ValueError):
+        address = ipaddress.ip_address(node.host.connection_address)
+        if not address.is_loopback and (address.version == 4 and (node["bind-address"] in common.WILDCARDS)):
+            return str(address)
+    return next(iter(node["node-external-ip"]), node.ip)
+
+
+def spec(node: Node, situation: Situation) -> dict[str, Any]:
+    cluster, variables, survey = situation.cluster, node.host.settings.variables, node.host.survey
+    service = [
+        "kubernetes",
+        "kubernetes.default",
+        "kubernetes.default.svc",
+        f"kubernetes.default.svc.{cluster['cluster-domain']}",
+    ]
+    local = ["localhost", "127.0.0.1", "::1", node.name, node.ip]
+    api_hosts = [
+        *service,
+        *(str(ipaddress.ip_network(network)[1]) for network in cluster["service-cidr"]),
+        *local,
+        node.advertised,
+        public_address(node),
+        variables.api_endpoint,
+        *(entry["address"] for entry in node.extra_addresses),
+        *node["tls-san"],
+    ]
+    both = ("client", "server")
+    logins = survey["logins"] if variables.user_kubectl else survey["logins"][:1]
+    return {
+        "data_dir": node.layout.data,
+        "leaves": {
+            "admin": leaf("ca", "slipway:server", ["system:masters"]),
+            "etcd": leaf("etcd-ca", "etcd", usages=both, hosts=local),
+            "etcd-client": leaf("etcd-ca", "etcd-client"),
+            "front-proxy-client": leaf("front-proxy-ca", FRONT_PROXY_CLIENT),
+            "kube-apiserver": leaf("ca", "kube-apiserver", usages=["server"], hosts=api_hosts),
+            "kubelet-client": leaf("ca", KUBELET_CLIENT),
+            **{
+                name: leaf("ca", f"system:{name}", usages=both, hosts=local)
+                for name in ("kube-controller-manager", "kube-scheduler")
+            },
+        },
+        "context": variables.context,
+        "url": url_for(common.reachable(node["bind-address"]), cluster["https-listen-port"]),
+        "kubeconfig": {
+            "path": node["write-kubeconfig"],
+            "mode": node["write-kubeconfig-mode"],
+            "gid": survey["groups"].get(node["write-kubeconfig-group"]) or 0,
+        },
+        "personal_kubeconfigs": [
+            {"path": path, "uid": login["uid"], "gid": login["gid"]}
+            for login in logins
+            if (path := f"{login['home'].rstrip('/')}/.kube/config") != node["write-kubeconfig"]
+        ],
+    }

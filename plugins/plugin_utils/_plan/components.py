@@ -1,0 +1,89 @@
+"""All of a node's components, by the stage of a run that starts them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from ...module_utils._args import masked_line
+from ...module_utils._component import Component, Need, compare
+from . import control_plane, node_services, runtime, units
+from .model import Plan, Step
+from .node import Node
+from .situation import Situation
+
+
+@dataclass(frozen=True)
+class Components:
+    runtime: Sequence[Component]
+    etcd: Sequence[Component]
+    control_plane: Sequence[Component]
+    node: Sequence[Component]
+    command_lines: Sequence[str]
+
+    @property
+    def in_order(self) -> list[Component]:
+        return [*self.etcd, *self.control_plane, *self.runtime, *self.node]
+
+
+def of(node: Node, situation: Situation) -> Components:
+    is_server = node.host.is_server
+    stages = [
+        runtime.programs(node, situation),
+        [control_plane.etcd(node)] if is_server else [],
+        control_plane.programs(node, situation) if is_server else [],
+        node_services.programs(node, situation),
+    ]
+    built = [[units.service(node, situation.cluster, program) for program in stage] for stage in stages]
+    if is_server and not node["etcd-disable-snapshots"]:
+        built[2].append(control_plane.snapshot_timer(node, situation))
+    lines = [masked_line(program.argv) for stage in stages for program in stage if not program.parked]
+    return Components(built[0], built[1], built[2], built[3], lines)
+
+
+def spec(node: Node, components: Sequence[Component]) -> dict[str, Any]:
+    return {
+        "data_dir": node.layout.data,
+        "components": [asdict(component) for component in components],
+        "timeout": node.timeout,
+    }
+
+
+def converge(
+    plan: Plan,
+    node: Node,
+    group: str,
+    stage: str,
+    components: Sequence[Component],
+    *,
+    force: bool = False,
+    wait: bool = True,
+    requires: tuple[str, ...] = (),
+) -> None:
+    """Adds `<stage>_start` and `<stage>_wait`, unless the survey shows them nothing to do."""
+    needs = {compare(component, node.host.state(component.name)) for component in components}
+    if force or needs & {Need.START, Need.REPAIR}:
+        plan.add(
+            node.host.name,
+            group,
+            f"{stage}_start",
+            Step("_components", spec(node, components), rehearse=True, requires=requires),
+        )
+    if wait and (force or needs & {Need.START, Need.REPAIR, Need.PROOF}):
+        plan.add(node.host.name, group, f"{stage}_wait", Step("_wait", spec(node, components)))
+
+
+def pending(node: Node, components: Components) -> list[str]:
+    """Also what is down now: it may be up again, in its old form, by the time that it is converged."""
+    return [
+        component.name
+        for component in components.in_order
+        if (state := node.host.state(component.name)).proven
+        and not component.parked
+        and component.digest != (state.running if state.active else state.proven)
+    ]
+
+
+def retired(node: Node, components: Components) -> list[str]:
+    return sorted(set(node.host.survey.get("components", ())) - {component.name for component in components.in_order})

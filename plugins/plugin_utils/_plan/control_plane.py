@@ -1,0 +1,248 @@
+"""What each of a server's components is given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils import _etcd_config, _layout
+from ...module_utils._api import url_for
+from ...module_utils._args import build_args
+from ...module_utils._component import Component, File
+from .._cron import to_calendar
+from . import common, releases, units
+from .looks import argument_key
+from .node import Node
+from .situation import Situation
+from .units import Program
+
+FRONT_PROXY_CLIENT = "front-proxy-client"
+ANONYMOUS_PATHS = ("/readyz", "/livez", "/api/v1/namespaces/kube-public/configmaps/cluster-info")
+LOCAL_ETCD = f"https://127.0.0.1:{_layout.ETCD_CLIENT_PORT}"
+
+
+def etcd_options(node: Node, members: Mapping[str, str] | None = None, token: str = "") -> dict[str, Any]:
+    """The arguments of `etcd_config`. Only a founding, which has a token, ever says `new`."""
+    layout = node.layout
+    security = {
+        "cert_file": layout.leaf("etcd.crt"),
+        "key_file": layout.leaf("etcd.key"),
+        "client_cert_auth": True,
+        "trusted_ca_file": layout.key("etcd-ca.crt"),
+    }
+    metrics = ["127.0.0.1", *([node.ip] if node["etcd-expose-metrics"] else [])]
+    extra: dict[str, Any] = {"log-level": "debug"} if node["debug"] else {}
+    if releases.numbers(node.versions["etcd"]) < (3, 6):
+        extra["experimental-initial-corrupt-check"] = True
+    else:
+        extra["feature-gates"] = "InitialCorruptCheck=true"
+    if node["enable-pprof"]:
+        extra["enable-pprof"] = True
+    return {
+        "name": node.name,
+        "data_dir": layout.etcd,
+        "initial_advertise_peer_urls": node.peer_url,
+        "initial_cluster": ",".join(
+            f"{name}={url}" for name, url in sorted((members or {node.name: node.peer_url}).items())
+        ),
+        "initial_cluster_state": "new" if token else "existing",
+        "initial_cluster_token": token,
+        "listen_client_urls": f"{LOCAL_ETCD},{node.client_url}",
+        "listen_metrics_urls": ",".join(f"http://{address}:{_layout.ETCD_METRICS_PORT}" for address in metrics),
+        "listen_peer_urls": node.peer_url,
+        "advertise_client_urls": node.client_url,
+        "snapshot_count": 10000,
+        "heartbeat_interval": 250,
+        "election_timeout": 2500,
+        "client_transport_security": security,
+        "peer_transport_security": security,
+        "extra": {**extra, **_etcd_config.parse_etcd_args(node["etcd-arg"])},
+    }
+
+
+def etcd(node: Node) -> Program:
+    config = File(f"{node.layout.etcd}/config", _etcd_config.render(etcd_options(node)), volatile="initial-cluster")
+    return Program(
+        "etcd",
+        "etcd",
+        [node.program("etcd", "etcd"), f"--config-file={config.path}"],
+        files=[config],
+        gates=[{"wal": node.layout.wal, "formed": node.layout.formed}, {"file": config.path}],
+        health={"url": _layout.ETCD_HEALTH},
+        directives=common.open_files(node),
+    )
+
+
+def own_authentication(node: Node) -> bool:
+    """The API server takes these flags only if it has no authentication file."""
+    return any(argument_key(argument).startswith("oidc-") for argument in node["kube-apiserver-arg"])
+
+
+def api_health(node: Node, situation: Situation) -> dict[str, str]:
+    # Asked as the balancers ask, with no credential.
+    return {"url": f"{situation.access(node)['api_url']}/readyz", "ca_file": node.layout.key("ca.crt")}
+
+
+def api_server(node: Node, situation: Situation) -> Program:
+    layout, cluster = node.layout, situation.cluster
+    given = set(map(argument_key, node["kube-apiserver-arg"]))
+    authentication = common.json_file(
+        layout.config("authentication.json"),
+        {
+            "apiVersion": "apiserver.config.k8s.io/v1beta1",
+            "kind": "AuthenticationConfiguration",
+            "anonymous": {"enabled": True, "conditions": [{"path": path} for path in ANONYMOUS_PATHS]},
+        },
+    )
+    address_types = ["InternalIP", "ExternalIP"][:: -1 if cluster["flannel-external-ip"] else 1]
+    defaults = {
+        "advertise-address": node.advertised,
+        "bind-address": node["bind-address"],
+        "secure-port": cluster["https-listen-port"],
+        "tls-cert-file": layout.leaf("kube-apiserver.crt"),
+        "tls-private-key-file": layout.leaf("kube-apiserver.key"),
+        "profiling": node["enable-pprof"],
+        "allow-privileged": True,
+        "authentication-config": None if own_authentication(node) else authentication.path,
+        "authorization-mode": None if "authorization-config" in given else "Node,RBAC",
+        "client-ca-file": layout.key("ca.crt"),
+        "enable-admission-plugins": "NodeRestriction",
+        "enable-bootstrap-token-auth": True,
+        "encryption-provider-config": layout.key("encryption.json"),
+        "etcd-servers": LOCAL_ETCD,
+        "etcd-cafile": layout.key("etcd-ca.crt"),
+        "etcd-certfile": layout.leaf("etcd-client.crt"),
+        "etcd-keyfile": layout.leaf("etcd-client.key"),
+        "kubelet-certificate-authority": layout.key("kubelet-ca.crt"),
+        "kubelet-client-certificate": layout.leaf("kubelet-client.crt"),
+        "kubelet-client-key": layout.leaf("kubelet-client.key"),
+        "kubelet-preferred-address-types": ",".join([*address_types, "Hostname"]),
+        "enable-aggregator-routing": True,
+        "proxy-client-cert-file": layout.leaf("front-proxy-client.crt"),
+        "proxy-client-key-file": layout.leaf("front-proxy-client.key"),
+        "requestheader-allowed-names": FRONT_PROXY_CLIENT,
+        "requestheader-client-ca-file": layout.key("front-proxy-ca.crt"),
+        "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+        "requestheader-group-headers": "X-Remote-Group",
+        "requestheader-username-headers": "X-Remote-User",
+        "service-account-issuer": f"https://kubernetes.default.svc.{cluster['cluster-domain']}",
+        "service-account-key-file": layout.key("service-account.pub"),
+        "service-account-signing-key-file": layout.key("service-account.key"),
+        "service-cluster-ip-range": ",".join(cluster["service-cidr"]),
+        "service-node-port-range": cluster["service-node-port-range"],
+        # Time for the balancers to turn away, then no minute of waiting for open watches.
+        "shutdown-delay-duration": "5s",
+        "shutdown-watch-termination-grace-period": "2s",
+        **common.logging(node),
+    }
+    gates = {"AnonymousAuthConfigurableEndpoints": True} if releases.minor(node.versions["kubernetes"]) < 32 else None
+    return Program(
+        "kube-apiserver",
+        "Kubernetes API server",
+        [node.program("kubernetes", "kube-apiserver"), *build_args(defaults, node["kube-apiserver-arg"], gates)],
+        files=[authentication],
+        gates=[{"file": layout.formed}, {"url": _layout.ETCD_HEALTH}],
+        health=api_health(node, situation),
+        after=["etcd"],
+        directives=common.open_files(node),
+        uses_proxy=True,
+    )
+
+
+def controller_manager(node: Node, situation: Situation) -> Program:
+    layout, cluster = node.layout, situation.cluster
+    # A node says for itself what its addresses are, so their CA must be one that no client of the API trusts.
+    signers = {
+        "kube-apiserver-client": "ca",
+        "kubelet-client": "ca",
+        "kubelet-serving": "kubelet-ca",
+        "legacy-unknown": "kubelet-ca",
+    }
+    defaults = {
+        **{f"cluster-signing-{signer}-cert-file": layout.key(f"{ca}.crt") for signer, ca in signers.items()},
+        **{f"cluster-signing-{signer}-key-file": layout.key(f"{ca}.key") for signer, ca in signers.items()},
+        "allocate-node-cidrs": True,
+        "cluster-cidr": ",".join(cluster["cluster-cidr"]),
+        "service-cluster-ip-range": ",".join(cluster["service-cidr"]),
+        "controllers": "*,bootstrapsigner,tokencleaner",
+        "root-ca-file": layout.key("ca.crt"),
+        "service-account-private-key-file": layout.key("service-account.key"),
+        "use-service-account-credentials": True,
+    }
+    return _controller(node, situation, "kube-controller-manager", "Kubernetes controller manager", 10257, defaults)
+
+
+def scheduler(node: Node, situation: Situation) -> Program:
+    return _controller(node, situation, "kube-scheduler", "Kubernetes scheduler", 10259, {})
+
+
+def _controller(
+    node: Node, situation: Situation, name: str, description: str, port: int, own: Mapping[str, Any]
+) -> Program:
+    """Both talk to their own server's API, whose version is theirs."""
+    layout = node.layout
+    user = {"client-certificate": layout.leaf(f"{name}.crt"), "client-key": layout.leaf(f"{name}.key")}
+    kubeconfig = common.kubeconfig_file(
+        layout.config(f"{name}.kubeconfig"), situation.access(node)["api_url"], layout.key("ca.crt"), user
+    )
+    defaults = {
+        **dict.fromkeys(("kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig"), kubeconfig.path),
+        "bind-address": "127.0.0.1",
+        "secure-port": port,
+        "tls-cert-file": layout.leaf(f"{name}.crt"),
+        "tls-private-key-file": layout.leaf(f"{name}.key"),
+        "profiling": node["enable-pprof"],
+        **common.logging(node),
+        **own,
+    }
+    argv = build_args(defaults, node[f"{name}-arg"])
+    url = url_for(common.reachable(common.last(argv, "bind-address")), common.last(argv, "secure-port"))
+    checkable = (
+        common.last(argv, "secure-port") != "0" and common.last(argv, "tls-cert-file") == defaults["tls-cert-file"]
+    )
+    return Program(
+        name,
+        description,
+        [node.program("kubernetes", name), *argv],
+        files=[kubeconfig],
+        gates=[api_health(node, situation)],
+        health={"url": f"{url}/healthz", "ca_file": layout.key("ca.crt")} if checkable else {},
+        after=["kube-apiserver"],
+        uses_proxy=True,
+    )
+
+
+def upkeep(node: Node, situation: Situation) -> Program:
+    settings = common.json_file(node.layout.config("upkeep.json"), situation.access(node))
+    return Program(
+        "upkeep",
+        "approval of the kubelets' certificate requests",
+        units.node_tool(node, "upkeep", settings.path),
+        files=[settings],
+        reads={"Node tool": situation.request.node_tool_digest},
+    )
+
+
+def snapshot_timer(node: Node, situation: Situation) -> Component:
+    settings = {
+        "access": situation.access(node),
+        "cluster": situation.cluster,
+        "directory": node["etcd-snapshot-dir"] or f"{node.layout.data}/server/db/snapshots",
+        "name": node["etcd-snapshot-name"],
+        "retention": node["etcd-snapshot-retention"],
+        "compress": node["etcd-snapshot-compress"],
+    }
+    file = common.json_file(node.layout.config("snapshot.json"), settings)
+    calendars = to_calendar(node["etcd-snapshot-schedule-cron"])
+    return units.timer(
+        "snapshot", "snapshot of etcd and the keys", units.node_tool(node, "snapshot", file.path), calendars, [file]
+    )
+
+
+def programs(node: Node, situation: Situation) -> list[Program]:
+    return [
+        api_server(node, situation),
+        controller_manager(node, situation),
+        scheduler(node, situation),
+        upkeep(node, situation),
+    ]

@@ -1,0 +1,306 @@
+"""Faults that one host has, given its options and its cluster."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from ...module_utils import _layout
+from ...module_utils._images import OPENERS
+from ...module_utils._kernel import KUBELET_EXPECTS
+from .. import _tokens
+from .._faults import Fault
+from . import cluster as cluster_settings
+from . import common, control_plane, marks, node_services, provision, releases, runtime
+from .looks import argument_key, argument_value
+from .node import Node
+from .situation import Situation
+
+# Arguments on which other parts rely, and the option that changes all of them together.
+RESERVED = {
+    "kube-apiserver-arg": {
+        "secure-port": "Use https-listen-port.",
+        "bind-address": "Use the option bind-address.",
+        "advertise-address": "Use the option advertise-address.",
+        "service-cluster-ip-range": "Use service-cidr.",
+        "anonymous-auth": "Remove it. Anonymous access is already limited to the health checks and cluster-info.",
+    },
+    "kube-controller-manager-arg": {
+        "cluster-cidr": "Use the option cluster-cidr.",
+        "service-cluster-ip-range": "Use service-cidr.",
+    },
+    "kubelet-arg": {
+        "hostname-override": "Use node-name.",
+        "node-ip": "Use the option node-ip.",
+        "node-labels": "Use node-label.",
+        "register-with-taints": "Use node-taint.",
+        "cloud-provider": "Remove it. No cloud controller runs. For addresses, use node-external-ip.",
+        **dict.fromkeys(("kubeconfig", "bootstrap-kubeconfig", "cert-dir", "root-dir"), "Remove it."),
+        "container-runtime-endpoint": "Use the option container-runtime-endpoint.",
+    },
+    "kube-proxy-arg": {"hostname-override": "Use node-name."},
+    "etcd-arg": {
+        **dict.fromkeys(
+            ("name", "initial-cluster", "initial-cluster-state", "initial-cluster-token", "force-new-cluster"),
+            "Remove it.",
+        ),
+        **dict.fromkeys(("data-dir", "wal-dir"), "Use the option data-dir, or mount a disk at <data-dir>/server/db."),
+        **dict.fromkeys(
+            ("initial-advertise-peer-urls", "listen-peer-urls", "advertise-client-urls", "listen-client-urls"),
+            "Use node-ip.",
+        ),
+        "listen-metrics-urls": "Use etcd-expose-metrics.",
+    },
+}
+SKEW = 3
+REJOIN = "Set it back. To change it, take the host out with remove_node and run site.yml again."
+
+
+def faults(node: Node, situation: Situation) -> Iterator[Fault]:
+    for check in (_machine, _ports, _fixed, _versions, _options, _runtime, _joining):
+        for option, problem, remedy in check(node, situation):
+            yield node.host.fault(option, problem, remedy)
+
+
+Findings = Iterator[tuple[str, str, str]]
+
+
+def _machine(node: Node, situation: Situation) -> Findings:
+    survey = node.host.survey
+    if survey["architecture"] not in releases.ARCHITECTURES:
+        yield "", f"Its architecture is {survey['architecture']}.", "Use a 64-bit amd64 or arm64 system."
+    if survey["rivals"]:
+        yield (
+            "",
+            f"It already runs {' and '.join(survey['rivals'])}.",
+            "Slipway does not adopt a cluster. Uninstall that first.",
+        )
+    for key in ("cluster-cidr", "service-cidr"):
+        if node.ip and ipaddress.ip_address(node.ip) in ipaddress.ip_network(situation.cluster[key][0]):
+            yield (
+                key,
+                f"The node's address {node.ip} lies inside {key} {situation.cluster[key][0]}.",
+                f"Choose another {key}.",
+            )
+    wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey["kernel"].get(name) != value]
+    if node["protect-kernel-defaults"] and wrong:
+        yield (
+            "protect-kernel-defaults",
+            "With protect-kernel-defaults the kubelet would not start.",
+            f"Set in /etc/sysctl.d: {', '.join(wrong)}.",
+        )
+    for entry in survey["listings"].get(node.layout.data, {}).get("entries", {}) if not node.host.record else ():
+        if entry not in ("agent", "lost+found", "node.json") and not entry.startswith("."):
+            yield (
+                "data-dir",
+                f"data-dir {node.layout.data} already holds {entry}.",
+                "Choose an empty directory, since reset deletes it.",
+            )
+            break
+
+
+def _ports(node: Node, situation: Situation) -> Findings:
+    wanted = {f"{port.partition('/')[2]}/{port.partition('/')[0]}": "" for port in provision.ports(node, situation)}
+    local = [10248, *([] if situation.cluster["disable-kube-proxy"] else [10249, 10256])]
+    wanted.update({f"tcp/{port}": "" for port in local})
+    if node.host.is_server:
+        wanted.update({f"tcp/{port}": "" for port in (_layout.ETCD_METRICS_PORT, 10257, 10259)})
+        wanted[f"tcp/{situation.cluster['https-listen-port']}"] = "https-listen-port"
+    if not node["disable-apiserver-lb"]:
+        wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
+    for port, option in wanted.items():
+        owner = node.host.survey["listeners"].get(port)
+        # Once the host has joined, the tunnel is our own.
+        if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey["rivals"]:
+            protocol, _, number = port.partition("/")
+            yield (
+                option,
+                f"{protocol.upper()} port {number} is in use by {owner}.",
+                f"Stop that{f', or set {option}' if option else ''}.",
+            )
+
+
+def _fixed(node: Node, situation: Situation) -> Findings:
+    host, record = node.host, node.host.record
+    if record and host.ca and record["data_dir"] != node.layout.data:
+        yield (
+            "data-dir",
+            f"data-dir is {record['data_dir']} on this host, and cannot become {node.layout.data}.",
+            REJOIN,
+        )
+    if record and host.ca and record["role"] != host.role:
+        yield (
+            "",
+            f"It joined as {'a server' if record['role'] == 'server' else 'an agent'}, and is now in the other group.",
+            REJOIN,
+        )
+    if not (record and host.settled):
+        return
+    fixed = {
+        "node-name": (record["node_name"], node.name),
+        "container-runtime-endpoint": (record["runtime"], node.outside_runtime),
+        "snapshotter": (record["snapshotter"], node["snapshotter"]),
+        **({"node-ip": (record["node_ip"], node.ip)} if host.is_server else {}),
+    }
+    for option, (before, after) in fixed.items():
+        if before != after:
+            yield option, f"{option} is {before or 'unset'} on this host, and cannot become {after or 'unset'}.", REJOIN
+
+
+def _versions(node: Node, situation: Situation) -> Findings:
+    ours, theirs = node.versions, situation.cluster["versions"]
+    for package, version in ours.items():
+        variable = "slipway_version" if package == "kubernetes" else "slipway_versions"
+        recorded = node.host.record["versions"][package] if node.host.settled else version
+        if releases.numbers(version) < releases.OLDEST.get(package, ()):
+            oldest = ".".join(map(str, releases.OLDEST[package]))
+            yield variable, f"{package} {version} is too old.", f"Use {oldest} or later."
+        elif recorded != version and (node.host.is_server or package != "etcd"):
+            yield variable, f"This host runs {package} {recorded}, not {version}.", cluster_settings.NO_UPGRADES
+        elif node.host.is_server and package in ("kubernetes", "etcd") and version != theirs[package]:
+            yield (
+                variable,
+                f"{package} is {version} here and {theirs[package]} on the other servers.",
+                "Give all servers one version.",
+            )
+    behind = releases.minor(theirs["kubernetes"]) - releases.minor(ours["kubernetes"])
+    if not node.host.is_server and not 0 <= behind <= SKEW:
+        problem = f"A kubelet at {ours['kubernetes']} cannot work with servers at {theirs['kubernetes']}."
+        yield "slipway_version", problem, f"Use the servers' minor version, or one up to {SKEW} older."
+
+
+def _options(node: Node, situation: Situation) -> Findings:
+    survey = node.host.survey
+    for option, reserved in RESERVED.items():
+        for key in dict.fromkeys(map(argument_key, node[option])):
+            if key in reserved:
+                yield option, f"{option} {key} would put this component at odds with the others.", reserved[key]
+    if node["bind-address"] not in (*common.WILDCARDS, node.ip):
+        yield (
+            "bind-address",
+            f"Other nodes reach this one at {node.ip}, not at bind-address.",
+            "Use that address, or set node-ip to match.",
+        )
+    if node["resolv-conf"] and survey["listings"][node["resolv-conf"]]["kind"] != "file":
+        yield (
+            "resolv-conf",
+            f"resolv-conf {node['resolv-conf']} is not a file on this host.",
+            "Create it, or remove the option.",
+        )
+    group = node["write-kubeconfig-group"]
+    if group and survey["groups"][group] is None:
+        yield "write-kubeconfig-group", f"There is no group {group} on this host.", "Create it, or name another."
+    config = argument_value(node["kubelet-arg"], "config")
+    if config and survey["files"][config]["text"] is None:
+        yield (
+            "kubelet-arg",
+            f"The kubelet's config {config} cannot be read on this host.",
+            "Create it, or remove the argument.",
+        )
+    if config and argument_value(node["kubelet-arg"], "config-dir"):
+        yield (
+            "kubelet-arg",
+            "config and config-dir are both given.",
+            "Move the file into the directory, as a .conf file.",
+        )
+    if not node.host.is_server:
+        found: list[Fault] = []
+        shared = situation.cluster["network"]
+        network = cluster_settings.network_of(node.host, shared, situation.cluster["cluster-cidr"][0], found)
+        yield from (("flannel-conf", fault.problem, fault.remedy) for fault in found)
+        if any(network[key] != shared[key] for key in shared):
+            yield (
+                "flannel-conf",
+                f"The cluster's pod network has {cluster_settings.shown(shared)}.",
+                "Give all nodes the same Backend.",
+            )
+    if node["flannel-cni-conf"] and not node_services.has_pod_network(node, situation):
+        yield "flannel-cni-conf", "This node has no built-in pod network to use flannel-cni-conf.", "Remove it."
+
+
+def _runtime(node: Node, situation: Situation) -> Findings:
+    survey, endpoint = node.host.survey, node.outside_runtime
+    option = "container-runtime-endpoint" if node["container-runtime-endpoint"] else "docker"
+    if not endpoint and survey["other_containerd"] and not survey["rivals"]:
+        remedy = f"Disable it, or set container-runtime-endpoint to {_layout.CONTAINERD_SOCKET} to use it."
+        yield "container-runtime-endpoint", "The host's own containerd.service holds containerd's socket.", remedy
+    if endpoint.startswith("unix://") and survey["listings"][endpoint.removeprefix("unix://")]["kind"] != "file":
+        yield (
+            option,
+            f"There is no socket at {endpoint}.",
+            f"Install and start {'cri-dockerd' if option == 'docker' else 'that runtime'} first.",
+        )
+    if runtime.outside_setting(node, r"""disabled_plugins\s*=.*["'](cri|io.containerd.grpc.v1.cri)["']"""):
+        yield (
+            option,
+            "/etc/containerd/config.toml disables the CRI plugin.",
+            "Take it out of disabled_plugins, and restart containerd.",
+        )
+    for name in provision.archives(node):
+        if endpoint or not name.endswith(tuple(OPENERS)):
+            problem = f"{node.layout.images}/{name} cannot be imported."
+            yield (
+                "",
+                problem,
+                "Import it into your runtime yourself." if endpoint else f"Give it as {', '.join(OPENERS)}.",
+            )
+
+
+def _joining(node: Node, situation: Situation) -> Findings:
+    if not situation.by_token:
+        named = urlsplit(node["server"]).hostname
+        if named and named not in situation.server_names:
+            yield (
+                "server",
+                f"server names {named}, which is none of the inventory's servers.",
+                "Remove it, or add that name to tls-san.",
+            )
+        expected = _tokens.parse(node["token"]).ca_hash
+        if expected and expected != situation.ca:
+            yield (
+                "token",
+                "The token names the CA of another cluster.",
+                "Keep only its secret: the part after the last colon.",
+            )
+        return
+    alone = "An agent that joins by token cannot do this. List the servers in the inventory."
+    for label in filter(marks.restricted, marks.labels(node)):
+        yield "node-label", f"Only a server can set the label {label}.", alone
+    recorded = node.host.record.get("taints") if node.host.survey.get("identity_expiry") else None
+    if recorded is not None and recorded != list(node["node-taint"]):
+        yield "node-taint", "Only a server can change the taints of a node that has joined.", alone
+    for option in ("node-external-ip", "node-internal-dns", "node-external-dns"):
+        if node[option]:
+            yield option, f"Only a server can publish {option}.", alone
+
+
+def warnings(node: Node, situation: Situation) -> Iterator[str]:
+    survey, variables = node.host.survey, node.host.settings.variables
+    yield from node.host.settings.warnings
+    if not node_services.resolver(node):
+        yield (
+            "No name server that pods could reach is configured, so they use "
+            f"{node_services.FALLBACK_NAMESERVER}. Set resolv-conf."
+        )
+    if survey["firewall"] and not variables.manage_firewall:
+        yield (
+            f"{survey['firewall']} is active. Open {', '.join(provision.ports(node, situation))} and the pod "
+            "range, or set manage_firewall."
+        )
+    if node.host.is_server and control_plane.own_authentication(node):
+        yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."
+    if node["pause-image"] and node.outside_runtime:
+        yield "pause-image does not reach a runtime that you run. Configure it in that runtime."
+    if node["alsologtostderr"] and not node["log"]:
+        yield "alsologtostderr adds nothing without log: the components already write to the journal."
+    if node["selinux"] != (survey["selinux"] in ("enforcing", "permissive")):
+        yield (
+            f"SELinux is {survey['selinux']} on the host, but the option selinux is "
+            f"{'on' if node['selinux'] else 'off'}."
+        )
+    if releases.minor(node.versions["kubernetes"]) > releases.NEWEST_KNOWN:
+        yield f"Kubernetes {node.versions['kubernetes']} is newer than any that this release was tested with."
+    asked = any(node.host.settings.is_set(f"image-credential-provider-{part}") for part in ("bin-dir", "config"))
+    if asked and not node_services.providers_available(node):
+        yield "Image credential providers are off: their bin directory must be a directory, and their config a file."

@@ -1,0 +1,139 @@
+"""Which servers found, join or stay. A second founding corrupts data without a sign, so doubt means refusal."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils._etcd import quorum
+from .._faults import Fault
+from .model import Host
+from .node import Node
+
+
+@dataclass(frozen=True)
+class Membership:
+    # The token and members of a founding that this run begins or resumes.
+    founding: Mapping[str, Any] | None = None
+    # Tokens of unfinished foundings that `founding` replaces.
+    abandoned: tuple[str, ...] = ()
+    # Founders, or the servers that have the cluster's data.
+    members: tuple[Node, ...] = ()
+    joiners: tuple[Node, ...] = ()
+    faults: tuple[Fault, ...] = ()
+    postponed: tuple[str, ...] = ()
+    # etcd's own list, if a member gave one.
+    live: Sequence[Mapping[str, Any]] = field(default_factory=tuple)
+
+    @property
+    def voters(self) -> int:
+        """After this run's joins."""
+        urls = {entry["peer_url"] for entry in self.live if not entry["learner"]}
+        return len(urls | {node.peer_url for node in (*self.members, *self.joiners)})
+
+
+def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Membership:
+    holders = [node for node in servers if node.host.survey.get("ca")]
+    if len({node.host.survey["ca"] for node in holders}) > 1:
+        groups = "; ".join(f"{node.host.name} has the CA {node.host.survey['ca'][:12]}" for node in holders)
+        return _refuse(
+            holders,
+            f"These servers belong to different clusters: {groups}.",
+            "Take the strangers out of the inventory, or reset them.",
+        )
+    keyless = [
+        node
+        for node in servers
+        if node not in holders and (node.host.survey.get("wal") or node.host.survey.get("formed"))
+    ]
+    # Keys come without a founding record only from a cluster that has formed.
+    if any(node.host.survey.get("formed") or not node.host.survey.get("founding") for node in holders):
+        return _existing(servers, unknown)
+    if keyless:
+        return _refuse(
+            keyless,
+            "It has etcd's data, but no server has the cluster's keys.",
+            "Put server/pki back from a snapshot, or run reset.",
+        )
+    return _founding(servers, holders, unknown, entropy)
+
+
+def _founding(servers: Sequence[Node], holders: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Membership:
+    if unknown:
+        problem = "This server could not be read, and no other has a cluster that has formed. It may hold one."
+        remedy = "Make it reachable. If it is gone for good, take it out of the inventory."
+        return Membership(faults=tuple(Fault(host.name, "", problem, remedy) for host in unknown))
+    outside = [node for node in servers if not node.host.selected]
+    if outside:
+        return _refuse(
+            outside,
+            "A cluster is founded on all of its servers at once, and this one is outside --limit.",
+            "Run without --limit.",
+        )
+    members = {node.name: node.peer_url for node in servers}
+    records = [node.host.survey["founding"] for node in holders]
+    if holders and not _never_served(holders):
+        problem = "Its founding did not finish here, but it may have on founders that are now blank or unlisted."
+        return _refuse(holders, problem, "List the other founders again. If the cluster held nothing, run reset.")
+    same = all(record == records[0] and record["members"] == members for record in records)
+    # etcd starts only once all founders have the keys, so a founder without them has been wiped since.
+    wiped = len(holders) < len(servers) and any(node.host.survey["wal"] for node in holders)
+    if records and same and not wiped:
+        return Membership(founding=records[0], members=tuple(servers))
+    abandoned = tuple(sorted({record["token"] for record in records}))
+    return Membership(founding={"token": entropy, "members": members}, abandoned=abandoned, members=tuple(servers))
+
+
+def _never_served(holders: Sequence[Node]) -> bool:
+    """An API server starts only after every founder has run etcd and has been marked. None of these is marked."""
+    return any(not node.host.survey["wal"] for node in holders) or any(
+        len(holders) >= quorum(len(node.host.survey["founding"]["members"])) for node in holders
+    )
+
+
+def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
+    live = next((node.host.survey["members"] for node in servers if node.host.survey.get("members")), ())
+    voting = {entry["peer_url"] for entry in live if not entry["learner"]}
+    members = tuple(
+        node
+        for node in servers
+        if node.host.survey.get("ca")
+        and node.host.survey["wal"]
+        and (node.host.survey["formed"] or node.host.survey["founding"])
+        and (not live or node.peer_url in voting)
+    )
+    outsiders = [node for node in servers if node not in members]
+    joiners = tuple(node for node in outsiders if node.host.selected)
+    if unknown and not any(node.host.state("kube-apiserver").proven for node in members) and members:
+        return _refuse(
+            members, "The founding has not finished, and needs every server.", f"Make {_names(unknown)} reachable."
+        )
+    if not live:
+        known = max((len(node.host.survey.get("known_servers", ())) for node in members), default=0)
+        founders = max((len((node.host.survey["founding"] or {}).get("members", ())) for node in members), default=0)
+        size = known or founders or len(members)
+        # A server that was promoted just before a run was cut off votes, though it has no marker yet.
+        voters = [node for node in servers if node.host.survey.get("ca") and node.host.survey["wal"]]
+        if not members or len(voters) < quorum(size):
+            problem = (
+                f"etcd has no quorum, and only {len(voters)} of its {max(size, 1)} members can be read and have "
+                "their data."
+            )
+            remedy = "Bring the others back. If their data is lost, see docs/operations.md, Lost quorum."
+            return _refuse(servers, problem, remedy)
+    if unknown and joiners:
+        postponed = (
+            f"{_names([node.host for node in joiners])} did not join, because {_names(unknown)} could not be "
+            "read. Bring it back, or remove it with remove_node."
+        )
+        return Membership(members=members, postponed=(postponed,), live=live)
+    return Membership(members=members, joiners=joiners, live=live)
+
+
+def _names(hosts: Sequence[Host]) -> str:
+    return ", ".join(host.name for host in hosts)
+
+
+def _refuse(nodes: Sequence[Node], problem: str, remedy: str) -> Membership:
+    return Membership(faults=tuple(Fault(node.host.name, "", problem, remedy) for node in nodes))

@@ -1,0 +1,64 @@
+"""Steps that look, before the verdict, at what a survey cannot tell."""
+
+from __future__ import annotations
+
+from ...module_utils import _layout
+from . import node_services
+from .model import Plan, Step
+from .node import Node
+from .situation import Situation
+
+
+def add(plan: Plan, situation: Situation) -> None:
+    for node in situation.selected:
+        settings = node.host.settings
+        flags = {
+            key.replace("-", "_"): settings.values[key]
+            for key in ("disable-selinux", "selinux")
+            if settings.is_set(key)
+        }
+        if flags and not settings.faults:
+            option = "selinux" if "selinux" in flags else "disable-selinux"
+            plan.add(
+                node.host.name,
+                "",
+                "selinux",
+                Step("selinux_flags", flags, rehearse=True, blames=settings.origin(option)),
+            )
+        if node_services.providers_available(node):
+            arguments = {
+                "bin_dir": node["image-credential-provider-bin-dir"],
+                "config": node["image-credential-provider-config"],
+                "kubernetes_version": node.versions["kubernetes"],
+            }
+            blames = settings.origin("image-credential-provider-config")
+            plan.add(
+                node.host.name,
+                "",
+                "credential_providers",
+                Step("credential_provider_info", arguments, rehearse=True, blames=blames),
+            )
+        targets = _targets(node, situation)
+        if targets:
+            plan.add(node.host.name, "", "ports", Step("_reach", {"targets": targets}, rehearse=True, blames="node-ip"))
+
+
+def _targets(node: Node, situation: Situation) -> list[dict[str, object]]:
+    """Only paths that this run will be the first to use."""
+    pairs = []
+    api_port = situation.cluster["https-listen-port"]
+    for server in situation.servers:
+        if not (node.host.settled and server.host.settled) and not (node.host.settled and not node.host.is_server):
+            ports = [api_port, *((_layout.ETCD_CLIENT_PORT, _layout.ETCD_PEER_PORT) if node.host.is_server else ())]
+            pairs += [(server, port) for port in ports]
+    if node is situation.lead:
+        pairs += [(other, _layout.KUBELET_PORT) for other in situation.selected if not other.host.settled]
+    return [
+        {"host": target.host.name, "address": target.ip, "port": port}
+        for target, port in pairs
+        if target is not node and target.ip and not _opens_later(target)
+    ]
+
+
+def _opens_later(node: Node) -> bool:
+    return bool(node.host.survey["firewall"] and node.host.settings.variables.manage_firewall and node.host.selected)

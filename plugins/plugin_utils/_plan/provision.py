@@ -1,0 +1,126 @@
+"""What a host needs before any component starts."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import Any
+
+from ...module_utils import _layout
+from ...module_utils._component import File
+from ...module_utils._images import OPENERS
+from .._registries import hosts_files
+from . import looks, node_services, releases, runtime, units
+from .node import Node, base_name
+from .situation import Situation
+
+MODULES = ("overlay", "br_netfilter", "nf_conntrack", "vxlan")
+SYSCTLS = {
+    "net.ipv4.ip_forward": "1",
+    "net.ipv4.conf.default.forwarding": "1",
+    "net.bridge.bridge-nf-call-iptables": "1",
+}
+
+
+def record(node: Node, situation: Situation) -> dict[str, Any]:
+    """What later runs must know of this host, whatever the inventory then says."""
+    return {
+        "format": _layout.FORMAT,
+        "role": node.host.role,
+        "data_dir": node.layout.data,
+        "node_name": node.name,
+        "base_name": base_name(node),
+        "node_ip": node.ip,
+        "versions": dict(node.versions),
+        "runtime": node.outside_runtime,
+        "snapshotter": node["snapshotter"],
+        "taints": list(node["node-taint"]) if situation.by_token else None,
+        "cni_bin": runtime.cni_bin(node),
+        **looks.wanted(node.host),
+        **({"cluster": situation.cluster, "access": situation.access(node)} if node.host.is_server else {}),
+    }
+
+
+def ports(node: Node, situation: Situation) -> list[str]:
+    """Those that other hosts use."""
+    network, found = situation.cluster["network"], [_layout.KUBELET_PORT]
+    if node.host.is_server:
+        found += [situation.cluster["https-listen-port"], _layout.ETCD_CLIENT_PORT, _layout.ETCD_PEER_PORT]
+        found += [_layout.ETCD_METRICS_PORT] if node["etcd-expose-metrics"] else []
+    tunnel = network["backend"] == "vxlan" and node_services.has_pod_network(node, situation)
+    return [f"{port}/tcp" for port in found] + ([f"{network['port']}/udp"] if tunnel else [])
+
+
+def spec(node: Node, situation: Situation) -> dict[str, Any]:
+    host, cluster = node.host, situation.cluster
+    variables, own_runtime = host.settings.variables, not node.outside_runtime
+    files = [
+        File(_layout.MODULES_FILE, units.HEADER + "".join(f"{name}\n" for name in MODULES), 0o644),
+        File(
+            _layout.SYSCTL_FILE, units.HEADER + "".join(f"{name} = {value}\n" for name, value in SYSCTLS.items()), 0o644
+        ),
+    ]
+    if own_runtime:
+        # containerd reads these at each pull, so they are not among the files that restart it.
+        mirrors = hosts_files(
+            host.settings.registries, runtime.hosts_directory(node), node["disable-default-registry-endpoint"]
+        )
+        files += [File(path, text) for path, text in sorted(mirrors.items())]
+    firewall = {
+        "kind": host.survey["firewall"],
+        "interface": node.interface,
+        "ports": ports(node, situation),
+        "sources": [*cluster["cluster-cidr"], *cluster["service-cidr"]],
+    }
+    return {
+        "record": record(node, situation),
+        "packages": _packages(node),
+        "downloads": releases.downloads(
+            node.versions,
+            host.survey,
+            variables.mirror,
+            server=host.is_server,
+            runtime=own_runtime,
+            cni_bin=runtime.cni_bin(node),
+        ),
+        "https": not variables.mirror.startswith("http://"),
+        "env": variables.env,
+        "files": [asdict(file) for file in files],
+        "links": {_layout.KUBECTL_LINK: node.program("kubernetes", "kubectl")} if host.is_server else {},
+        "directories": ["/etc/cni/net.d"],
+        "log": node["log"],
+        "modules": MODULES,
+        "sysctls": SYSCTLS,
+        "firewall": firewall if firewall["kind"] and variables.manage_firewall else None,
+        "node_tool_digest": situation.request.node_tool_digest,
+    }
+
+
+def _packages(node: Node) -> list[str]:
+    wanted = {
+        **dict.fromkeys(("iptables", "ip", "modprobe", "mount", "certificates"), True),
+        "haproxy": not node["disable-apiserver-lb"],
+        "libseccomp": not node.outside_runtime,
+        "apparmor_parser": node.host.survey["apparmor"],
+        "conntrack": releases.minor(node.versions["kubernetes"]) < 32,
+        "nft": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
+        "cryptography": node.host.is_server,
+    }
+    return [need for need, needed in wanted.items() if needed]
+
+
+def archives(node: Node) -> dict[str, Any]:
+    entries = node.host.survey["listings"].get(node.layout.images, {}).get("entries", {})
+    return {name: entry for name, entry in entries.items() if not name.startswith(".")}
+
+
+def images_spec(node: Node) -> dict[str, Any] | None:
+    importable = {name: entry for name, entry in archives(node).items() if name.endswith(tuple(OPENERS))}
+    if node.outside_runtime or not importable:
+        return None
+    return {
+        "data_dir": node.layout.data,
+        "ctr": node.program("containerd", "ctr"),
+        "snapshotter": node["snapshotter"],
+        "archives": importable,
+        "extra_registries": node["airgap-extra-registry"],
+    }

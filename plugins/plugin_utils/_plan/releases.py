@@ -1,0 +1,73 @@
+"""Versions, and where their files are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...module_utils._layout import program
+
+# The newest that the tests run.
+DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.30", "containerd": "2.1.9", "runc": "1.3.6", "cni": "1.9.1"}
+OLDEST = {"kubernetes": (1, 31), "etcd": (3, 5), "containerd": (1, 7)}
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
+# By minor: the tags of pause and CoreDNS.
+IMAGES = {31: ("3.10", "v1.11.3"), 32: ("3.10", "v1.11.3"), 33: ("3.10", "v1.12.0"), 34: ("3.10.1", "v1.12.1")}
+NEWEST_KNOWN = max(IMAGES)
+DEFAULT_REGISTRY = "registry.k8s.io"
+
+NODE_BINARIES = ("kubelet", "kube-proxy")
+SERVER_BINARIES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
+CNI_PLUGINS = ("bridge", "host-local", "loopback", "portmap", "bandwidth")
+# containerd's ordinary build needs this glibc.
+CONTAINERD_GLIBC = (2, 34)
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.partition("-")[0].split(".") if part.isdecimal())
+
+
+def minor(version: str) -> int:
+    return (*numbers(version), 0, 0)[1]
+
+
+def pause_image(version: str, registry: str) -> str:
+    return f"{registry or DEFAULT_REGISTRY}/pause:{IMAGES.get(minor(version), IMAGES[NEWEST_KNOWN])[0]}"
+
+
+def dns_image(version: str, registry: str) -> str:
+    return f"{registry or DEFAULT_REGISTRY}/coredns/coredns:{IMAGES.get(minor(version), IMAGES[NEWEST_KNOWN])[1]}"
+
+
+def downloads(
+    versions: Mapping[str, str], survey: Mapping[str, Any], mirror: str, *, server: bool, runtime: bool, cni_bin: str
+) -> list[dict[str, Any]]:
+    arch = ARCHITECTURES[survey["architecture"]]
+    base = f"{mirror.rstrip('/')}/" if mirror else "https://"
+    found = []
+
+    def add(url: str, checksum_url: str, files: Mapping[str, str]) -> None:
+        found.append({"url": url, "checksum_url": checksum_url, "files": dict(files)})
+
+    def release(repository: str, package: str) -> str:
+        return f"{base}github.com/{repository}/releases/download/v{versions[package]}"
+
+    def programs(package: str, *names: str) -> dict[str, str]:
+        return {name: program(package, versions[package], name) for name in names}
+
+    for name in NODE_BINARIES + (SERVER_BINARIES if server else ()):
+        url = f"{base}dl.k8s.io/release/v{versions['kubernetes']}/bin/linux/{arch}/{name}"
+        add(url, f"{url}.sha256", {"": programs("kubernetes", name)[name]})
+    if server:
+        directory = release("etcd-io/etcd", "etcd")
+        url = f"{directory}/etcd-v{versions['etcd']}-linux-{arch}.tar.gz"
+        add(url, f"{directory}/SHA256SUMS", programs("etcd", "etcd", "etcdctl", "etcdutl"))
+    if runtime:
+        build = "containerd" if numbers(survey["glibc"]) >= CONTAINERD_GLIBC else "containerd-static"
+        url = f"{release('containerd/containerd', 'containerd')}/{build}-{versions['containerd']}-linux-{arch}.tar.gz"
+        add(url, f"{url}.sha256sum", programs("containerd", "containerd", "containerd-shim-runc-v2", "ctr"))
+        directory = release("opencontainers/runc", "runc")
+        add(f"{directory}/runc.{arch}", f"{directory}/runc.sha256sum", {"": programs("runc", "runc")["runc"]})
+    url = f"{release('containernetworking/plugins', 'cni')}/cni-plugins-linux-{arch}-v{versions['cni']}.tgz"
+    add(url, f"{url}.sha256", {name: f"{cni_bin}/{name}" for name in CNI_PLUGINS})
+    return found

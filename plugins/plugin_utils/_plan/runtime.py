@@ -1,0 +1,90 @@
+"""The container runtime: ours, or what has to be known of the operator's."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ...module_utils import _layout
+from ...module_utils._component import File
+from .. import _containerd
+from . import common, releases
+from .looks import OUTSIDE_CONTAINERD_CONFIG
+from .node import Node
+from .situation import Situation
+from .units import Program
+
+SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def hosts_directory(node: Node) -> str:
+    return node.layout.config("registries")
+
+
+def outside_setting(node: Node, pattern: str) -> str | None:
+    """From the configuration of a containerd that the operator runs."""
+    if "containerd" not in node.outside_runtime:
+        return None
+    text = node.host.survey["files"].get(OUTSIDE_CONTAINERD_CONFIG, {}).get("text") or ""
+    found = re.search(rf"^\s*{pattern}", text, re.MULTILINE)
+    return found[1] if found else ""
+
+
+def systemd_cgroups(node: Node) -> bool:
+    """The kubelet and the runtime must use the same driver."""
+    theirs = outside_setting(node, r"SystemdCgroup\s*=\s*(true)")
+    return node.host.survey["cgroup_v2"] if theirs is None else bool(theirs)
+
+
+def cni_bin(node: Node) -> str:
+    return outside_setting(node, r"""bin_dirs?\s*=\s*\[?\s*["'](/[^"']+)""") or _layout.CNI_BIN
+
+
+def containerd(node: Node, situation: Situation) -> Program:
+    survey, registries = node.host.survey, node.host.settings.registries
+    text = _containerd.config(
+        version=node.versions["containerd"],
+        root=f"{node.layout.data}/agent/containerd",
+        hosts_directory=hosts_directory(node),
+        registries=registries,
+        pause_image=node["pause-image"]
+        or releases.pause_image(node.versions["kubernetes"], situation.cluster["system-default-registry"]),
+        snapshotter=node["snapshotter"],
+        runc_path=node.program("runc", "runc"),
+        systemd_cgroup=systemd_cgroups(node),
+        selinux=node["selinux"],
+        restrict_oom_score_adj=not survey["can_raise_limits"],
+        apparmor=survey["apparmor"],
+        nonroot_devices=node["nonroot-devices"],
+        debug=node["debug"],
+    )
+    config = File(node.layout.config("containerd.toml"), text, secret=bool(registries.secrets))
+    binary = node.program("containerd", "containerd")
+    return Program(
+        "containerd",
+        "containerd",
+        [binary, f"--config={config.path}"],
+        files=[config],
+        health={"ctr": node.program("containerd", "ctr")},
+        # With these, containers live through a restart of containerd.
+        directives=[
+            f"Environment=PATH={os.path.dirname(binary)}:{SYSTEM_PATH}",
+            "Delegate=yes",
+            "KillMode=process",
+            "TasksMax=infinity",
+            *common.open_files(node),
+            *(["OOMScoreAdjust=-999"] if survey["can_raise_limits"] else []),
+        ],
+        uses_proxy=True,
+    )
+
+
+def log_follower(node: Node) -> Program:
+    """A unit writes to a file or to the journal. For both, this copies the journal to the file."""
+    argv = ["/usr/bin/journalctl", "--follow", "--lines=0", "--no-pager", "--unit=slipway-*"]
+    return Program("log", "copy of the components' logs", argv, log=node["log"])
+
+
+def programs(node: Node, situation: Situation) -> list[Program]:
+    found = [log_follower(node)] if node["log"] and node["alsologtostderr"] else []
+    return found if node.outside_runtime else [*found, containerd(node, situation)]

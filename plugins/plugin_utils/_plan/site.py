@@ -1,0 +1,137 @@
+"""The plan of site.yml."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ...module_utils._errors import SlipwayError
+from .._faults import Fault, name_hosts
+from . import cluster_checks, cluster_steps, components, host_checks, node_steps, preflight, server_steps
+from .components import Components
+from .model import Plan, Request
+from .situation import Situation, assess
+
+FROM_K3S = (
+    "Unlike k3s, there is no Traefik, ServiceLB, local storage or NetworkPolicy, and state is in /var/lib/slipway.",
+    "docs/coming-from-k3s.md says what to do about each.",
+)
+
+
+def plan(request: Request) -> Plan:
+    result = Plan()
+    situation = assess(request, result.faults)
+    if situation is None:
+        return result
+    _check(result, situation)
+    wanted = _components(result, situation)
+    preflight.add(result, situation)
+    if result.faults or not situation.selected:
+        return result
+    variables = situation.selected[0].host.settings.variables
+    result.serial = next(
+        (node for node in situation.selected if not node.host.is_server), situation.selected[0]
+    ).host.settings.variables.serial
+    result.postponed += situation.membership.postponed
+    result.command_lines = {host: list(own.command_lines) for host, own in wanted.items()}
+    if variables.join_phase in ("", "all"):
+        _everything(result, situation, wanted)
+    else:
+        _one_phase(result, situation, wanted, variables.join_phase)
+    if situation.lead:
+        result.lead = situation.lead.host.name
+        carriers = [result.lead] if situation.lead.host.selected else [node.host.name for node in situation.selected]
+        if "keys_share" in result.cluster_steps and not result.groups.get("server"):
+            result.groups["server"] = carriers
+        result.groups["cluster"] = carriers if result.cluster_steps else []
+    return result
+
+
+def _check(result: Plan, situation: Situation) -> None:
+    result.faults += situation.membership.faults
+    selected = [node for node in situation.nodes if node.host.selected]
+    for node in selected:
+        result.faults += host_checks.faults(node, situation)
+    result.faults += cluster_checks.faults(situation)
+    lead = situation.lead
+    if (
+        lead
+        and not lead.host.selected
+        and "cluster" not in lead.host.survey
+        and not any(node.host.is_server for node in selected)
+    ):
+        result.faults.append(
+            Fault(
+                lead.host.name,
+                "",
+                "No API server is ready, and the servers are outside --limit.",
+                "Run without --limit.",
+            )
+        )
+    result.warnings += _by_text(
+        (node.host.name, text) for node in selected for text in host_checks.warnings(node, situation)
+    )
+    result.warnings += cluster_checks.warnings(situation)
+
+
+def _by_text(warnings: Iterable[tuple[str, str]]) -> list[str]:
+    hosts = defaultdict(list)
+    for host, text in warnings:
+        hosts[text].append(host)
+    return [f"{name_hosts(names)}: {text}" for text, names in hosts.items()]
+
+
+def _components(result: Plan, situation: Situation) -> dict[str, Components]:
+    at_fault, wanted = {fault.host for fault in result.faults}, {}
+    for node in situation.selected:
+        if node.host.name not in at_fault:
+            try:
+                wanted[node.host.name] = components.of(node, situation)
+            except SlipwayError as error:
+                result.faults.append(node.host.fault("slipway_config", str(error), ""))
+    return wanted
+
+
+def _everything(result: Plan, situation: Situation, wanted: dict[str, Components]) -> None:
+    server_steps.add(result, situation, wanted)
+    for node in situation.selected:
+        for add in (node_steps.host, node_steps.agent, node_steps.roll):
+            add(result, situation, node, wanted[node.host.name])
+    result.summary = {
+        "cluster": situation.cluster["name"],
+        "version": situation.cluster["versions"]["kubernetes"],
+        "nodes": {node.host.name: {"name": node.name, "role": node.host.role} for node in situation.selected},
+        "notes": FROM_K3S
+        if situation.membership.founding and situation.selected[0].host.settings.from_k3s_ansible
+        else (),
+    }
+    if situation.lead:
+        for add_once in (cluster_steps.admit, cluster_steps.finish, cluster_steps.kubeconfig):
+            add_once(result, situation, situation.lead)
+
+
+def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components], phase: str) -> None:
+    servers = [node for node in situation.selected if node.host.is_server]
+    joiners = situation.membership.joiners
+
+    def refuse(hosts: Iterable[str], problem: str, remedy: str) -> None:
+        result.faults += [Fault(host, "slipway_join_phase", problem, remedy) for host in hosts]
+
+    if phase == "update-status":
+        result.warnings.append("The phase update-status is deprecated, and does nothing.")
+    elif not servers or situation.lead is None or not situation.view:
+        refuse(
+            [situation.selected[0].host.name],
+            "A phase needs a running cluster, and a server in the limit.",
+            "Remove the variable.",
+        )
+    elif phase == "etcd":
+        for node in joiners:
+            node_steps.host(result, situation, node, wanted[node.host.name])
+        server_steps.add(
+            result, situation, {node.host.name: wanted[node.host.name] for node in joiners}, etcd_only=True
+        )
+    elif joiners:
+        refuse([node.host.name for node in joiners], "It is not a member of etcd yet.", "Run the phase etcd first.")
+    else:
+        cluster_steps.mark_control_plane(result, situation, situation.lead, servers)

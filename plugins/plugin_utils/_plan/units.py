@@ -1,0 +1,112 @@
+"""The systemd executor: turns a program and its files into a component that runs as a unit."""
+
+from __future__ import annotations
+
+import ipaddress
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils import _layout
+from ...module_utils._args import mask
+from ...module_utils._component import Component, File
+from ...module_utils._unit_text import environment_file, exec_line, path_value
+from .node import Node
+
+HEADER = "# Written by Slipway. The next run undoes changes made here.\n"
+PRIVATE_RANGES = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    description: str
+    argv: Sequence[str]
+    files: Sequence[File] = ()
+    gates: Sequence[dict[str, Any]] = ()
+    health: dict[str, Any] = field(default_factory=dict)
+    copies: dict[str, str] = field(default_factory=dict)
+    # Units that start before this one and, at shutdown, stop after it.
+    after: Sequence[str] = ()
+    prepare: Sequence[str] = ()
+    directives: Sequence[str] = ()
+    # Digests of things that the program reads once, at its start, and that are not its own files.
+    reads: Mapping[str, str] = field(default_factory=dict)
+    uses_proxy: bool = False
+    log: str = ""
+    parked: bool = False
+
+
+def node_tool(node: Node, *arguments: str) -> list[str]:
+    return [node.host.survey["python"], "-I", _layout.NODE_TOOL, *arguments]
+
+
+def environment(node: Node, cluster: Mapping[str, Any]) -> dict[str, str]:
+    """`slipway_env`, with the cluster's own traffic kept from the proxy."""
+    env = dict(node.host.settings.variables.env)
+    if not any(name.upper() in ("HTTP_PROXY", "HTTPS_PROXY") for name in env):
+        return env
+    prefix = next((entry["prefix"] for entry in node.host.survey["addresses"] if entry["address"] == node.ip), 32)
+    exempt = [
+        *(env.get("NO_PROXY") or env.get("no_proxy", "")).split(","),
+        *("localhost", "127.0.0.1", "::1", ".svc", f".{cluster['cluster-domain']}"),
+        *cluster["cluster-cidr"],
+        *cluster["service-cidr"],
+        str(ipaddress.ip_network(f"{node.ip}/{prefix}", strict=False)),
+        *PRIVATE_RANGES,
+    ]
+    joined = ",".join(dict.fromkeys(filter(None, map(str.strip, exempt))))
+    return {**env, "NO_PROXY": joined, "no_proxy": joined}
+
+
+def service(node: Node, cluster: Mapping[str, Any], program: Program) -> Component:
+    unit, files = f"slipway-{program.name}.service", list(program.files)
+    log = program.log or ("" if node["alsologtostderr"] else node["log"])
+    directives = list(program.directives)
+    env = environment(node, cluster) if program.uses_proxy else {}
+    if env:
+        files.append(File(node.layout.config(f"{program.name}.env"), environment_file(env), secret=True))
+        directives.append(f"EnvironmentFile={path_value(files[-1].path)}")
+    if log:
+        directives.append(f"StandardOutput=append:{path_value(log)}")
+    after = " ".join(["network-online.target", *(f"slipway-{name}.service" for name in program.after)])
+    lines = [
+        *(f"# {what}: {digest}" for what, digest in program.reads.items()),
+        "[Unit]",
+        f"Description=Slipway: {program.description}",
+        "Wants=network-online.target",
+        f"After={after}",
+        f"RequiresMountsFor={exec_line([node.layout.data])}",
+        "StartLimitIntervalSec=0",
+        "",
+        "[Service]",
+        "Type=exec",
+        f"ExecStartPre={exec_line(node_tool(node, 'gate', node.layout.data, program.name))}",
+        *([f"ExecStartPre={exec_line(program.prepare)}"] if program.prepare else []),
+        f"ExecStart={exec_line(program.argv)}",
+        f"SyslogIdentifier=slipway-{program.name}",
+        "Restart=always",
+        "RestartSec=2",
+        "TimeoutStartSec=infinity",
+        *directives,
+        "",
+        "[Install]",
+        "WantedBy=multi-user.target",
+    ]
+    text = HEADER + "\n".join(lines) + "\n"
+    files.append(File(f"{_layout.UNITS}/{unit}", text, 0o644, secret=mask(text) != text))
+    return Component(
+        program.name, unit, tuple(files), tuple(program.gates), program.health, program.copies, log, program.parked
+    )
+
+
+def timer(
+    name: str, description: str, argv: Sequence[str], calendars: Sequence[str], files: Sequence[File]
+) -> Component:
+    unit = f"slipway-{name}"
+    heading = f"{HEADER}[Unit]\nDescription=Slipway: {description}\n\n"
+    job = f"{heading}[Service]\nType=oneshot\nExecStart={exec_line(argv)}\n"
+    schedule = "".join(f"OnCalendar={calendar}\n" for calendar in calendars)
+    clock = f"{heading}[Timer]\n{schedule}AccuracySec=1s\nRandomizedDelaySec=5\n\n[Install]\nWantedBy=timers.target\n"
+    own = (File(f"{_layout.UNITS}/{unit}.service", job, 0o644), File(f"{_layout.UNITS}/{unit}.timer", clock, 0o644))
+    return Component(name, f"{unit}.timer", (*files, *own))

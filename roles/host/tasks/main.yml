@@ -1,0 +1,15 @@
+- name: Install packages, binaries and kernel settings
+  slipway.k8s._step:
+    name: provision
+
+- name: Start containerd
+  slipway.k8s._step:
+    name: runtime_start
+
+- name: Wait for containerd
+  slipway.k8s._step:
+    name: runtime_wait
+
+- name: Import image archives
+  slipway.k8s._step:
+    name: images

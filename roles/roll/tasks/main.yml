@@ -1,0 +1,3 @@
+- name: Restart what has changed
+  slipway.k8s._step:
+    name: roll

@@ -1,0 +1,11 @@
+- name: Record the cluster's settings and admit its nodes
+  slipway.k8s._step:
+    cluster: admit
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
+
+- name: Phase mark-control-plane
+  slipway.k8s._step:
+    cluster: mark_control_plane
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
