@@ -24,6 +24,8 @@ class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         name = args.get("host") or task_vars["inventory_hostname"]
         roles = _run_state.get("inventory")["roles"]
+        if name not in roles:
+            return {"skipped": True}
         outside = "host" in args
         source = task_vars["hostvars"][name] if outside else task_vars
         template = (lambda value: value) if outside else self._templar.template

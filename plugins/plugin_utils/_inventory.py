@@ -21,36 +21,35 @@ def groups_of(variables: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def pattern(variables: Mapping[str, Any]) -> list[str]:
-    """The opening play needs some host even when the groups are missing, to say so."""
-    groups, hostvars = variables["groups"], variables["hostvars"]
-    names = {name for host in groups["all"] for name in groups_of(hostvars[host])}
-    return sorted(name for name in names if groups.get(name)) or ["all" if groups["all"] else "localhost"]
+    """The groups' names can be inventory variables, which the first play's `hosts` cannot see.
+
+    So it takes all hosts and leaves strangers alone. With none at all it needs one, to say that.
+    """
+    return ["all" if variables["groups"]["all"] else "localhost"]
 
 
 def roles(task_vars: Mapping[str, Any]) -> dict[str, str]:
     """The role of every host of the cluster that the play is for, inside the limit or not."""
-    groups, selected = task_vars["groups"], task_vars["ansible_play_hosts_all"]
-    server, agent = groups_of(task_vars["hostvars"][selected[0]])
-    servers, agents = list(groups.get(server, ())), list(groups.get(agent, ()))
-    if not servers and not agents:
-        hint = k3s_ansible.foreign_inventory_hint(groups)
+    groups = task_vars["groups"]
+    members = {name: set(hosts) for name, hosts in groups.items()}
+    named = {host: groups_of(task_vars["hostvars"][host]) for host in task_vars["ansible_play_hosts_all"]}
+    clusters = {pair for host, pair in named.items() if any(host in members.get(name, ()) for name in pair)}
+    if len(clusters) > 1:
+        servers = ", ".join(sorted(server for server, _ in clusters))
+        raise SlipwayError(f"These hosts belong to several clusters ({servers}). Use --limit to take one at a time.")
+    if not clusters:
+        server, agent = next(iter(named.values()))
         raise SlipwayError(
-            hint or f"The inventory has no host in the groups `{server}` and `{agent}`. See examples/, and check -i."
+            k3s_ansible.foreign_inventory_hint(groups)
+            or f"No host is in the group `{server}` or `{agent}`. Check -i and --limit, and see examples/."
         )
-    both = sorted(set(servers) & set(agents))
+    server, agent = clusters.pop()
+    both = sorted(members.get(server, set()) & members.get(agent, set()))
     if both:
         raise SlipwayError(
-            f"{', '.join(both)}: in both `{server}` and `{agent}`. Servers run pods too, so list them in "
-            f"`{server}` only."
+            f"{', '.join(both)}: in both `{server}` and `{agent}`. Servers run pods too, so keep only `{server}`."
         )
-    found = {**dict.fromkeys(map(str, servers), "server"), **dict.fromkeys(map(str, agents), "agent")}
-    strangers = [host for host in selected if host not in found]
-    if strangers:
-        raise SlipwayError(
-            f"{', '.join(strangers)}: not in `{server}` or `{agent}`, as {selected[0]} is. Use --limit to "
-            "take one cluster at a time."
-        )
-    return found
+    return {str(host): role for role, name in (("server", server), ("agent", agent)) for host in groups.get(name, ())}
 
 
 def variables_of(source: Mapping[str, Any], template: Callable[[Any], Any]) -> tuple[dict[str, Any], dict[str, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils._layout import program
 
 # The newest that the tests run.
-DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.30", "containerd": "2.1.9", "runc": "1.3.6", "cni": "1.9.1"}
+DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.16", "containerd": "1.7.24", "runc": "1.1.15", "cni": "1.1.1"}
 OLDEST = {"kubernetes": (1, 31), "etcd": (3, 5), "containerd": (1, 7)}
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 # By minor: the tags of pause and CoreDNS.
