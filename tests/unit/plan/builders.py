@@ -8,9 +8,10 @@ import copy
 import json
 from dataclasses import asdict
 
-from ansible_collections.slipway.k8s.plugins.module_utils._component import State, modes_of
+from ansible_collections.slipway.k8s.plugins.module_utils._component import Component, State, modes_of
 from ansible_collections.slipway.k8s.plugins.module_utils._kernel import KUBELET_EXPECTS
 from ansible_collections.slipway.k8s.plugins.module_utils._stamps import digest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._faults import describe
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import (
     certificates,
@@ -27,6 +28,7 @@ NOW = 1_800_000_000.0
 YEAR = 365 * 24 * 3600
 CA = "c" * 64
 MISSING = {"kind": "missing", "text": None, "error": None, "entries": {}}
+UNLISTED = {"kind": "missing", "entries": {}}
 
 
 def role(name):
@@ -93,7 +95,7 @@ def host(name, survey, variables=None, *, selected=True, host_role=None, connect
         if not survey or looks.covered(wanted, survey):
             return found
         survey["files"] = {**dict.fromkeys(wanted["read"], MISSING), **survey["files"]}
-        survey["listings"] = {**dict.fromkeys(wanted["list"], {"kind": "missing", "entries": {}}), **survey["listings"]}
+        survey["listings"] = {**dict.fromkeys(wanted["list"], UNLISTED), **survey["listings"]}
         survey["groups"] = {**dict.fromkeys(wanted["groups"]), **survey["groups"]}
 
 
@@ -163,7 +165,7 @@ def _node_entry(node, situation):
         "boot_id": node.host.survey["boot_id"],
         "address": node.ip,
         "control_plane": node.host.is_server,
-        "unschedulable": False,
+        "cordoned": False,
         "pin": node_steps.wanted_node(node, situation)["pin"],
     }
 
@@ -206,3 +208,18 @@ def half_founded(survey, *, keys=True, wal=False, formed=False):
     early = {"stamps": {}, "components": {}, "node_ca": "", "identity_expiry": 0, "known_servers": []}
     own = {"wal": wal, "formed": formed} if keys else {"ca": "", "founding": None, "wal": False, "formed": False}
     return {**stopped(survey), **early, **own}
+
+
+def components_of(plan, name):
+    """The components that a plan would install on a host, as the steps carry them."""
+    found = (each for step in plan.steps.get(name, {}).values() for each in step.spec.get("components", ()))
+    return {each["name"]: Component.load(each) for each in found}
+
+
+def text_of(plan, name, component):
+    """All of a component's files, on one line."""
+    return " ".join(word for each in components_of(plan, name)[component].files for word in each.content.split())
+
+
+def report(plan):
+    return "\n".join(describe(plan.faults))
