@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from . import _health, _installed, _systemd
@@ -88,12 +88,12 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
     try:
         wait_for(component.unit, problem, limit)
     except SlipwayError as error:
-        raise SlipwayError(f"{error} The end of its log:\n{log_of(component)}") from None
+        raise SlipwayError(f"{error} The end of its log:\n{log_of(component, seen)}") from None
 
 
-def log_of(component: Component) -> str:
+def log_of(component: Component, invocations: Iterable[str] = ()) -> str:
     if not (component.log and os.path.isfile(component.log)):
-        return _systemd.last_lines(component.unit)
+        return _systemd.last_lines(component.unit, invocations)
     with open(component.log, "rb") as stream:
         stream.seek(max(0, os.path.getsize(component.log) - LOG_TAIL_BYTES))
         return _systemd.telling_lines(stream.read().decode("utf-8", "replace"), 15)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ._process import run
@@ -69,9 +69,14 @@ def stop(name: str) -> None:
         run(["systemctl", "stop", "--", name], timeout=STOP_LIMIT)
 
 
-def last_lines(name: str, count: int = 15) -> str:
-    journal = run(["journalctl", "--no-pager", "--output=cat", "--lines=400", "--unit", name], check=False).stdout
-    return telling_lines(journal, count)
+def last_lines(name: str, invocations: Iterable[str] = (), count: int = 15) -> str:
+    """What the program wrote in these runs of the unit. If that is nothing, systemd's own lines about it too."""
+    own = [f"_SYSTEMD_INVOCATION_ID={invocation}" for invocation in invocations if invocation]
+    for selection in filter(None, (own, ["--unit", name])):
+        journal = run(["journalctl", "--quiet", "--output=cat", "--lines=1000", *selection], check=False).stdout
+        if journal.strip():
+            return telling_lines(journal, count)
+    return "(empty)"
 
 
 def telling_lines(log: str, count: int) -> str:
