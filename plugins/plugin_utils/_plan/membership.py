@@ -104,7 +104,14 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
         and (not live or node.peer_url in voting)
     )
     outsiders = [node for node in servers if node not in members]
+    listed = {entry["peer_url"] for entry in live}
+    # A join that was cut off goes first: etcd takes no other learner beside it.
+    outsiders.sort(key=lambda node: not (node.host.survey.get("wal") and (not live or node.peer_url in listed)))
     joiners = tuple(node for node in outsiders if node.host.selected)
+    # A founder without its marker passes for proof that no API server has run, so none may start before it has one.
+    unmarked = [node for node in members if not (node.host.selected or node.host.survey["formed"])]
+    if unmarked:
+        return _refuse(unmarked, "Its founding has not finished, and it is outside --limit.", "Run without --limit.")
     if unknown and not any(node.host.state("kube-apiserver").proven for node in members) and members:
         return _refuse(
             members, "The founding has not finished, and needs every server.", f"Make {_names(unknown)} reachable."

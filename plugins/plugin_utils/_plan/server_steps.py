@@ -107,7 +107,9 @@ def _join(plan: Plan, situation: Situation, node: Node, own: Components, later: 
         "access": situation.access(node, *(member.client_url for member in situation.membership.members)),
         "timeout": node.timeout,
     }
-    if survey.get("wal") and not survey.get("formed") and not situation.membership.live:
+    live = situation.membership.live
+    may_vote = not live or any(entry["peer_url"] == node.peer_url and not entry["learner"] for entry in live)
+    if survey.get("wal") and not survey.get("formed") and may_vote:
         # It may have been promoted already, and then the others have no quorum without it.
         plan.add(name, GROUP, "etcd_start", Step("_components", components.spec(node, own.etcd)))
     blanks = [[other.name, other.peer_url] for other in later if not other.host.survey.get("wal")]
