@@ -33,9 +33,12 @@
     name: etcd_formed
 
 - name: Join servers, one at a time
-  ansible.builtin.include_tasks: join.yml
+  ansible.builtin.include_tasks:
+    file: join.yml
+    # On the include itself, the condition would order the servers by who answers first, not by the plan.
+    apply:
+      when: item == inventory_hostname
   loop: "{{ query('slipway.k8s._planned', 'joiners') }}"
-  when: item == inventory_hostname
 
 - name: Start the control plane
   slipway.k8s._step:
