@@ -1,0 +1,106 @@
+import os
+from dataclasses import asdict
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils import _converge, _etcd_member, _files
+from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
+from unit.host.machine import peer
+
+
+def spec(machine, *later):
+    etcd = asdict(machine.component("etcd"))
+    return {
+        "access": machine.access,
+        "data_dir": machine.layout.data,
+        "timeout": 5,
+        "later_blanks": [[name, peer(name)] for name in later],
+        "component": etcd,
+        "components": [etcd],
+    }
+
+
+def join(machine, *later):
+    steps = (_etcd_member.announce, _converge.start, _etcd_member.promote)
+    return [step(spec(machine, *later), False) for step in steps]
+
+
+def old_logs(machine):
+    return [content for name, (_, content) in machine.files().items() if "etcd-old-" in name]
+
+
+@pytest.fixture
+def joiner(machine):
+    machine.add_member("s1")
+    machine.add_member("s2")
+    return machine
+
+
+@pytest.mark.parametrize("past", ["new", "wiped", "removed"])
+def test_a_join_killed_at_any_write_converges_and_keeps_old_data(joiner, past):
+    if past == "wiped":
+        joiner.add_member("me", up=False)
+    if past == "removed":
+        for path in (f"{joiner.layout.wal}/0.wal", joiner.layout.formed, joiner.layout.founding):
+            _files.write(path, "old")
+
+    def observe():
+        marks = os.path.exists(joiner.layout.formed), os.path.exists(joiner.layout.founding)
+        return joiner.voters(), len(joiner.memory.members), marks, old_logs(joiner)
+
+    joiner.assert_converges(lambda: join(joiner), observe)
+    assert observe() == (["me", "s1", "s2"], 3, (True, False), [b"old"] * (past == "removed"))
+    outcomes = join(joiner)
+    assert [outcome.changes for outcome in outcomes] == [[], [], []]
+    assert outcomes[0].output["initial_cluster"] == f"me={peer('me')},s1={peer('s1')},s2={peer('s2')}"
+
+
+def test_a_server_that_lost_only_its_log_gets_a_new_identity(joiner):
+    join(joiner)
+    old = joiner.memory.members[-1]["ID"]
+    joiner.stop("slipway-etcd.service")
+    os.remove(f"{joiner.layout.wal}/0.wal")
+    join(joiner)
+    assert joiner.voters() == ["me", "s1", "s2"]
+    assert joiner.memory.members[-1]["ID"] != old
+
+
+def test_a_dead_voter_is_dropped_only_if_the_plan_saw_it_blank(joiner):
+    joiner.add_member("s3", up=False)
+    with pytest.raises(SlipwayError, match="s3 is not healthy"):
+        join(joiner)
+    assert joiner.voters() == ["s1", "s2", "s3"]
+    join(joiner, "s2", "s3")
+    assert joiner.voters() == ["me", "s1", "s2"]
+
+
+def test_a_dead_learner_makes_room(joiner):
+    joiner.add_member("s9", up=False, learner=True, started=False)
+    join(joiner)
+    assert len(joiner.memory.members) == len(joiner.voters()) == 3
+
+
+def test_a_running_member_of_the_same_name_is_not_replaced(joiner):
+    joiner.access["node_name"] = "s2"
+    with pytest.raises(SlipwayError, match="already has the name or address"):
+        join(joiner)
+    assert len(joiner.memory.members) == 2
+
+
+def test_a_learner_that_does_not_answer_gets_no_vote(joiner):
+    _etcd_member.announce(spec(joiner), False)
+    with pytest.raises(SlipwayError, match=r"(?s)no vote yet.*the last words"):
+        _etcd_member.promote(spec(joiner), False)
+    assert joiner.voters() == ["s1", "s2"]
+    assert not os.path.exists(joiner.layout.formed)
+
+
+def test_the_marker_waits_for_every_founder_and_survives_any_kill(joiner):
+    joiner.add_member("me")
+    joiner.add_member("s3", up=False, started=False)
+    _converge.start(spec(joiner), False)
+    with pytest.raises(SlipwayError, match="has not started"):
+        _etcd_member.formed(spec(joiner), False)
+    assert not os.path.exists(joiner.layout.formed)
+    joiner.memory.members.pop()
+    joiner.assert_converges(lambda: _etcd_member.formed(spec(joiner), False), joiner.state)
+    assert os.path.exists(joiner.layout.formed)

@@ -1,0 +1,99 @@
+"""Labels and taints, snapshots, and reading the operator's files."""
+
+import json
+import os
+import tarfile
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils import _files, _nodes, _snapshot, _survey
+from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._etcd import Etcd
+
+ROLE = "node-role.kubernetes.io/ingress"
+
+
+def marked(node, labels, taints=()):
+    """The node after the API has applied the merge patch."""
+    patch = _nodes.marks_patch(node, {"labels": labels, "taints": list(taints)})
+    merged = {**node["metadata"]["labels"], **patch["metadata"]["labels"]}
+    kept = {key: value for key, value in merged.items() if value is not None}
+    return {"metadata": {**patch["metadata"], "labels": kept}, "spec": patch["spec"]}
+
+
+def test_our_labels_are_set_changed_and_removed_and_no_others():
+    node = {"metadata": {"labels": {"theirs": "x"}}}
+    for labels in ({ROLE: "true", "tier": "gold"}, {ROLE: "true", "tier": "silver"}, {ROLE: ""}, {}):
+        node = marked(node, labels)
+        assert node["metadata"]["labels"] == {"theirs": "x", **labels}
+    node["metadata"]["labels"]["tier"] = "by hand"
+    assert marked(node, {}) == node
+
+
+def test_our_taints_are_set_changed_and_removed_and_no_others():
+    theirs = {"key": "gpu", "effect": "NoExecute", "timeAdded": "then"}
+    node = {"metadata": {"labels": {}}, "spec": {"taints": [theirs]}}
+    ours = {"key": "gpu", "effect": "NoSchedule"}
+    for taints in ([{**ours, "value": "a"}], [{**ours, "value": "b"}], [ours], []):
+        node = marked(node, {}, taints)
+        assert node["spec"]["taints"] == [theirs, *taints]
+
+
+@pytest.mark.parametrize(("retention", "gone"), [(0, 0), (1, 2), (2, 1), (5, 0)])
+def test_retention_takes_only_this_servers_oldest(retention, gone):
+    ours = ["e.s-s1-999.tar.gz", "e.s-s1-1000.tar", "e.s-s1-1001.tar"]
+    others = ["e.s-s1-2-5.tar", "e.s-s10-5.tar", "exs-s1-5.tar", "e.s-s1-5.tar.keep", "manual-s1-5.tar"]
+    assert _snapshot.expired([*others, *reversed(ours)], "e.s-s1-", retention) == ours[:gone]
+
+
+def test_an_old_snapshot_goes_only_once_a_sound_one_is_there(machine, monkeypatch):
+    directory, path = machine.root / "snapshots", f"{machine.root}/settings.json"
+    _files.write(f"{directory}/e-me-1.tar", "old")
+    _files.write(machine.layout.key("ca.key"), "key")
+    settings = {"access": machine.access, "cluster": {}, "directory": str(directory), "name": "e"}
+    _files.write(path, json.dumps({**settings, "retention": 1, "compress": True}))
+    monkeypatch.setattr(os, "umask", lambda mask: 0)
+    monkeypatch.setattr(Etcd, "call", lambda etcd, *words, **_: _files.write(words[2], "data"))
+
+    def corrupt(argv, **_):
+        raise SlipwayError("corrupt")
+
+    monkeypatch.setattr(_snapshot, "run", corrupt)
+    with pytest.raises(SlipwayError):
+        _snapshot.main(path)
+    assert os.listdir(directory) == ["e-me-1.tar"]
+    monkeypatch.setattr(_snapshot, "run", lambda argv, **_: None)
+    _snapshot.main(path)
+    [saved] = directory.iterdir()
+    with tarfile.open(saved, "r:gz") as archive:
+        assert archive.getnames() == ["snapshot.json", "pki", "pki/ca.key", "etcd.db"]
+
+
+@pytest.mark.parametrize(
+    ("content", "text", "error"),
+    [
+        ("é: 1\r\n".encode(), "é: 1\r\n", None),
+        ("é: 1".encode("utf-16"), "é: 1", None),
+        (b"", "", None),
+        ("é".encode("latin-1"), None, "is not UTF-8 text"),
+        (b"x" * (_survey.LARGEST_FILE + 1), None, "is larger than 1 MiB"),
+    ],
+    ids=["crlf", "utf-16", "empty", "latin-1", "large"],
+)
+def test_a_file_is_read_or_its_problem_is_named(tmp_path, content, text, error):
+    (tmp_path / "file").write_bytes(content)
+    assert _survey.read(f"{tmp_path}/file") == {"kind": "file", "text": text, "error": error, "entries": {}}
+
+
+def test_a_directory_is_read_one_level_deep_and_a_pipe_is_not_opened(tmp_path):
+    (tmp_path / "below/deeper").mkdir(parents=True)
+    (tmp_path / "a.yaml").write_text("a")
+    (tmp_path / "link.yaml").symlink_to("a.yaml")
+    os.mkfifo(tmp_path / "pipe")
+    entries = _survey.read(str(tmp_path))["entries"]
+    assert entries["a.yaml"]["text"] == entries["link.yaml"]["text"] == "a"
+    assert (entries["below"]["kind"], entries["below"]["entries"]) == ("directory", {})
+    assert entries["pipe"]["error"] == "is not a regular file"
+    assert _survey.read(f"{tmp_path}/a.yaml/below")["kind"] == "missing"
+    for number in range(_survey.MOST_ENTRIES):
+        (tmp_path / str(number)).touch()
+    assert "more than" in _survey.read(str(tmp_path))["error"]
