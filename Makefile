@@ -1,0 +1,31 @@
+# Each target does its own set-up, through scripts/venv and lab/lab.
+MAIN := install lone_server high_availability
+ALL := $(MAIN) grow_and_replace from_k3s interrupted
+
+.PHONY: help demo lint check test test-full test-kills
+.NOTPARALLEL:
+
+help:
+	@echo "make demo        a cluster of three hosts on this machine"
+	@echo "make check       lint, types and unit tests"
+	@echo "make test        check, and the main scenarios on lab hosts"
+	@echo "make test-full   check, and every scenario"
+	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
+
+demo:
+	@scripts/demo
+
+lint:
+	@scripts/lint
+
+check: lint
+	@scripts/run-tests unit
+
+test: lint
+	@SLIPWAY_QUICK=1 scripts/run-tests unit $(MAIN)
+
+test-full: lint
+	@scripts/run-tests unit $(ALL)
+
+test-kills:
+	@SLIPWAY_KILLS=all scripts/run-tests interrupted

@@ -1,0 +1,41 @@
+"""Servers that go away without warning."""
+
+import time
+
+import pytest
+from cluster.harness import lab, probes, workload
+from cluster.harness.kube import Kube
+from cluster.harness.waiting import until
+
+pytestmark = pytest.mark.full
+
+SERVERS = ("s1", "s2", "s3")
+RECOVERY = 30
+
+
+@pytest.mark.parametrize("server", SERVERS)
+def test_the_cluster_works_with_one_server_powered_off(server, writer):
+    with lab.powered_off(server):
+        deadline = time.monotonic() + RECOVERY
+
+        def recovers(host):
+            until(f"{host} to reach the API", lambda: probes.reaches_api(host), deadline - time.monotonic())
+
+        lab.each(recovers, set(lab.hosts()) - {server})
+        # The scheduler and the controller manager may first have to elect new leaders.
+        with workload.web_pods(Kube(), ["a1", "a2"], seconds=2 * RECOVERY):
+            pass
+    probes.await_servers(*SERVERS)
+    Kube().await_boot(server)
+    writer.assert_nothing_lost()
+
+
+def test_site_starts_a_cluster_whose_units_are_all_stopped(scenario, writer):
+    components, members = set(lab.pids()), probes.members("s1")
+    lab.each(lambda host: lab.ssh(host, "systemctl stop 'slipway-*'"), SERVERS)
+    assert not lab.pids(SERVERS)
+    scenario.site()
+    assert set(lab.pids()) == components
+    assert probes.members("s1") == members
+    assert Kube().ready_nodes() == set(lab.hosts())
+    writer.assert_nothing_lost()
