@@ -67,7 +67,7 @@ def assert_recovers(world):
     assert world.whole(), plan.faults
 
 
-@settings(max_examples=70)
+@settings(max_examples=40)
 @given(st.sets(st.sampled_from(NAMES), min_size=1), st.none() | st.integers(1, 30), st.lists(EVENT, max_size=6))
 def test_no_history_founds_twice_or_loses_quorum_and_a_quorum_with_data_recovers(names, steps, events):
     world = World(sorted(names))

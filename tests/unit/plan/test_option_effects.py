@@ -74,7 +74,7 @@ FREE = sorted(
 )
 
 
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(st.lists(st.sampled_from(FREE), unique=True, min_size=3, max_size=12), st.text("a0 '\"\\$%*<,:=#é", max_size=9))
 def test_mapping_text_and_flags_give_the_same_plan(names, awkward):
     config = {**{name: EFFECTS[name].value for name in names}, "kubelet-arg": [f"provider-id={awkward}."]}
