@@ -18,10 +18,17 @@ from ..plugin_utils._action import Action
 from ..plugin_utils._export import Export
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan import site
+from ..plugin_utils._plan import reboot, remove_node, reset, site, status, verify
 from ..plugin_utils._plan.model import Host, Plan, Request
 
-OPERATIONS = {"site": site.plan}
+OPERATIONS = {
+    "site": site.plan,
+    "status": status.plan,
+    "verify": verify.plan,
+    "reboot": reboot.plan,
+    "remove_node": remove_node.plan,
+    "reset": reset.plan,
+}
 
 
 class ActionModule(Action):

@@ -1,0 +1,19 @@
+# Runs two pods and a Service in a namespace that it deletes again. One server that answers is enough.
+- name: Read the hosts
+  hosts: "{{ query('slipway.k8s._planned', 'inventory') }}"
+  gather_facts: false
+  become: true
+  strategy: linear
+  ignore_unreachable: true
+  tags: [always]
+  roles:
+    - role: slipway.k8s.preflight
+      preflight_operation: verify
+
+- name: Verify the cluster
+  hosts: "{{ query('slipway.k8s._planned', 'cluster', pattern=true) }}"
+  gather_facts: false
+  become: true
+  strategy: linear
+  roles:
+    - slipway.k8s.verify

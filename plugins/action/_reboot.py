@@ -1,0 +1,87 @@
+"""Reboots the task's host, and waits until it answers with another boot ID."""
+
+from __future__ import annotations
+
+import contextlib
+import signal
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ansible.errors import AnsibleError
+
+from ..module_utils._errors import SlipwayError
+from ..module_utils._reboot import BOOT_ID
+from ..module_utils._waiting import wait_for
+from ..plugin_utils import _run_state
+from ..plugin_utils._action import Action
+
+# Firmware alone can take minutes. A larger slipway_wait_timeout raises this.
+LEAST_LIMIT = 600
+ATTEMPT_LIMIT = 30
+# The host goes down two seconds after its answer.
+FIRST_PAUSE = 3
+
+
+class Stalled(BaseException):
+    """Not an Exception, which a connection would catch in order to try again."""
+
+
+@contextlib.contextmanager
+def cut_off_after(seconds: int) -> Iterator[None]:
+    """A connection to a host that went down in mid-command can hang for hours."""
+
+    def expire(*_: Any) -> None:
+        raise Stalled
+
+    handler = signal.signal(signal.SIGALRM, expire)
+    pending = signal.alarm(seconds)
+    try:
+        yield
+    finally:
+        signal.alarm(pending)
+        signal.signal(signal.SIGALRM, handler)
+
+
+class ActionModule(Action):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        host = task_vars["inventory_hostname"]
+        step = _run_state.step(host, "reboot")
+        if step is None:
+            return {"skipped": True}
+        if self._task.check_mode:
+            return {"changed": True, "would": [step.would], "_ansible_verbose_always": True}
+        try:
+            outcome = self.call(step.module, step.spec, task_vars)
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+            boot_id = self._next_boot(host, outcome.output["boot_id"], max(LEAST_LIMIT, step.spec["timeout"]))
+        except Exception:
+            _run_state.set_failed(host)
+            raise
+        _run_state.put({**outcome.output, "boot_id": boot_id}, "outputs", host, "reboot")
+        return {"changed": True, "did": outcome.changes}
+
+    def _next_boot(self, host: str, before: str, limit: float) -> str:
+        seen = [before]
+
+        def problem() -> str:
+            try:
+                with cut_off_after(ATTEMPT_LIMIT):
+                    self._connection.reset()
+                    result = self._low_level_execute_command(f"cat {BOOT_ID}", sudoable=False)
+            except (AnsibleError, OSError, Stalled):
+                return "it does not answer"
+            words = result["stdout"].split()
+            if result["rc"] or not words:
+                return "it does not accept logins"
+            seen.append(words[-1])
+            return "it has not gone down" if seen[-1] == before else ""
+
+        time.sleep(FIRST_PAUSE)
+        try:
+            wait_for(f"{host} to reboot", problem, limit, pause=2)
+        except SlipwayError as error:
+            raise SlipwayError(
+                f"{error} Look at its console. When it is up, run site.yml and then reboot again."
+            ) from None
+        return seen[-1]

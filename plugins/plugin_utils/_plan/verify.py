@@ -1,0 +1,24 @@
+"""The plan of verify.yml."""
+
+from __future__ import annotations
+
+from .._export import Export
+from .model import Plan, Request, Step
+from .recorded import Recorded, export_of
+
+
+def plan(request: Request) -> Plan:
+    result, cluster = Plan(), Recorded(request)
+    result.faults += cluster.variable_faults("slipway_verify_image", "slipway_verify_outside", "slipway_wait_timeout")
+    lead, variables = cluster.working_lead(result.faults), cluster.variables
+    if lead is None or result.faults:
+        return result
+    cluster.appoint(result)
+    spec = {"access": lead.record["access"], "image": variables.verify_image, "timeout": variables.wait_timeout}
+    would = "run two pods and a Service in a namespace of their own, and delete it"
+    result.cluster_steps["inside"] = Step("_verify", spec, would=would)
+    if variables.verify_outside:
+        export = Export(**export_of(lead, cluster.name, lead.ca))
+        arguments = {"kubeconfig": export.target, "context": export.context}
+        result.cluster_steps["outside"] = Step("cluster_info", arguments, rehearse=True)
+    return result

@@ -1,0 +1,32 @@
+- name: Refuse to reboot the controller
+  ansible.builtin.fail:
+    msg: This host runs the playbook. Leave it out with --limit, and reboot it from another machine.
+  when: ansible_connection | default('') in ['local', 'ansible.builtin.local']
+
+# A failure waits until the end, so that the rest of the batch is not left cordoned.
+- name: Cordon and drain
+  slipway.k8s._step:
+    name: drain
+  delegate_to: "{{ reboot_via }}"
+  register: reboot_drain
+  ignore_errors: true
+
+- name: Reboot a host that is drained
+  when: reboot_drain is not failed
+  block:
+    - name: Reboot
+      slipway.k8s._reboot:
+
+    - name: Wait for the components
+      slipway.k8s._step:
+        name: settle
+
+    - name: Wait for the Node and uncordon it
+      slipway.k8s._step:
+        name: resume
+      delegate_to: "{{ reboot_via }}"
+
+- name: Stop at a host that could not be drained
+  ansible.builtin.fail:
+    msg: "{{ reboot_drain.msg }}"
+  when: reboot_drain is failed
