@@ -55,9 +55,9 @@ def check(kube):
     nodes = kube.nodes()
     addresses = [item.address for node in nodes.values() for item in node.status.addresses if item.type == "InternalIP"]
     assert len(addresses) == len(nodes)
-    pulls = _pulls()
+    earlier = pulls()
     with web_pods(kube, nodes) as (namespace, pods):
-        assert _pulls() >= pulls + len(nodes)
+        assert pulls() >= earlier + len(nodes)
         service = {
             "metadata": {"name": "web"},
             "spec": {"type": "NodePort", "selector": {"app": "web"}, "ports": [{"port": 80, "targetPort": PORT}]},
@@ -75,7 +75,7 @@ def check(kube):
         _check_encryption(kube, namespace)
 
 
-def _pulls():
+def pulls():
     return lab.command("log", "registry").stdout.count("/v2/library/busybox/manifests/")
 
 

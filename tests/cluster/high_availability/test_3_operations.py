@@ -1,10 +1,9 @@
 """The playbooks status, verify and reboot."""
 
 import hashlib
-import json
 
 import pytest
-from cluster.harness import lab, probes
+from cluster.harness import lab, probes, workload
 from cluster.harness.kube import Kube
 from cluster.harness.scenario import CONFIRM
 from cluster.harness.waiting import until
@@ -20,28 +19,25 @@ def test_status_gives_a_table_and_data(scenario, kube):
     assert status["version"].lstrip("v") == kube.nodes()["s1"].status.node_info.kubelet_version.lstrip("v")
     assert status["endpoint"] in [f"https://{lab.address(host)}:6443" for host in lab.hosts("server")]
     assert status["ca_hash"] == hashlib.sha256(kube.ca.encode()).hexdigest()
-    assert len(status["nodes"]) == 5
-    assert all(f'"{host}"' in json.dumps(status["nodes"]) for host in lab.hosts())
-    assert len(status["etcd_members"]) == 3
-    assert status["certificates"]
+    assert {node["name"]: node["ready"] for node in status["nodes"]} == dict.fromkeys(lab.hosts(), True)
+    assert [member["name"] for member in status["etcd_members"] if member["healthy"]] == lab.hosts("server")
+    assert sum(member["leader"] for member in status["etcd_members"]) == 1
+    assert {entry["host"] for entry in status["certificates"] if entry["days_left"] > 0} == set(lab.hosts())
     assert not status["unreachable"]
-    rows = [line for line in run.output.splitlines() if "Ready" in line]
-    assert all(any(host in row.split() for row in rows) for host in lab.hosts())
+    rows = [set(line.split()) for line in run.output.splitlines()]
+    assert all(any({host, "yes", lab.address(host)} <= row for row in rows) for host in lab.hosts())
 
 
 def test_verify_runs_a_pod_also_looks_from_outside_and_tidies_up(scenario, kube):
-    def pulls():
-        return lab.command("log", "registry").stdout.count("/v2/library/busybox/manifests/")
-
     def pods():
         return {pod.metadata.uid for pod in kube.core.list_pod_for_all_namespaces().items}
 
-    before, earlier_pulls = pods(), pulls()
+    before, earlier_pulls = pods(), workload.pulls()
     # Without the image, the hosts must ask the registry for it.
     remove_image = "/opt/slipway/containerd/*/ctr --namespace=k8s.io images rm docker.io/library/busybox:latest"
     lab.each(lambda host: lab.ssh(host, remove_image))
     scenario.playbook("verify", overlay={"all": {"slipway_verify_outside": True}})
-    assert pulls() > earlier_pulls
+    assert workload.pulls() > earlier_pulls
     until("its pods to go", lambda: pods() <= before)
 
 

@@ -12,7 +12,7 @@
       register: arguments
 
     - name: Configure etcd as it is
-      slipway.k8s.etcd_config: # noqa: args[module]
+      slipway.k8s.etcd_config:
         data_dir: "{{ etcd.data_dir }}"
         name: "{{ etcd.name }}"
         initial_advertise_peer_urls: "{{ etcd.initial_advertise_peer_urls }}"
