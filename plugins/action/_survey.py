@@ -54,7 +54,7 @@ class ActionModule(Action):
                 break
             asked = {kind: [*asked.get(kind, ()), *names] for kind, names in wanted.items()}
             before = time.time()
-            survey = self.call("_survey", asked, task_vars).output
+            survey = self.call("_survey", {**asked, "data_dir": host.settings["data-dir"]}, task_vars).output
             survey["clock"] = [survey["time"] - time.time(), survey["time"] - before]
         if by_token and host.settings["server"]:
             survey["discovery"] = self.call("_discover", looks.discovery(host), task_vars).output

@@ -9,6 +9,8 @@ import tempfile
 import time
 from typing import Any
 
+from ._errors import SlipwayError
+
 
 def read_bytes(path: str) -> bytes | None:
     try:
@@ -25,7 +27,10 @@ def read_text(path: str) -> str | None:
 
 def read_json(path: str, default: Any = None) -> Any:
     text = read_text(path)
-    return json.loads(text) if text else default
+    try:
+        return json.loads(text) if text else default
+    except ValueError as error:
+        raise SlipwayError(f"{path} is not valid JSON ({error}). Undo the edit, or restore it from a backup.") from None
 
 
 def mode_of(path: str) -> int | None:

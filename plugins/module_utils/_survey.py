@@ -63,7 +63,7 @@ def survey(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if not os.path.isdir("/run/systemd/system"):
         raise SlipwayError("This host does not run systemd, which Slipway needs.")
     with host_lock(reading=True):
-        found = {**_machine(), **_slipway()}
+        found = {**_machine(), **_slipway(spec["data_dir"])}
     paths = {*spec["read"], *found["record"].get("read", ())}
     found["files"] = {path: read(path) for path in paths}
     found["listings"] = {path: _listing(path) for path in {*spec["list"], *found["record"].get("list", ())}}
@@ -107,14 +107,15 @@ def _machine() -> dict[str, Any]:
     }
 
 
-def _slipway() -> dict[str, Any]:
-    data_dir = _text(_layout.POINTER)
+def _slipway(configured: str) -> dict[str, Any]:
+    pointed = _text(_layout.POINTER)
+    data_dir = pointed or configured
     layout = Layout(data_dir)
-    record = _files.read_json(layout.record, {}) if data_dir else {}
+    record = _files.read_json(layout.record, {})
     if record.get("format", _layout.FORMAT) > _layout.FORMAT:
         raise SlipwayError(f"{data_dir} was written by a later Slipway (format {record['format']}). Update Slipway.")
     if not record:
-        return {"record": {}}
+        return {"record": {}, "lost_state": pointed}
     states = _installed.states(layout, _installed.names(layout), probe=True)
     return {
         "record": record,

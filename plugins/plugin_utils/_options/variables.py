@@ -85,7 +85,7 @@ REFUSED: dict[str, tuple[Any, str, str]] = {
     "slipway_airgap_dir": k3s_ansible.REFUSED["airgap_dir"],
     "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
     "slipway_snapshot": (None, "No playbook restores a snapshot.", "Restore it with etcdutl on the servers."),
-    "slipway_allow_reboot": (False, "Hosts are never rebooted.", "Drain and reboot them yourself, one at a time."),
+    "slipway_allow_reboot": (False, "site.yml never reboots a host.", "Use the playbook reboot."),
     "slipway_dns": (None, "CoreDNS is installed with fixed settings.", "Set `disable: coredns` and install your own."),
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
     "slipway_hardened": (False, "There is no hardened profile.", "Use protect-kernel-defaults and the *-arg options."),

@@ -90,8 +90,10 @@ def _machine(node: Node, situation: Situation) -> Findings:
             "With protect-kernel-defaults the kubelet would not start.",
             f"Set in /etc/sysctl.d: {', '.join(wrong)}.",
         )
-    for entry in survey["listings"].get(node.layout.data, {}).get("entries", {}) if not node.host.record else ():
-        if entry not in ("agent", "lost+found", "node.json") and not entry.startswith("."):
+    ours = node.host.record.get("data_dir") == node.layout.data
+    for entry in () if ours else survey["listings"].get(node.layout.data, {}).get("entries", {}):
+        # Images may be put in `agent` beforehand, and a disk mounted under `server`.
+        if entry not in ("agent", "server", "lost+found") and not entry.startswith("."):
             yield (
                 "data-dir",
                 f"data-dir {node.layout.data} already holds {entry}.",

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._etcd import quorum
+from ...module_utils._layout import POINTER
 from .._faults import Fault
 from .model import Host
 from .node import Node
@@ -71,6 +72,10 @@ def _founding(servers: Sequence[Node], holders: Sequence[Node], unknown: Sequenc
             "A cluster is founded on all of its servers at once, and this one is outside --limit.",
             "Run without --limit.",
         )
+    emptied = [node for node in servers if node.host.survey.get("lost_state")]
+    if emptied:
+        problem = f"Slipway has run here, but {emptied[0].host.survey['lost_state']} is empty. It may hold a cluster."
+        return _refuse(emptied, problem, f"Mount its disk. To found a new cluster instead, delete {POINTER}.")
     members = {node.name: node.peer_url for node in servers}
     records = [node.host.survey["founding"] for node in holders]
     if holders and not _never_served(holders):

@@ -94,7 +94,8 @@ def service(node: Node, cluster: Mapping[str, Any], program: Program) -> Compone
         "WantedBy=multi-user.target",
     ]
     text = HEADER + "\n".join(lines) + "\n"
-    files.append(File(f"{_layout.UNITS}/{unit}", text, 0o644, secret=mask(text) != text))
+    secret = mask(text) != text
+    files.append(File(f"{_layout.UNITS}/{unit}", text, 0o600 if secret else 0o644, secret))
     return Component(
         program.name, unit, tuple(files), tuple(program.gates), program.health, program.copies, log, program.parked
     )

@@ -163,3 +163,15 @@ def test_lost_quorum_is_not_repaired_by_a_join():
 
 def test_agents_alone_need_a_server_url():
     assert "no host in the group `server`" in refused(blanks("a1"))
+
+
+def test_a_server_whose_disk_is_not_mounted_is_not_founded_anew():
+    emptied = blank("s1", lost_state="/var/lib/slipway")
+    assert "Mount its disk" in refused({"s1": emptied})
+    assert plan({**cluster("s1", "s2", "s3"), "s1": emptied}).groups["joiners"] == ["s1"]
+
+
+def test_a_unit_with_a_secret_argument_is_closed_to_other_users():
+    found = plan(blanks("s1"), config(kube_proxy_arg=["some-password=canary"]))
+    units = {each.name: each.files[-1].mode for each in builders.components_of(found, "s1").values()}
+    assert (units["kube-proxy"], units["kubelet"]) == (0o600, 0o644)
