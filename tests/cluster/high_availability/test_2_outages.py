@@ -24,7 +24,7 @@ def test_the_cluster_works_with_one_server_powered_off(server, writer):
         lab.each(recovers, set(lab.hosts()) - {server})
         # The scheduler and the controller manager may first have to elect new leaders.
         with workload.web_pods(Kube(), ["a1", "a2"], seconds=2 * RECOVERY):
-            pass
+            print(f"new pods ran {time.monotonic() - deadline + RECOVERY:.0f} s after the power cut", end=" ")
     probes.await_servers(*SERVERS)
     Kube().await_boot(server)
     writer.assert_nothing_lost()
