@@ -82,6 +82,8 @@ def _standing_tokens(api: Api, tokens: Sequence[Sequence[str]], outcome: Outcome
     for item in api.items(f"{SECRETS}?labelSelector={TOKEN_LABEL}%3Dstanding"):
         if item["metadata"]["name"] not in names:
             _objects.delete(api, {**item, "apiVersion": "v1", "kind": "Secret"}, outcome, check_mode)
+            if not wanted:
+                outcome.notices.append("No token is set now, so the old one is revoked and joins no more agents.")
 
 
 def _mint(api: Api) -> str:

@@ -29,6 +29,11 @@ def ensure(spec: dict[str, Any], check_mode: bool) -> Outcome:
     written = _stamps.recorded(layout, f"{STAMP}-personal")
     text = _admin_kubeconfig(layout, spec)
     shared, personal = spec["kubeconfig"], spec["personal_kubeconfigs"]
+    wanted = {shared["path"], *(entry["path"] for entry in personal)}
+    for path, fingerprint in {**_stamps.recorded(layout, STAMP), **written}.items():
+        dropped = path not in wanted and not path.startswith(layout.leaf(""))
+        if dropped and _stamps.fingerprint(path) == fingerprint and _files.remove(path):
+            outcome.change(f"remove {path}")
     if _files.write(shared["path"], text, shared["mode"], (0, shared["gid"])):
         outcome.change(shared["path"])
     ours = [entry["path"] for entry in personal if _write_personal(entry, text, written, outcome)]

@@ -22,7 +22,7 @@ def deploy(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if not spec["wanted"]:
         patiently("the API", lambda: _remove(api, spec["objects"], outcome, check_mode), spec["timeout"])
         return outcome
-    nodes = [_nodes.summary(node) for node in patiently("the API", lambda: api.items("/api/v1/nodes"), spec["timeout"])]
+    nodes = patiently("the API", lambda: api.items("/api/v1/nodes"), spec["timeout"])
     deployment = next(item for item in spec["objects"] if item["kind"] == "Deployment")
     deployment["spec"]["replicas"] = 1 if len(nodes) < 2 else 2
     patiently(
@@ -38,11 +38,25 @@ def deploy(spec: dict[str, Any], check_mode: bool) -> Outcome:
             spec["address"], spec["name"]
         )
 
-    if spec["needs"] and (not any(node["ready"] for node in nodes) or spec["needs"] == "Service proxy") and problem():
-        outcome.notices.append(f"CoreDNS is deployed, and will answer once you have installed a {spec['needs']}.")
+    obstacle = _obstacle(spec["needs"], nodes, deployment["spec"]["template"]["spec"]["tolerations"])
+    if obstacle and problem():
+        outcome.notices.append(f"CoreDNS is deployed, and will answer once {obstacle}.")
     else:
         wait_for("DNS to answer", problem, spec["timeout"], pause=0.5)
     return outcome
+
+
+def _obstacle(needs: str, nodes: list[dict[str, Any]], tolerations: list[dict[str, str]]) -> str:
+    """What the operator has chosen that can keep DNS from answering, however long the run waits."""
+    if needs == "Service proxy" or (needs and not any(_nodes.summary(node)["ready"] for node in nodes)):
+        return f"you have installed a {needs}"
+    passing = {"node.kubernetes.io/not-ready", *(toleration["key"] for toleration in tolerations)}
+
+    def repels(node: dict[str, Any]) -> bool:
+        taints = node["spec"].get("taints", ())
+        return any(taint["effect"] != "PreferNoSchedule" and taint["key"] not in passing for taint in taints)
+
+    return "a node is free of taints" if all(map(repels, nodes)) else ""
 
 
 def _remove(api: Api, items: list[dict[str, Any]], outcome: Outcome, check_mode: bool) -> None:

@@ -55,7 +55,8 @@ class Etcd:
             f"--command-timeout={limit}s",
             *words,
         ]
-        done = run(argv, input=stdin, check=False, timeout=limit + 10)
+        # A proxy set for the whole host, in /etc/environment, would otherwise get these calls.
+        done = run(argv, input=stdin, env={"NO_PROXY": "*", "no_proxy": "*"}, check=False, timeout=limit + 10)
         if done.returncode:
             last = (done.stderr.strip().splitlines() or ["no message"])[-1]
             raise SlipwayError(f"etcdctl {' '.join(words[:2])} failed: {last.replace('Error: ', '')}")

@@ -43,20 +43,20 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
     mine = next((member for member in members if member.peer_url == peer_url), None)
     if mine is None:
         return False
-    recorded = _files.read_json(layout.member, {}).get("id") == mine.id
+    recorded = _files.read_json(layout.member, {}).get("id")
     if has_wal(layout.wal):
-        return recorded or (not mine.learner and os.path.exists(layout.formed))
-    return recorded and not mine.name
+        return recorded == mine.id if recorded else not mine.learner and os.path.exists(layout.formed)
+    return recorded == mine.id and not mine.name
 
 
 def _enter_anew(etcd: Etcd, spec: dict[str, Any], outcome: Outcome) -> list[Member]:
     access = spec["access"]
     layout = Layout(access["data_dir"])
     # Keys without a founding record say that the cluster has formed, so the record goes before the marker.
-    for path in (layout.founding, layout.formed, layout.member):
+    for path in (layout.founding, layout.formed):
         _files.remove(path)
     set_data_aside(layout, outcome)
-    blanks = [[access["node_name"], access["peer_url"]], *spec["later_blanks"]]
+    blanks = [[access["node_name"], access["peer_url"]], *spec["also_stale"]]
     entered: list[Member] = []
 
     def enter() -> str:
@@ -122,12 +122,17 @@ def formed(spec: dict[str, Any], check_mode: bool) -> Outcome:
     etcd, component = Etcd.of(access), Component.load(spec["component"])
     _converge.await_health(component, spec["timeout"])
 
+    members: list[Member] = []
+
     def absent() -> str:
-        members = etcd.members()
+        members[:] = etcd.members()
         missing = [member.label for member in members if not member.learner and not member.client_url]
         return f"{', '.join(missing)} has not started" if missing else ""
 
     wait_for("all founders of etcd", absent, spec["timeout"])
+    for member in members:
+        if member.peer_url == access["peer_url"]:
+            _files.write_json(etcd.layout.member, {"id": member.id})
     _settle(Layout(access["data_dir"]), component, spec["timeout"], outcome)
     return outcome
 

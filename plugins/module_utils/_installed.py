@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from . import _files, _health, _layout, _systemd
 from ._component import Component, State, digest_of, modes_of
@@ -64,8 +64,10 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
 def install(layout: Layout, component: Component, outcome: Outcome, check_mode: bool) -> None:
     """Write the files. The manifest goes last, so that until then it still lists what is to be removed."""
     before = manifest(layout, component.name)
+    # A diff also shows what goes, such as a password that has been taken out.
+    held_secrets = {file.path for file in before.files if file.secret} if before else set()
     for file in component.files:
-        file.put(outcome, check_mode)
+        replace(file, secret=file.secret or file.path in held_secrets).put(outcome, check_mode)
     kept = {file.path for file in component.files}
     for path in [file.path for file in before.files if file.path not in kept] if before else ():
         outcome.change(f"remove {path}")

@@ -11,7 +11,8 @@ RUN = "/run/slipway"
 PROGRAMS = "/opt/slipway"
 NODE_TOOL = "/opt/slipway/node.pyz"
 UNITS = "/etc/systemd/system"
-SYSCTL_FILE = "/etc/sysctl.d/90-slipway.conf"
+# After 99-sysctl.conf, in which hardening guides turn forwarding off.
+SYSCTL_FILE = "/etc/sysctl.d/zz-slipway.conf"
 MODULES_FILE = "/etc/modules-load.d/slipway.conf"
 KUBECTL_LINK = "/usr/local/bin/kubectl"
 CNI_BIN = "/opt/cni/bin"
@@ -24,7 +25,8 @@ SYNC_STATUS = "/run/slipway/sync.json"
 ETCD_CLIENT_PORT = 2379
 ETCD_PEER_PORT = 2380
 ETCD_METRICS_PORT = 2381
-ETCD_HEALTH = f"http://127.0.0.1:{ETCD_METRICS_PORT}/health"
+# A full etcd still serves reads and deletions, which are the way out.
+ETCD_HEALTH = f"http://127.0.0.1:{ETCD_METRICS_PORT}/health?exclude=NOSPACE"
 KUBELET_PORT = 10250
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
@@ -72,7 +74,8 @@ class Layout:
 
     @property
     def member(self) -> str:
-        return f"{self.data}/server/member.json"
+        """Beside etcd's data, to say which member that data belongs to."""
+        return f"{self.etcd}/member.json"
 
     @property
     def etcd(self) -> str:

@@ -18,6 +18,7 @@ PACKAGES = {
     "haproxy": ("haproxy", "haproxy"),
     "iptables": ("iptables", "iptables-nft"),
     "nft": ("nftables", "nftables"),
+    "ipset": ("ipset", "ipset"),
     "ip": ("iproute2", "iproute"),
     "conntrack": ("conntrack", "conntrack-tools"),
     "modprobe": ("kmod", "kmod"),

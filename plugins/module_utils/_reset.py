@@ -108,6 +108,8 @@ def remove_state(layout: Layout, directories: Sequence[str], pointer: str, outco
         """A disk that the operator gave to etcd stays mounted."""
         return _mounts.below(f"{point}/", f"{data}/server")
 
+    disks = [point for point in _mounts.points() if point in (f"{data}/agent", f"{data}/agent/containerd")]
+    outcome.notices += [f"{point} was unmounted, and not emptied. Empty it before you use it again." for point in disks]
     _mounts.unmount(lambda point: any(_mounts.below(point, top) for top in tops) and not servers_own(point))
     places = _reset_data.set_aside(layout, time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
     if places:

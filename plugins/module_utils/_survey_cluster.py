@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import socket
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
+from urllib.parse import urlsplit
 
 from . import _files, _layout, _nodes, _pem
 from ._access import admin_api
@@ -25,6 +27,7 @@ def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State
         "founding": _files.read_json(layout.founding),
         "formed": os.path.exists(layout.formed),
         "wal": has_wal(layout.wal),
+        "member_id": _files.read_json(layout.member, {}).get("id", ""),
     }
     if not found["ca"] or "access" not in record:
         return found
@@ -35,11 +38,22 @@ def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State
     }
     if states.get("etcd", State()).healthy:
         with contextlib.suppress(SlipwayError):
-            found["members"] = [asdict(member) for member in Etcd.of(record["access"]).members()]
+            members = Etcd.of(record["access"]).members()
+            found["members"] = [asdict(member) for member in members]
+            found["silent"] = [member.peer_url for member in members if not _listens(member.peer_url)]
     if states.get("kube-apiserver", State()).healthy:
         with contextlib.suppress(SlipwayError):
             found["cluster"] = view(admin_api(record["access"]))
     return found
+
+
+def _listens(url: str) -> bool:
+    parts = urlsplit(url)
+    try:
+        socket.create_connection((parts.hostname, parts.port or 443), timeout=1).close()
+    except OSError:
+        return False
+    return True
 
 
 def view(api: Api) -> dict[str, Any]:

@@ -15,7 +15,13 @@ from .table import BY_NAME
 _NODE_PORTS = {10248: "the kubelet", 10249: "kube-proxy", 10250: "the kubelet", 10256: "kube-proxy"}
 _SERVER_PORTS = {2379: "etcd", 2380: "etcd", 2381: "etcd", 10257: "the controller manager", 10259: "the scheduler"}
 _UNUSABLE = tuple(map(IPv4Network, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4")))
-_OWN_CONTAINERD = ("snapshotter", "disable-default-registry-endpoint", "airgap-extra-registry", "nonroot-devices")
+_OWN_CONTAINERD = (
+    "selinux",
+    "snapshotter",
+    "disable-default-registry-endpoint",
+    "airgap-extra-registry",
+    "nonroot-devices",
+)
 _RANGE_KEYS = {"cluster-cidr", "service-cidr", "cluster-dns"}
 _ID_SUFFIX = len("-0123abcd")
 _DNS_OFFSET = 10

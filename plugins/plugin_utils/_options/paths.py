@@ -6,10 +6,13 @@ import posixpath
 import re
 from typing import Any
 
+from ...module_utils._layout import KUBELET_DIR, PROGRAMS, RUN
 from . import scalars
 from .report import Invalid, shown
 
 K3S_DATA_DIR = "/var/lib/rancher/k3s"
+
+_DELETED_BY_RESET = (PROGRAMS, RUN, KUBELET_DIR, "/etc/slipway", "/var/log/pods", "/var/log/containers")
 
 _SHARED = re.compile(
     r"/|/(home|media|mnt|opt|root|srv|tmp|usr|var)|/home/[^/]+|/usr/(local|share|src)|/opt/cni"
@@ -26,8 +29,17 @@ def absolute(value: Any) -> str:
     return posixpath.normpath("/" + text.lstrip("/"))
 
 
-def data_dir(value: Any) -> str:
+def lasting(value: Any) -> str:
+    """For data that must outlive a reset."""
     path = absolute(value)
+    for directory in _DELETED_BY_RESET:
+        if f"{path}/".startswith(f"{directory}/"):
+            raise Invalid(f"{shown(path)} would be deleted by a reset, with {directory}.", "Name a place outside it.")
+    return path
+
+
+def data_dir(value: Any) -> str:
+    path = lasting(value)
     remedy = "Name a directory for Slipway alone, such as /var/lib/slipway."
     if f"{path}/".startswith(f"{K3S_DATA_DIR}/"):
         raise Invalid(f"{shown(path)} belongs to k3s, whose data is not adopted.", remedy)

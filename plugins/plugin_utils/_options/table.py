@@ -107,7 +107,7 @@ _SERVER = (
     server("etcd-snapshot-name", "word", "Start of the snapshots' file names.", "etcd-snapshot"),
     server("etcd-snapshot-schedule-cron", "cron", "When snapshots are taken.", "0 */12 * * *"),
     server("etcd-snapshot-retention", "count", "How many snapshots each server keeps. 0 keeps all.", 5),
-    server("etcd-snapshot-dir", "path", "Directory for snapshots. Unset: under `data-dir`."),
+    server("etcd-snapshot-dir", "lasting-path", "Directory for snapshots. Unset: under `data-dir`."),
     server("etcd-snapshot-compress", "bool", "Compresses snapshots."),
     cluster("disable", "choice[]", "Packaged components to leave out. Only `coredns` is ever installed.",
             choices=("coredns", "traefik", "servicelb", "local-storage", "metrics-server", "runtimes", "ccm")),

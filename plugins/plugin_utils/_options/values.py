@@ -59,6 +59,7 @@ TYPES = {
     "token": Type("secret", token),
     "cron": Type("cron schedule", _cron),
     "path": Type("path", paths.absolute),
+    "lasting-path": Type("path", paths.lasting),
     "data-dir": Type("path", paths.data_dir),
     "socket": Type("socket", paths.socket),
     "url": Type("https URL", network.server_url),

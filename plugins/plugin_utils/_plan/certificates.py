@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ipaddress
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from ...module_utils._api import url_for
 from . import common
 from .control_plane import FRONT_PROXY_CLIENT
-from .node import Node
+from .node import Node, is_dns_name
 from .situation import Situation
 
 ADMINS = "slipway:admins"
@@ -35,11 +34,15 @@ def kubelet(node: Node) -> dict[str, Any]:
 
 def public_address(node: Node) -> str:
     """Where the controller is most likely to find this server."""
-    with contextlib.suppress(ValueError):
-        address = ipaddress.ip_address(node.host.connection_address)
-        if not address.is_loopback and (address.version == 4 and (node["bind-address"] in common.WILDCARDS)):
-            return str(address)
-    return next(iter(node["node-external-ip"]), node.ip)
+    used = node.host.connection_address.lower()
+    try:
+        address = ipaddress.ip_address(used)
+    except ValueError:
+        # A name with no dot is usually an alias that only ssh knows.
+        usable = "." in used and is_dns_name(used)
+    else:
+        usable = address.version == 4 and not address.is_loopback and node["bind-address"] in common.WILDCARDS
+    return used if usable else next(iter(node["node-external-ip"]), node.ip)
 
 
 def spec(node: Node, situation: Situation) -> dict[str, Any]:

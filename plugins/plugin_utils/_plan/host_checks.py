@@ -24,6 +24,8 @@ RESERVED = {
         "bind-address": "Use the option bind-address.",
         "advertise-address": "Use the option advertise-address.",
         "service-cluster-ip-range": "Use service-cidr.",
+        **dict.fromkeys(("etcd-servers", "etcd-prefix"), "Remove it. The cluster would lose sight of its data."),
+        "encryption-provider-config": "Use secrets-encryption-provider. Other keys cannot read the stored Secrets.",
         "anonymous-auth": "Remove it. Anonymous access is already limited to the health checks and cluster-info.",
     },
     "kube-controller-manager-arg": {
@@ -233,6 +235,9 @@ def _runtime(node: Node, situation: Situation) -> Findings:
             f"There is no socket at {endpoint}.",
             f"Install and start {'cri-dockerd' if option == 'docker' else 'that runtime'} first.",
         )
+    images = node["image-service-endpoint"]
+    if images and survey["listings"][images.removeprefix("unix://")]["kind"] != "file":
+        yield "image-service-endpoint", f"There is no socket at {images}.", "Start that service first."
     if runtime.outside_setting(node, r"""disabled_plugins\s*=.*["'](cri|io.containerd.grpc.v1.cri)["']"""):
         yield (
             option,
@@ -292,6 +297,8 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
         )
     if node.host.is_server and control_plane.own_authentication(node):
         yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."
+    if argument_value(node["kube-apiserver-arg"], "authentication-config"):
+        yield "Your authentication-config decides what anonymous requests reach. The balancers need /readyz."
     if node["pause-image"] and node.outside_runtime:
         yield "pause-image does not reach a runtime that you run. Configure it in that runtime."
     if node["alsologtostderr"] and not node["log"]:

@@ -46,6 +46,7 @@ def wanted(host: Host) -> dict[str, list[str]]:
         settings["data-dir"],
         Layout(settings["data-dir"]).images,
         runtime.removeprefix("unix://"),
+        settings["image-service-endpoint"].removeprefix("unix://"),
     ]
     found = {"read": read, "list": listed, "groups": [settings["write-kubeconfig-group"]]}
     return {kind: sorted(set(filter(None, names))) for kind, names in found.items()}

@@ -99,14 +99,14 @@ def _never_served(holders: Sequence[Node]) -> bool:
 
 def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
     live = next((node.host.survey["members"] for node in servers if node.host.survey.get("members")), ())
-    voting = {entry["peer_url"] for entry in live if not entry["learner"]}
+    voting = {entry["peer_url"]: entry["id"] for entry in live if not entry["learner"]}
     members = tuple(
         node
         for node in servers
         if node.host.survey.get("ca")
         and node.host.survey["wal"]
         and (node.host.survey["formed"] or node.host.survey["founding"])
-        and (not live or node.peer_url in voting)
+        and (not live or _votes(node, voting))
     )
     outsiders = [node for node in servers if node not in members]
     listed = {entry["peer_url"] for entry in live}
@@ -140,7 +140,39 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
             "read. Bring it back, or remove it with remove_node."
         )
         return Membership(members=members, postponed=(postponed,), live=live)
+    dead = _dead_strangers(servers, live)
+    if dead and joiners:
+        postponed = (
+            f"{_names([node.host for node in joiners])} did not join, because the member {', '.join(dead)} of etcd "
+            "does not answer and is not in the inventory. Remove it with remove_node."
+        )
+        return Membership(members=members, postponed=(postponed,), live=live)
     return Membership(members=members, joiners=joiners, live=live)
+
+
+def _votes(node: Node, voting: Mapping[str, str]) -> bool:
+    """The address is not enough: a disk that comes back can hold the data of a member that was replaced."""
+    return node.peer_url in voting and node.host.survey.get("member_id", "") in ("", voting[node.peer_url])
+
+
+def former_names(node: Node, servers: Sequence[Node]) -> list[str]:
+    """The Nodes of machines that stood at this place in the inventory before."""
+    known: Mapping[str, Any] = next(
+        (other.host.survey["cluster"]["nodes"] for other in servers if "cluster" in other.host.survey), {}
+    )
+    current = {other.name for other in servers}
+    return [name for name, entry in known.items() if entry["pin"].get("host") == node.host.name and name not in current]
+
+
+def _dead_strangers(servers: Sequence[Node], live: Sequence[Mapping[str, Any]]) -> list[str]:
+    """etcd takes no new member while a voter is away, and these are no server's to bring back or replace."""
+    silent = next((node.host.survey["silent"] for node in servers if "silent" in node.host.survey), ())
+    claimed = {claim for node in servers for claim in (node.name, node.peer_url, *former_names(node, servers))}
+    return [
+        entry["name"]
+        for entry in live
+        if entry["peer_url"] in silent and not entry["learner"] and not {entry["name"], entry["peer_url"]} & claimed
+    ]
 
 
 def _names(hosts: Sequence[Host]) -> str:

@@ -18,6 +18,8 @@ _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _NODE_NAME = re.compile(rf"{_LABEL}(\.{_LABEL})*")
 # The name is also the value of a label.
 LONGEST_NAME = 63
+# A server issues its own kubelet's certificate, whose common name, `system:node:NAME`, may have 64 characters.
+LONGEST_SERVER_NAME = 52
 DOCKER_SOCKET = "unix:///run/cri-dockerd.sock"
 
 
@@ -67,6 +69,10 @@ class Node:
         return _layout.program(package, self.versions[package], name)
 
 
+def is_dns_name(text: str) -> bool:
+    return bool(_NODE_NAME.fullmatch(text))
+
+
 def outside_runtime(host: Host) -> str:
     return host.settings["container-runtime-endpoint"] or (DOCKER_SOCKET if host.settings["docker"] else "")
 
@@ -93,7 +99,11 @@ def _name(host: Host, ip: str, faults: list[Fault]) -> str:
             recorded[1] if recorded else hashlib.sha256(f"{host.survey['machine_id']} {ip}".encode()).hexdigest()[:8]
         )
         name = f"{base}-{suffix}"
-    if not _NODE_NAME.fullmatch(name) or len(name) > LONGEST_NAME or name == "localhost":
+    longest = LONGEST_SERVER_NAME if host.is_server else LONGEST_NAME
+    if len(name) > longest:
+        problem = f"The node name {name} has more than {longest} characters."
+        faults.append(host.fault("node-name", problem, "Set a shorter node-name."))
+    elif not is_dns_name(name) or name == "localhost":
         spelling = re.sub(r"[^a-z0-9]+", "-", base if base != "localhost" else host.name.lower())[:50].strip("-")
         problem = f"The host name {base!r} cannot be a node's name."
         faults.append(host.fault("node-name", problem, f"Set node-name, for example to {spelling or 'node-1'}."))

@@ -41,10 +41,12 @@ def balancer(node: Node, situation: Situation) -> Program:
             "socket": f"{_layout.RUN}/haproxy.sock",
         },
     )
+    # Started by systemd itself, haproxy would get an SELinux domain that may use neither our ports nor our files.
+    launcher = [] if node.host.survey["selinux"] == "disabled" else ["/usr/bin/env"]
     return Program(
         "balancer",
         "balancer in front of the API servers",
-        [node.host.survey["haproxy"], "-db", "-f", config],
+        [*launcher, node.host.survey["haproxy"], "-db", "-f", config],
         files=[settings],
         prepare=units.node_tool(node, "balancer", settings.path),
         health=_api_check(node, situation),

@@ -54,7 +54,7 @@ def _targets(node: Node, situation: Situation) -> list[dict[str, object]]:
     if node is situation.lead:
         pairs += [(other, _layout.KUBELET_PORT) for other in situation.selected if not other.host.settled]
     return [
-        {"host": target.host.name, "address": target.ip, "port": port}
+        {"host": target.host.name, "address": target.advertised if port == api_port else target.ip, "port": port}
         for target, port in pairs
         if target is not node and target.ip and not _opens_later(target)
     ]

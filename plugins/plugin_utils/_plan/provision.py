@@ -103,6 +103,7 @@ def _packages(node: Node) -> list[str]:
         "apparmor_parser": node.host.survey["apparmor"],
         "conntrack": releases.minor(node.versions["kubernetes"]) < 32,
         "nft": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
+        "ipset": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
         "cryptography": node.host.is_server,
     }
     return [need for need, needed in wanted.items() if needed]

@@ -52,6 +52,11 @@ def _still_needed(host: Host, request: Request) -> list[Fault]:
         listed = {entry["peer_url"] for entry in witnesses[0].survey["members"]}
         if host.record["access"]["peer_url"] not in listed or len(listed) == 1:
             return []
+        known = {other.record.get("access", {}).get("peer_url") for other in request.hosts}
+        unlisted = sorted(listed - known - set(witnesses[0].survey.get("silent", ())))
+        if unlisted and not outside:
+            problem = f"Its cluster has a running server that this run cannot reset, at {', '.join(unlisted)}."
+            return [Fault(host.name, "", problem, "List that server and make it reachable, or use remove_node.")]
     if not outside:
         return []
     problem = (

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from ...module_utils._stamps import digest
 from . import certificates, components, control_plane
 from .components import Components
+from .membership import former_names
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -113,11 +114,13 @@ def _join(plan: Plan, situation: Situation, node: Node, own: Components, later: 
         # It may have been promoted already, and then the others have no quorum without it.
         plan.add(name, GROUP, "etcd_start", Step("_components", components.spec(node, own.etcd)))
     blanks = [[other.name, other.peer_url] for other in later if not other.host.survey.get("wal")]
-    stale = any(entry["peer_url"] == node.peer_url or entry["name"] == node.name for entry in situation.membership.live)
+    blanks += [[former, ""] for other in (node, *later) for former in former_names(other, situation.servers)]
+    names = (node.name, *former_names(node, situation.servers))
+    stale = any(entry["peer_url"] == node.peer_url or entry["name"] in names for entry in live)
     steps = {
         "join_announce": Step(
             "_etcd_member",
-            {**base, "action": "announce", "later_blanks": blanks},
+            {**base, "action": "announce", "also_stale": blanks},
             would=f"{'drop or resume its old member, and ' if stale else ''}announce {node.peer_url} as a learner",
         ),
         "join_config": Step(

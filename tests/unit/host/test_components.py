@@ -6,6 +6,7 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils import _cluster_lock, _converge, _installed, _roll
 from ansible_collections.slipway.k8s.plugins.module_utils._component import Component, File, Need, State, compare
 from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._outcome import Outcome
 from unit.host.machine import peer
 from unit.plan.builders import running
 
@@ -147,3 +148,16 @@ def test_nothing_stops_unless_it_is_this_servers_turn(server, monkeypatch, obsta
     with pytest.raises(SlipwayError, match=obstacle):
         run(spec(server, apiserver="second"))
     assert server.memory.calls == []
+
+
+def test_a_password_that_is_taken_out_is_not_shown_in_the_diff(machine):
+    path = machine.layout.config("runtime.toml")
+
+    def install(file):
+        outcome = Outcome()
+        _installed.install(machine.layout, Component("runtime", "slipway-runtime.service", (file,)), outcome, False)
+        return str(outcome.diffs)
+
+    assert "canary" not in install(File(path, "password = canary\n", secret=True))
+    assert "canary" not in install(File(path, "open\n"))
+    assert "open" in install(File(path, "changed\n"))

@@ -13,7 +13,7 @@ def spec(machine, *later):
         "access": machine.access,
         "data_dir": machine.layout.data,
         "timeout": 5,
-        "later_blanks": [[name, peer(name)] for name in later],
+        "also_stale": [[name, peer(name)] for name in later],
         "component": etcd,
         "components": [etcd],
     }
@@ -104,3 +104,13 @@ def test_the_marker_waits_for_every_founder_and_survives_any_kill(joiner):
     joiner.memory.members.pop()
     joiner.assert_converges(lambda: _etcd_member.formed(spec(joiner), False), joiner.state)
     assert os.path.exists(joiner.layout.formed)
+
+
+def test_the_data_of_a_member_that_was_replaced_is_set_aside(joiner):
+    join(joiner)
+    joiner.stop("slipway-etcd.service")
+    _files.write_json(joiner.layout.member, {"id": "replaced"})
+    join(joiner)
+    assert joiner.voters() == ["me", "s1", "s2"]
+    assert len(old_logs(joiner)) >= 1
+    assert _files.read_json(joiner.layout.member)["id"] == f"{joiner.memory.members[-1]['ID']:x}"

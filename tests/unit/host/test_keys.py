@@ -191,3 +191,13 @@ def test_an_identity_converges_wherever_it_is_killed(founder, is_server):
     assert observe()[1] == (("system:node:s1", True) if is_server else None)
     assert _files.read_text(layout.join_token) == (None if is_server else "abcdef.secret")
     assert _files.read_json(layout.known_servers) == ["192.0.2.11:6443"]
+
+
+def test_a_kubeconfig_that_is_no_longer_asked_for_is_removed(founder):
+    ensure(founder)
+    old = [founder.certificates["kubeconfig"]["path"], founder.certificates["personal_kubeconfigs"][0]["path"]]
+    founder.certificates["kubeconfig"] = {"path": f"{founder.root}/moved", "mode": 0o600, "gid": 0}
+    founder.certificates["personal_kubeconfigs"] = []
+    ensure(founder)
+    assert [os.path.exists(path) for path in (*old, f"{founder.root}/moved")] == [False, False, True]
+    assert ensure(founder) == []

@@ -133,3 +133,10 @@ def test_the_kubeconfig_goes_only_with_all_servers(surveys):
     assert planned(reset, surveys).cluster_steps["unexport"].spec["exports"][0]["ca"] == builders.CA
     assert not planned(reset, {**surveys, "s2": {}}).cluster_steps
     assert not planned(reset, builders.blanks("s1", "a1")).steps
+
+
+def test_reset_spares_the_quorum_of_a_running_server_that_is_not_listed(surveys):
+    url = surveys.pop("s3")["record"]["access"]["peer_url"]
+    assert url in refusal(planned(reset, surveys))
+    dead = {name: {**survey, "silent": [url]} for name, survey in surveys.items()}
+    assert planned(reset, dead).groups["reset"] == list(surveys)

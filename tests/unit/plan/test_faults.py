@@ -1,6 +1,7 @@
 """What is refused before any host changes, and what looks like it and is not."""
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import site
 from unit.plan import builders
 from unit.plan.builders import blank, blanks, cluster, file, interface, plan, report, text_of
 
@@ -175,3 +176,28 @@ def test_a_unit_with_a_secret_argument_is_closed_to_other_users():
     found = plan(blanks("s1"), config(kube_proxy_arg=["some-password=canary"]))
     units = {each.name: each.files[-1].mode for each in builders.components_of(found, "s1").values()}
     assert (units["kube-proxy"], units["kubelet"]) == (0o600, 0o644)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"data_dir": "/opt/slipway/data"}, "deleted by a reset"),
+        ({"etcd_snapshot_dir": "/var/lib/kubelet/snapshots"}, "deleted by a reset"),
+        ({"kube_apiserver_arg": ["etcd-prefix=/other"]}, "lose sight of its data"),
+        ({"kube_apiserver_arg": ["encryption-provider-config=/etc/own"]}, "secrets-encryption-provider"),
+        ({"node_name": "n" * 53}, "more than 52"),
+        ({"image_service_endpoint": "/run/absent.sock"}, "no socket"),
+    ],
+)
+def test_options_that_would_lose_data_or_fail_later(options, words):
+    assert words in refused(blanks("s1"), config(**options))
+
+
+@pytest.mark.parametrize(
+    ("connection", "exported"),
+    [("S1.example", "s1.example"), ("198.51.100.7", "198.51.100.7"), ("alias", "192.0.2.11"), ("::1", "192.0.2.11")],
+)
+def test_the_kubeconfig_names_a_server_as_the_controller_knows_it(connection, exported):
+    found = site.plan(builders.request_of([builders.host("s1", blank("s1"), connection_address=connection)]))
+    assert found.cluster_steps["kubeconfig"].spec["export"]["urls"][0] == f"https://{exported}:6443"
+    assert exported in found.steps["s1"]["certificates"].spec["leaves"]["kube-apiserver"]["hosts"]

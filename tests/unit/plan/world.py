@@ -96,7 +96,12 @@ class World:
         }
         if self.healthy(name):
             found["members"] = [
-                {"name": other if member.started else "", "peer_url": url(other), "learner": member.learner}
+                {
+                    "id": other,
+                    "name": other if member.started else "",
+                    "peer_url": url(other),
+                    "learner": member.learner,
+                }
                 for other, member in self.clusters[server.wal[0]].items()
             ]
         return copy.deepcopy(found)
@@ -192,7 +197,7 @@ class World:
             return
         assert not (self.has_data(token, name) and not mine.learner), "a voter's data was set aside"
         server.founding, server.formed, server.wal, server.config, server.running = None, False, None, None, False
-        stale = [name, *(other for other, _ in spec["later_blanks"])]
+        stale = [name, *(other for other, _ in spec["also_stale"])]
         for other, member in list(members.items()):
             if (other in stale or member.learner) and not self.up(token, other):
                 del members[other]
