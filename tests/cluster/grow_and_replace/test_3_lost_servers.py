@@ -27,6 +27,14 @@ def test_a_wiped_first_server_founds_nothing_and_then_rejoins(scenario, kube, wr
     writer.assert_nothing_lost()
 
 
+def balanced_servers(host):
+    """Those on disk, and those in the running haproxy."""
+    script = f"from slipway._balancer import *; print(backends(load_settings('{lab.DATA}/config/balancer.json')))"
+    running = lab.ssh(host, f'PYTHONPATH=/opt/slipway/node.pyz python3 -c "{script}"')
+    assert lab.address("s1") in running
+    return running + lab.read(host, f"{lab.DATA}/agent/servers.json")
+
+
 def test_removal_needs_confirmation(scenario):
     run = scenario.playbook("remove_node", "--extra-vars=slipway_remove=s3", ok=False)
     assert "slipway_confirm" in "".join(run.faults)
@@ -45,9 +53,8 @@ def test_a_dead_server_is_removed_and_a_new_one_takes_its_address(scenario, kube
     scenario.remove_node("s3")
     probes.assert_one_cluster("s1", "s2")
     assert "s3" not in kube.nodes()
-    balancer = f"{lab.DATA}/agent/servers.json /run/slipway/haproxy.cfg"
     for host in ("s1", "s2", "a1"):
-        until(f"{host} to forget s3", lambda host=host: lab.address("s3") not in lab.read(host, balancer), 90)
+        until(f"{host} to forget s3", lambda host=host: lab.address("s3") not in balanced_servers(host), 90)
 
     lab.command("wipe", "s3")
     scenario.site()
