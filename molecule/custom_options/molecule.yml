@@ -1,0 +1,9 @@
+# A cluster in which few options have their default.
+ansible:
+  env:
+    LAB_HOSTS: --servers 1 --agents 1
+  executor:
+    args:
+      ansible_playbook:
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/inventory.yml
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/custom_options/inventory.yml
