@@ -76,15 +76,17 @@ _NODE = (
 )
 
 _SERVER = (
-    cluster("https-listen-port", "port", "Port of the API server.", 6443),
+    cluster("https-listen-port", "port", "Port of the API server. Fixed once the cluster exists.", 6443),
     server("advertise-address", "ipv4", "Address that the API server publishes to the cluster."),
     server("tls-san", "host[]", "Extra names and addresses in the API server's certificate."),
     cluster("cluster-cidr", "range[]", "Range of pod addresses. Fixed once the cluster exists.", ("10.42.0.0/16",)),
     cluster("service-cidr", "range[]", "Range of Service addresses. Fixed once the cluster exists.", ("10.43.0.0/16",)),
-    cluster("cluster-dns", "ipv4[]", "Address of the DNS Service. Unset: the tenth of `service-cidr`."),
-    cluster("cluster-domain", "dns-name", "DNS suffix of Services.", "cluster.local"),
+    cluster("cluster-dns", "ipv4[]",
+            "Address of the DNS Service. Unset: the tenth of `service-cidr`. Fixed once the cluster exists."),
+    cluster("cluster-domain", "dns-name", "DNS suffix of Services. Fixed once the cluster exists.", "cluster.local"),
     cluster("service-node-port-range", "port-range", "Ports for NodePort Services.", "30000-32767"),
-    cluster("flannel-backend", "choice", "How pod traffic travels between nodes. `none` leaves it to your own plugin.",
+    cluster("flannel-backend", "choice",
+            "How pod traffic travels between nodes. `none` leaves it to your plugin. Fixed once the cluster exists.",
             "vxlan", choices=("vxlan", "host-gw", "none"), reason="No other pod network is built in.",
             alternative="For WireGuard or IPsec, use none and install Cilium or Calico."),
     cluster("flannel-external-ip", "bool",
@@ -114,7 +116,7 @@ _SERVER = (
     cluster("system-default-registry", "registry", "Registry from which the sandbox and DNS images come.",
             environment="K3S_SYSTEM_DEFAULT_REGISTRY"),
     cluster("disable-kube-proxy", "bool", "Runs kube-proxy on no node."),
-    cluster("secrets-encryption-provider", "choice", "Cipher for Secrets at rest.",
+    cluster("secrets-encryption-provider", "choice", "Cipher for Secrets at rest. Fixed once the cluster exists.",
             "aescbc", choices=("aescbc", "secretbox")),
 )
 # fmt: on
