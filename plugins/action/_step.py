@@ -41,11 +41,13 @@ class ActionModule(Action):
         for notice in outcome.notices:
             Display().warning(_run_state.masked(notice))
         result: dict[str, Any] = {"changed": bool(outcome.changes)}
-        if outcome.changes:
-            result.update({"would" if rehearsal else "did": outcome.changes, "_ansible_verbose_always": rehearsal})
+        if outcome.changes and rehearsal:
+            result.update(would=outcome.changes, _ansible_verbose_always=True)
+        elif outcome.changes:
+            result["did"] = outcome.changes
         if outcome.diffs and self._task.diff:
             result["diff"] = outcome.diffs
-        return {key: value for key, value in result.items() if value or key == "changed"}
+        return result
 
     def _perform(self, step: Step, task_vars: dict[str, Any]) -> Outcome:
         failed = _run_state.failed_hosts()

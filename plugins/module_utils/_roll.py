@@ -39,8 +39,13 @@ def roll(spec: dict[str, Any], check_mode: bool) -> Outcome:
 
 
 def restarts(layout: Layout, components: list[Component]) -> list[Component]:
-    """What is pending and what must follow it. `components` are in starting order."""
-    names = {component.name for component, need in _converge.needs(layout, components) if need is Need.ROLL}
+    pending = [component for component, need in _converge.needs(layout, components) if need is Need.ROLL]
+    return _with_followers(pending, components)
+
+
+def _with_followers(chosen: list[Component], components: list[Component]) -> list[Component]:
+    """`chosen`, and what must restart after them. `components` are in starting order."""
+    names = {component.name for component in chosen}
     for component in components:
         if component.name in names:
             names.update(FOLLOWERS.get(component.name, ()))
@@ -52,14 +57,8 @@ def _restart_or_go_back(layout: Layout, components: list[Component], limit: floa
     try:
         _restart(layout, components, limit, outcome, touched)
     except SlipwayError as error:
-        names = {component.name for component in touched}
-        for component in components:
-            if component.name in names:
-                names.update(FOLLOWERS.get(component.name, ()))
         previous = [
-            _installed.proven(layout, component.name) or component
-            for component in components
-            if component.name in names
+            _installed.proven(layout, component.name) or component for component in _with_followers(touched, components)
         ]
         try:
             _restart(layout, previous, limit, Outcome(), [])

@@ -6,11 +6,10 @@ import re
 from typing import Any
 
 from ..module_utils._errors import SlipwayError
+from ..module_utils._layout import CNI_BIN, CONTAINERD_SOCKET
 from . import _toml
 from ._registries import HEADER, Auth, Registries
 
-SOCKET = "/run/containerd/containerd.sock"
-CNI_BIN_DIRECTORY = "/opt/cni/bin"
 CNI_CONFIG_DIRECTORY = "/etc/cni/net.d"
 
 # The others need a daemon or settings of their own.
@@ -47,7 +46,7 @@ def config(
         "runtime_type": "io.containerd.runc.v2",
         "options": {"BinaryName": runc_path, "SystemdCgroup": systemd_cgroup},
     }
-    cni_binaries = {"bin_dirs": [CNI_BIN_DIRECTORY]} if release >= (2, 1) else {"bin_dir": CNI_BIN_DIRECTORY}
+    cni_binaries = {"bin_dirs": [CNI_BIN]} if release >= (2, 1) else {"bin_dir": CNI_BIN}
     runtime: dict[str, Any] = {
         "enable_selinux": selinux,
         "disable_apparmor": not apparmor,
@@ -78,7 +77,7 @@ def config(
             "version": 2 if release < (2, 0) else 3,
             "root": root,
             "state": "/run/containerd",
-            "grpc": {"address": SOCKET},
+            "grpc": {"address": CONTAINERD_SOCKET},
             "debug": {"level": "debug" if debug else "info"},
             # Left alone, this plugin creates /opt/containerd, which nothing would remove.
             "plugins": {**plugins, "io.containerd.internal.v1.opt": {"path": f"{root}/opt"}},

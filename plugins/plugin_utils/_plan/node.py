@@ -12,12 +12,11 @@ from ...module_utils import _layout
 from ...module_utils._api import url_for
 from ...module_utils._layout import Layout
 from .._faults import Fault
+from .._options.names import MAX_NODE_NAME
 from .model import Host
 
 _LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _NODE_NAME = re.compile(rf"{_LABEL}(\.{_LABEL})*")
-# The name is also the value of a label.
-LONGEST_NAME = 63
 # A server issues its own kubelet's certificate, whose common name, `system:node:NAME`, may have 64 characters.
 LONGEST_SERVER_NAME = 52
 DOCKER_SOCKET = "unix:///run/cri-dockerd.sock"
@@ -99,7 +98,7 @@ def _name(host: Host, ip: str, faults: list[Fault]) -> str:
             recorded[1] if recorded else hashlib.sha256(f"{host.survey['machine_id']} {ip}".encode()).hexdigest()[:8]
         )
         name = f"{base}-{suffix}"
-    longest = LONGEST_SERVER_NAME if host.is_server else LONGEST_NAME
+    longest = LONGEST_SERVER_NAME if host.is_server else MAX_NODE_NAME
     if len(name) > longest:
         problem = f"The node name {name} has more than {longest} characters."
         faults.append(host.fault("node-name", problem, "Set a shorter node-name."))

@@ -11,9 +11,9 @@ from ...module_utils import _layout
 from ...module_utils._args import mask
 from ...module_utils._component import Component, File
 from ...module_utils._unit_text import environment_file, exec_line, path_value
+from .._registries import HEADER
 from .node import Node
 
-HEADER = "# Written by Slipway. The next run undoes changes made here.\n"
 PRIVATE_RANGES = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 
 
