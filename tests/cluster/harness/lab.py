@@ -1,10 +1,12 @@
 """The lab's commands, and what can be seen on its hosts."""
 
 import contextlib
+import json
 import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import quote
 
 import yaml
 
@@ -13,9 +15,23 @@ from .waiting import until
 ROOT = Path(__file__).resolve().parents[3]
 OUTPUT = ROOT / ".lab"
 KUBECONFIG = OUTPUT / "kubeconfig"
-NETWORK = Path("/var/lib/slipway-lab/inside.net")
-MIRROR = "http://192.0.2.1:8080"
+STATE = Path("/var/lib/slipway-lab")
+NETWORK = STATE / "inside.net"
+CA = STATE / "tls/ca.crt"
+LOGIN = ("labuser", "lab-password-7391")
+GATEWAY = "192.0.2.1"
+MIRROR = f"http://{GATEWAY}:8080"
+CUT_MIRROR = f"{MIRROR}/cut"
+PRIVATE_MIRROR = f"https://{GATEWAY}:8443"
+REGISTRY = f"{GATEWAY}:5000"
+PRIVATE_REGISTRY = f"{GATEWAY}:5443"
+PROXY = f"http://{GATEWAY}:3128"
+S3 = f"http://{GATEWAY}:8333"
+BUCKET = "backups"
 DATA = "/var/lib/slipway"
+
+# A command that may have to download what it serves.
+_BUILD_SECONDS = 1200
 
 # These change by themselves, or at each login.
 _RESTLESS = (
@@ -35,9 +51,9 @@ def entered():
     return False
 
 
-def command(*words, stdin="", check=True):
+def command(*words, stdin="", check=True, timeout=300):
     done = subprocess.run(
-        [ROOT / "lab/lab", *words], input=stdin, capture_output=True, text=True, errors="replace", timeout=300
+        [ROOT / "lab/lab", *words], input=stdin, capture_output=True, text=True, errors="replace", timeout=timeout
     )
     assert done.returncode == 0 or not check, f"lab {shlex.join(words)}:\n{done.stdout}{done.stderr}"
     return done
@@ -69,6 +85,41 @@ def powered_off(*names):
         yield
     finally:
         command("start", *names)
+
+
+def versions(name):
+    """The inventory variables of the default, old, new or broken releases, which the mirror serves from now on."""
+    return json.loads(command("versions", name, timeout=_BUILD_SECONDS).stdout)
+
+
+def publish(path, content):
+    """Puts bytes on the mirror, and returns their URL."""
+    file = STATE / "files" / path
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)
+    return f"{MIRROR}/files/{quote(str(path))}"
+
+
+def log(service):
+    return command("log", service).stdout
+
+
+def start_services(*names):
+    command("service", "start", *names, timeout=_BUILD_SECONDS)
+
+
+@contextlib.contextmanager
+def switched_off(*services):
+    command("service", "stop", *services)
+    try:
+        yield
+    finally:
+        start_services(*services)
+
+
+def offline():
+    """For a while, no release, image or package can be had."""
+    return switched_off("mirror", "registry", "apt")
 
 
 def each(look, names=None):
