@@ -2,57 +2,94 @@
 
 from __future__ import annotations
 
-import base64
 import hashlib
 import http.client
+import io
 import os
 import re
 import shutil
+import ssl
 import tarfile
 import tempfile
 import time
 import urllib.error
-import urllib.request
 from collections.abc import Mapping
 from typing import IO, Any
-from urllib.parse import unquote, urlsplit
 
 from . import _files, _layout
 from ._errors import SlipwayError
+from ._http import Network, shown
 
-TRIES = 3
+TRIES = 4
 TIMEOUT = 20
+BLOCK = 1 << 20
 LARGEST_CHECKSUM_FILE = 1 << 20
+LARGEST_RELEASE_FILE = 2 << 30
+_ADVICE = {
+    401: "Check the user and password in its URL.",
+    403: "Check the user and password in its URL, and what any proxy allows.",
+    407: "Check the proxy's user and password in slipway_env.",
+}
+_RELEASE_ADVICE = "Check slipway_mirror, the versions and any proxy."
+
+
+class NotFound(SlipwayError):
+    """The server answered, and has no such file."""
 
 
 def absent(download: Mapping[str, Any]) -> bool:
     return not all(os.access(path, os.X_OK) for path in download["files"].values())
 
 
-def fetch(download: Mapping[str, Any]) -> None:
-    """`files` maps names in the archive to paths. A bare binary has the empty name."""
-    url = download["url"]
+def read_url(url: str, limit: int, network: Network | None = None) -> bytes:
+    """At most `limit` bytes. On a host the site's CAs are among the system's, so `Network(env)` is enough."""
+    buffer = io.BytesIO()
+    _download(url, buffer, limit, network or Network(), "Check the address and any proxy.")
+    return buffer.getvalue()
+
+
+def save(download: Mapping[str, Any], stream: IO[bytes], network: Network) -> str:
+    """Writes a release file to `stream`, and returns its checksum: the pinned `sha256`, or else the published one."""
+    url, expected = download["url"], download.get("sha256")
+    if not expected:
+        listing = io.BytesIO()
+        _download(download["checksum_url"], listing, LARGEST_CHECKSUM_FILE, network, _RELEASE_ADVICE)
+        expected = checksum_for(listing.getvalue().decode("utf-8", "replace"), url.rpartition("/")[2])
+    if not expected:
+        raise SlipwayError(
+            f"{shown(download['checksum_url'])} holds no checksum for {shown(url)}. Check slipway_mirror."
+        )
+    found = _download(url, stream, LARGEST_RELEASE_FILE, network, _RELEASE_ADVICE, expected)
+    if found != expected:
+        suspects = "slipway_checksums, slipway_mirror" if download.get("sha256") else "slipway_mirror"
+        raise SlipwayError(
+            f"The checksum of {shown(url)} is wrong: expected {expected}, found {found}. "
+            f"It was not installed. Check {suspects} and any proxy."
+        )
+    return found
+
+
+def fetch(download: Mapping[str, Any], network: Network) -> None:
     _files.make_directory(_layout.PROGRAMS)
     with tempfile.TemporaryFile(dir=_layout.PROGRAMS) as stream:
-        _download(download["checksum_url"], stream)
-        stream.seek(0)
-        listing = stream.read(LARGEST_CHECKSUM_FILE).decode("utf-8", "replace")
-        expected = checksum_for(listing, url.rpartition("/")[2])
-        if not expected:
-            raise SlipwayError(
-                f"{shown(download['checksum_url'])} holds no checksum for {shown(url)}. Check slipway_mirror."
-            )
-        found = _download(url, stream)
-        if found != expected:
-            raise SlipwayError(
-                f"The checksum of {shown(url)} is wrong: expected {expected}, found {found}. "
-                "It was not installed. Check slipway_mirror and any proxy."
-            )
-        stream.seek(0)
-        if "" in download["files"]:
-            _place(stream, download["files"][""])
-        else:
-            _unpack(stream, download["files"], url)
+        save(download, stream, network)
+        install(stream, download["files"], shown(download["url"]))
+
+
+def install(stream: IO[bytes], files: Mapping[str, str], name: str) -> None:
+    """`files` maps names in the archive to paths. A bare binary has the empty name."""
+    stream.seek(0)
+    if "" in files:
+        _place(stream, files[""])
+    else:
+        _unpack(stream, files, name)
+
+
+def sha256_of(stream: IO[bytes]) -> str:
+    digest = hashlib.sha256()
+    while block := stream.read(BLOCK):
+        digest.update(block)
+    return digest.hexdigest()
 
 
 def checksum_for(listing: str, name: str) -> str:
@@ -63,40 +100,51 @@ def checksum_for(listing: str, name: str) -> str:
     return ""
 
 
-def shown(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-
-
-def _download(url: str, stream: IO[bytes]) -> str:
-    request, parts = urllib.request.Request(shown(url)), urlsplit(url)
-    if parts.username is not None:
-        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
-        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
+def _download(url: str, stream: IO[bytes], limit: int, network: Network, advice: str, expected: str = "") -> str:
+    failure = SlipwayError
     for attempt in range(1, TRIES + 1):
-        digest = hashlib.sha256()
-        stream.seek(0)
-        stream.truncate()
         try:
-            with urllib.request.build_opener().open(request, timeout=TIMEOUT) as response:
-                while block := response.read(1 << 20):
-                    digest.update(block)
-                    stream.write(block)
-                if response.length:
-                    raise OSError("the download was cut off")
-            return digest.hexdigest()
+            with network.open(url, TIMEOUT) as response:
+                found = _copy(response, stream, limit, url)
+                # Without a stated length, only the checksum tells that the end is missing.
+                if not expected or found == expected or "Content-Length" in response.headers or attempt == TRIES:
+                    return found
         except urllib.error.HTTPError as error:
-            cause = f"HTTP {error.code}"
-            if error.code < 500:
+            cause, advice = f"HTTP {error.code}", _ADVICE.get(error.code, advice)
+            failure = NotFound if error.code == 404 else SlipwayError
+            if error.code < 500 and error.code not in (408, 429):
                 break
+        except (ValueError, http.client.InvalidURL):
+            # Their text can quote a proxy's password.
+            cause = "its address or the proxy's is not a valid URL"
+            break
         except (OSError, http.client.HTTPException) as error:
-            cause = str(getattr(error, "reason", error))
+            reason = getattr(error, "reason", None) or error
+            cause = "the download was cut off" if isinstance(error, http.client.IncompleteRead) else str(reason)
+            if isinstance(reason, ssl.SSLCertVerificationError):
+                cause = f"its certificate is not trusted ({reason.verify_message})"
+                advice = "If your site has a CA of its own, give it in slipway_ca_certificates."
+                break
         if attempt < TRIES:
             time.sleep(attempt)
-    raise SlipwayError(f"Cannot download {shown(url)}: {cause}. Check slipway_mirror, the versions and any proxy.")
+    raise failure(f"Cannot download {shown(url)}: {cause}. {advice}")
 
 
-def _unpack(stream: IO[bytes], files: Mapping[str, str], url: str) -> None:
+def _copy(response: Any, stream: IO[bytes], limit: int, url: str) -> str:
+    digest = hashlib.sha256()
+    stream.seek(0)
+    stream.truncate()
+    while block := response.read(BLOCK):
+        digest.update(block)
+        stream.write(block)
+        if stream.tell() > limit:
+            raise SlipwayError(f"{shown(url)} is larger than the limit of {limit:,} bytes. Check the address.")
+    if getattr(response, "length", None):
+        raise http.client.IncompleteRead(b"")
+    return digest.hexdigest()
+
+
+def _unpack(stream: IO[bytes], files: Mapping[str, str], name: str) -> None:
     wanted = dict(files)
     try:
         with tarfile.open(fileobj=stream, mode="r|gz") as archive:
@@ -105,16 +153,16 @@ def _unpack(stream: IO[bytes], files: Mapping[str, str], url: str) -> None:
                 if content and os.path.basename(member.name) in wanted:
                     _place(content, wanted.pop(os.path.basename(member.name)))
     except tarfile.TarError as error:
-        raise SlipwayError(f"{shown(url)} is not a readable archive: {error}.") from None
+        raise SlipwayError(f"{name} is not a readable archive: {error}.") from None
     if wanted:
-        raise SlipwayError(f"{shown(url)} lacks {', '.join(wanted)}. Check slipway_mirror and slipway_versions.")
+        raise SlipwayError(f"{name} lacks {', '.join(wanted)}. Check slipway_mirror and slipway_versions.")
 
 
 def _place(source: IO[bytes], path: str) -> None:
     _files.make_directory(os.path.dirname(path))
     partial = f"{os.path.dirname(path)}/.{os.path.basename(path)}.partial"
     with open(partial, "wb") as target:
-        shutil.copyfileobj(source, target, 1 << 20)
+        shutil.copyfileobj(source, target, BLOCK)
         target.flush()
         os.fchmod(target.fileno(), 0o755)
         os.fsync(target.fileno())

@@ -1,4 +1,4 @@
-"""Imports the image archives that the operator has put in `<data-dir>/agent/images`."""
+"""Imports the bundle's images, and the archives that the operator has put in `<data-dir>/agent/images`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ import tempfile
 from collections.abc import Mapping
 from typing import IO, Any, Callable
 
-from . import _stamps
+from . import _delivery, _stamps
 from ._errors import SlipwayError
 from ._layout import Layout
 from ._outcome import Outcome
@@ -19,6 +19,8 @@ from ._process import run
 
 STAMP = "images"
 LIMIT = 1800
+# Holds the checksum of the bundle's archive that an image came from.
+SOURCE_LABEL = "slipway.archive"
 OPENERS: Mapping[str, Callable[..., Any]] = {
     ".tar": open,
     ".tar.gz": gzip.open,
@@ -30,7 +32,16 @@ OPENERS: Mapping[str, Callable[..., Any]] = {
 
 def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec["data_dir"]), Outcome()
-    ctr = [spec["ctr"], "--namespace=k8s.io", "images"]
+    delivered, bundled = spec.pop(_delivery.DELIVERED, {}), spec.get("bundled_images", ())
+    lacking = [image for image in bundled if image["name"] not in _imported_from(spec, image["sha256"])]
+    if request := _delivery.request(lacking, delivered):
+        return request
+    for image in bundled:
+        if image in lacking:
+            with _delivery.verified(image, delivered):
+                _import(spec, delivered[image["bundled"]])
+            outcome.change(f"import {image['name']}")
+        _pin(spec, image["name"], f"{SOURCE_LABEL}={image['sha256']}")
     for name in spec["archives"]:
         opener = next(opener for suffix, opener in OPENERS.items() if name.endswith(suffix))
         with tempfile.NamedTemporaryFile(dir=layout.data, prefix=".slipway-") as plain:
@@ -41,17 +52,34 @@ def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
                 images = names_in(plain)
             except (OSError, EOFError, tarfile.TarError, KeyError, TypeError, ValueError) as error:
                 raise SlipwayError(f"{layout.images}/{name} is not an image archive ({error}). Replace it.") from None
-            run([*ctr, "import", f"--snapshotter={spec['snapshotter']}", plain.name], timeout=LIMIT)
+            _import(spec, plain.name)
         for image in images:
-            aliases = [f"{registry}/{image.partition('/')[2]}" for registry in spec["extra_registries"]]
-            if aliases:
-                run([*ctr, "tag", "--force", image, *aliases])
-            for reference in (image, *aliases):
-                # Keeps the kubelet's garbage collection away from what cannot be pulled again.
-                run([*ctr, "label", reference, "io.cri-containerd.pinned=pinned"])
+            _pin(spec, image)
         outcome.change(f"import {name}")
     _stamps.leave(layout, STAMP, spec, ())
     return outcome
+
+
+def _ctr(spec: Mapping[str, Any], *words: str, timeout: float = 60) -> str:
+    return run([spec["ctr"], "--namespace=k8s.io", "images", *words], timeout=timeout).stdout
+
+
+def _imported_from(spec: Mapping[str, Any], sha256: str) -> list[str]:
+    return _ctr(spec, "list", "--quiet", f'labels."{SOURCE_LABEL}"=="{sha256}"').split()
+
+
+def _import(spec: Mapping[str, Any], path: str) -> None:
+    _ctr(spec, "import", f"--snapshotter={spec['snapshotter']}", path, timeout=LIMIT)
+
+
+def _pin(spec: Mapping[str, Any], image: str, *labels: str) -> None:
+    """Keeps the kubelet's garbage collection away from what cannot be pulled again."""
+    aliases = [f"{registry}/{image.partition('/')[2]}" for registry in spec["extra_registries"]]
+    aliases = [alias for alias in aliases if alias != image]
+    if aliases:
+        _ctr(spec, "tag", "--force", image, *aliases)
+    for reference in (*aliases, image):
+        _ctr(spec, "label", reference, "io.cri-containerd.pinned=pinned", *labels)
 
 
 def names_in(stream: IO[bytes]) -> list[str]:
@@ -69,6 +97,8 @@ def names_in(stream: IO[bytes]) -> list[str]:
 
 def qualified(image: str) -> str:
     first, slash, _ = image.partition("/")
+    if first in ("docker.io", "index.docker.io"):
+        return qualified(image.partition("/")[2])
     if slash and ("." in first or ":" in first or first == "localhost"):
         return image
     return f"docker.io/{image}" if slash else f"docker.io/library/{image}"

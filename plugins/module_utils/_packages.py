@@ -10,6 +10,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from ._errors import SlipwayError
+from ._http import in_both_cases
 from ._process import run, which
 
 LIMIT = 900
@@ -27,6 +28,8 @@ PACKAGES = {
     "libseccomp": ("libseccomp2", "libseccomp"),
     "cryptography": ("python3-cryptography", "python3-cryptography"),
     "certificates": ("ca-certificates", "ca-certificates"),
+    "rclone": ("rclone", "rclone"),
+    "age": ("age", "age"),
 }
 _FILES = {
     "certificates": (
@@ -57,9 +60,15 @@ def missing(needs: Sequence[str]) -> list[str]:
     return [PACKAGES[need][manager() == "dnf"] for need in needs if not locate(need)]
 
 
-def install(needs: Sequence[str], env: Mapping[str, str]) -> None:
+def lacking() -> dict[str, str]:
+    """The package for each need that the host does not meet."""
+    return {need: name for need in PACKAGES for name in missing([need])}
+
+
+def install(needs: Sequence[str], env: Mapping[str, str], ca_file: str = "") -> None:
+    """`ca_file` is for a host that has no trust store yet."""
     names = missing(needs)
-    environment = {**env, "DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
+    environment = {**in_both_cases(env), "DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
     if manager() == "apt-get" and os.listdir("/var/lib/dpkg/updates"):
         # An earlier install was cut off. If one is still running, apt-get waits for it below.
         run(["dpkg", "--configure", "--pending"], env=environment, timeout=LIMIT, check=False)
@@ -75,7 +84,8 @@ def install(needs: Sequence[str], env: Mapping[str, str]) -> None:
                 timeout=LIMIT,
             )
         else:
-            apt = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300"]
+            apt = ["apt-get", "--quiet", "--yes", "-o", "DPkg::Lock::Timeout=300", "-o", "Acquire::Retries=3"]
+            apt += ["-o", f"Acquire::https::CaInfo={ca_file}"] if ca_file else []
             with contextlib.suppress(SlipwayError):  # One broken source need not stop the others from serving.
                 run([*apt, "update"], env=environment, timeout=LIMIT)
             run([*apt, "install", "--no-install-recommends", *names], env=environment, timeout=LIMIT)

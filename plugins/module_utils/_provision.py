@@ -5,11 +5,13 @@ from __future__ import annotations
 import base64
 import json
 import os
+import tempfile
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-from . import _binaries, _files, _firewall, _kernel, _layout, _packages, _stamps
+from . import _binaries, _delivery, _files, _firewall, _kernel, _layout, _packages, _site_ca, _stamps
 from ._component import File
+from ._http import Network, shown
 from ._layout import Layout
 from ._outcome import Outcome
 
@@ -19,7 +21,11 @@ PARALLEL = 4
 
 def provision(spec: dict[str, Any], check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec["record"]["data_dir"]), Outcome()
-    _fetch(spec, outcome, check_mode)
+    delivered = spec.pop(_delivery.DELIVERED, {})
+    downloads = [download for download in spec["downloads"] if _binaries.absent(download)]
+    if not check_mode and (request := _delivery.request(downloads, delivered)):
+        return request
+    _fetch(spec, downloads, delivered, outcome, check_mode)
     if not check_mode:
         _files.make_directory(layout.data, 0o711)
         _kernel.load(spec["modules"])
@@ -47,6 +53,7 @@ def provision(spec: dict[str, Any], check_mode: bool) -> Outcome:
             _files.write(spec["log"], "")
         _stamps.leave(layout, f"{STAMP}-files", None, [file["path"] for file in spec["files"]])
         unchanged = [*(file.path for file in files), _layout.NODE_TOOL, *map(_kernel.setting_path, spec["sysctls"])]
+        unchanged += _site_ca.installed()
         # Others share /opt/cni/bin and may put their own build there, so a binary only has to exist.
         present = [path for download in spec["downloads"] for path in download["files"].values()]
         present += [*links, *spec["directories"], *(_packages.locate(need) or "" for need in spec["packages"])]
@@ -54,28 +61,49 @@ def provision(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return outcome
 
 
-def _fetch(spec: dict[str, Any], outcome: Outcome, check_mode: bool) -> None:
-    packages = _packages.missing(spec["packages"])
-    downloads = [download for download in spec["downloads"] if _binaries.absent(download)]
+def _fetch(
+    spec: dict[str, Any], downloads: list[dict[str, Any]], delivered: dict[str, str], outcome: Outcome, check_mode: bool
+) -> None:
+    packages, network = _packages.missing(spec["packages"]), Network(spec["env"], spec.get("ca_certificates", ()))
+    _site_ca.trust(network.ca_certificates, outcome, check_mode)
     if packages:
         outcome.change(f"install {', '.join(packages)}")
-    for download in downloads:
-        outcome.change(f"download {_binaries.shown(download['url'])}")
+    for each in downloads:
+        outcome.change(f"copy {each['bundled']}" if "bundled" in each else f"download {shown(each['url'])}")
     if check_mode:
         return
-    if "certificates" in spec["packages"] and not _packages.locate("certificates") and spec["https"]:
-        _packages.install(spec["packages"], spec["env"])
-    # urllib takes its proxies, and OpenSSL its CA files, from the environment.
-    os.environ.update(spec["env"])
+    if "certificates" in spec["packages"] and not _packages.locate("certificates"):
+        _first_trust_store(spec, network)
+
+    def obtain(download: dict[str, Any]) -> None:
+        if "bundled" in download:
+            with _delivery.verified(download, delivered) as stream:
+                _binaries.install(stream, download["files"], download["bundled"])
+        else:
+            _binaries.fetch(download, network)
+
     with ThreadPoolExecutor(PARALLEL + 1) as pool:
         jobs = [pool.submit(_packages.install, spec["packages"], spec["env"])]
-        jobs += [pool.submit(_binaries.fetch, download) for download in downloads]
+        jobs += [pool.submit(obtain, download) for download in downloads]
         try:
             for job in as_completed(jobs):
                 job.result()
         finally:
             for job in jobs:
                 job.cancel()
+
+
+def _first_trust_store(spec: dict[str, Any], network: Network) -> None:
+    """Downloads over TLS must wait for it, and the package source may itself be behind the site's CA."""
+    if network.ca_certificates:
+        with tempfile.NamedTemporaryFile("w", suffix=".crt") as ca_file:
+            ca_file.write("".join(network.ca_certificates))
+            ca_file.flush()
+            # apt downloads as a user of its own.
+            os.chmod(ca_file.name, 0o644)
+            _packages.install(spec["packages"], spec["env"], ca_file.name)
+    elif spec["https"]:
+        _packages.install(spec["packages"], spec["env"])
 
 
 def _node_tool(encoded: str, outcome: Outcome, check_mode: bool) -> None:

@@ -80,7 +80,7 @@ def spec(machine, mirror, monkeypatch):
     monkeypatch.setattr(_kernel, "load", lambda modules: None)
     monkeypatch.setattr(_kernel, "setting_path", lambda name: f"{machine.root}/{name}")
     # Loading the system's CA files for each download would take most of the time.
-    monkeypatch.setattr("ssl._create_default_https_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    monkeypatch.setattr("ssl.create_default_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     (machine.root / "ip_forward").write_text("0")
     kubectl, etcd, etcdctl = (_layout.program("all", "1", name) for name in ("kubectl", "etcd", "etcdctl"))
     return {

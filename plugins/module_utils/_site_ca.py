@@ -1,0 +1,46 @@
+"""Puts a site's own CAs into the host's trust store, where apt, dnf, containerd and Helm all look."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import os
+from collections.abc import Sequence
+
+from . import _files, _layout
+from ._outcome import Outcome
+from ._process import run, which
+
+DEBIAN_ANCHORS = "/usr/local/share/ca-certificates"
+RED_HAT_ANCHORS = "/etc/pki/ca-trust/source/anchors"
+
+
+def _anchors() -> str:
+    return RED_HAT_ANCHORS if os.path.isdir(RED_HAT_ANCHORS) else DEBIAN_ANCHORS
+
+
+def installed() -> list[str]:
+    return sorted(glob.glob(f"{_anchors()}/slipway-{'[0-9a-f]' * 16}.crt"))
+
+
+def trust(certificates: Sequence[str], outcome: Outcome, check_mode: bool) -> None:
+    """Those that an earlier run added, and that are not among these, are taken out."""
+    # Debian takes one certificate a file.
+    wanted = {f"{_anchors()}/slipway-{hashlib.sha256(pem.encode()).hexdigest()[:16]}.crt": pem for pem in certificates}
+    added = [path for path, pem in wanted.items() if _files.read_text(path) != pem]
+    dropped = [path for path in installed() if path not in wanted]
+    outcome.changes += [*(f"trust {path}" for path in added), *(f"remove {path}" for path in dropped)]
+    # It outlives a run that dies between changing the files and rebuilding the store.
+    unfinished = f"{_layout.PROGRAMS}/.trust-store-is-stale"
+    if check_mode or not (added or dropped or os.path.exists(unfinished)):
+        return
+    _files.write(unfinished, "")
+    for path in added:
+        _files.write(path, wanted[path], 0o644)
+    for path in dropped:
+        _files.remove(path)
+    command = ["update-ca-trust", "extract"] if _anchors() == RED_HAT_ANCHORS else ["update-ca-certificates", "--fresh"]
+    # Where the program is missing, its package builds the store when it is installed.
+    if which(command[0]):
+        run(command, timeout=300)
+    _files.remove(unfinished)
