@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,6 +44,9 @@ class Etcd:
 
     def at(self, *endpoints: str) -> Etcd:
         return replace(self, endpoints=endpoints)
+
+    def beside(self, program: str) -> str:
+        return os.path.join(os.path.dirname(self.etcdctl), program)
 
     def call(self, *words: str, stdin: str | None = None, limit: int = 5) -> str:
         argv = [

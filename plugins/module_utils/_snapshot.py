@@ -1,50 +1,133 @@
-"""A snapshot: one archive with etcd's data and the keys that it is useless without."""
+"""Takes a snapshot: one archive with etcd's data and the keys that it is useless without."""
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
+import glob
 import os
 import re
-import tarfile
+import shutil
 import tempfile
 import time
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from . import _files, _layout
+from . import _files, _layout, _snapshot_archive
+from ._errors import SlipwayError
 from ._etcd import Etcd
+from ._outcome import Outcome
 from ._process import run
+from ._s3 import Bucket
+from ._snapshot_archive import MIB
 
 LIMIT = 1800
+ENCRYPTED_SUFFIX = ".age"
 
 
 def main(settings_path: str) -> None:
+    """The timer's job. Nothing old goes before the new one is in the same place."""
     settings = _files.read_json(settings_path)
-    access, directory = settings["access"], settings["directory"]
-    etcd = Etcd.of(access).at(f"https://127.0.0.1:{_layout.ETCD_CLIENT_PORT}")
-    prefix = f"{settings['name']}-{access['node_name']}-"
-    path = f"{directory}/{prefix}{int(time.time())}.tar{'.gz' if settings['compress'] else ''}"
-    os.umask(0o077)
-    _files.make_directory(directory, 0o700)
-    with tempfile.TemporaryDirectory(dir=directory, prefix=".slipway-") as scratch:
-        etcd.call("snapshot", "save", f"{scratch}/etcd.db", limit=LIMIT)
-        run(
-            [os.path.join(os.path.dirname(etcd.etcdctl), "etcdutl"), "snapshot", "status", f"{scratch}/etcd.db"],
-            timeout=LIMIT,
-        )
-        _files.write_json(f"{scratch}/snapshot.json", {"format": _layout.FORMAT, "cluster": settings["cluster"]})
-        with open(f"{scratch}/archive", "wb") as stream:
-            with tarfile.open(fileobj=stream, mode="w:gz" if settings["compress"] else "w") as archive:
-                archive.add(f"{scratch}/snapshot.json", "snapshot.json")
-                archive.add(etcd.layout.keys, "pki")
-                archive.add(f"{scratch}/etcd.db", "etcd.db")
-            stream.flush()
-            os.fsync(stream.fileno())
-        _files.replace(f"{scratch}/archive", path)
-    print(f"Saved {path}")
+    directory, prefix = settings["directory"], _prefix(settings)
+    path = save(settings)
+    print(f"Saved {path}", flush=True)
     for name in expired(os.listdir(directory), prefix, settings["retention"]):
         _files.remove(f"{directory}/{name}")
+    if "s3" in settings:
+        print(f"Sent {upload(settings, path)}", flush=True)
+        bucket = Bucket(settings["s3"])
+        for name in expired(bucket.names(bucket.address()), prefix, settings["s3"]["retention"]):
+            bucket.delete(name)
+
+
+def take(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    path = save(spec)
+    outcome = Outcome([f"save {path}"], output={"path": path})
+    if "s3" in spec:
+        try:
+            outcome.output["s3"] = upload(spec, path)
+        except SlipwayError as error:
+            raise SlipwayError(f"Saved {path}, but only there. {error}") from None
+        outcome.change(f"send {outcome.output['s3']}")
+    return outcome
+
+
+def export(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """An encrypted copy in the login's own temporary directory, from which the controller fetches it."""
+    encrypt(spec["path"], spec["target"], spec["passphrase"])
+    return Outcome(output={"size": os.path.getsize(spec["target"])})
+
+
+def save(settings: Mapping[str, Any]) -> str:
+    etcd = Etcd.of(settings["access"]).at(f"https://127.0.0.1:{_layout.ETCD_CLIENT_PORT}")
+    with workspace(settings) as scratch:
+        insist_on_room(scratch, etcd.layout.etcd, copies=2)
+        etcd.call("snapshot", "save", f"{scratch}/etcd.db", limit=LIMIT)
+        return pack(settings, f"{scratch}/etcd.db")
+
+
+def pack(settings: Mapping[str, Any], database: str) -> str:
+    """The archive gets its name only once it has been read back whole."""
+    etcd, draft = Etcd.of(settings["access"]), f"{database}.archive"
+    run([etcd.beside("etcdutl"), "snapshot", "status", database], timeout=LIMIT)
+    _snapshot_archive.write(draft, database, etcd.layout.keys, settings["cluster"], settings["compress"])
+    _snapshot_archive.read(draft)
+    path = f"{settings['directory']}/{_prefix(settings)}{int(time.time())}.tar{'.gz' if settings['compress'] else ''}"
+    _files.replace(draft, path)
+    return path
+
+
+def upload(settings: Mapping[str, Any], path: str) -> str:
+    bucket, name = Bucket(settings["s3"]), os.path.basename(path) + ENCRYPTED_SUFFIX
+    with workspace(settings) as scratch:
+        encrypt(path, f"{scratch}/{name}", settings["passphrase"])
+        bucket.upload(f"{scratch}/{name}", name)
+    return bucket.address(name)
+
+
+def encrypt(path: str, target: str, passphrase: str) -> None:
+    # The node tool also runs on agents, which have no `cryptography`.
+    from . import _age
+
+    with open(path, "rb") as source, open(target, "xb") as stream:
+        stream.writelines(_age.encrypt(source, passphrase))
+
+
+@contextlib.contextmanager
+def workspace(settings: Mapping[str, Any]) -> Iterator[str]:
+    """A private directory beside the snapshots. Several servers may share theirs."""
+    directory, prefix = settings["directory"], f".slipway-{settings['access']['node_name']}+"
+    try:
+        _files.make_directory(directory, 0o700)
+        _files.make_directory(_layout.RUN)
+        with open(f"{_layout.RUN}/snapshot.lock", "w", opener=_snapshot_archive.private) as lock:
+            # Whoever holds it is bound by LIMIT.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            for abandoned in glob.glob(f"{glob.escape(f'{directory}/{prefix}')}*"):
+                shutil.rmtree(abandoned)
+            with tempfile.TemporaryDirectory(dir=directory, prefix=prefix) as scratch:
+                yield scratch
+    except OSError as error:
+        raise SlipwayError(f"Cannot write in {directory}: {error.strerror}. The older snapshots are kept.") from None
+
+
+def insist_on_room(directory: str, etcd_directory: str, copies: int) -> None:
+    """etcd is usually on the same disk, and stops if that is full for even a moment."""
+    needed = copies * os.path.getsize(f"{etcd_directory}/member/snap/db")
+    free = shutil.disk_usage(directory).free
+    if free < needed:
+        raise SlipwayError(
+            f"No space is left in {os.path.dirname(directory)}: a snapshot needs {needed // MIB + 1} MiB, and "
+            f"{free // MIB} are free. The older snapshots are kept."
+        )
+
+
+def _prefix(settings: Mapping[str, Any]) -> str:
+    return f"{settings['name']}-{settings['access']['node_name']}-"
 
 
 def expired(names: list[str], prefix: str, retention: int) -> list[str]:
     """This server's scheduled snapshots beyond the newest `retention`. With 0, all are kept."""
-    pattern = re.compile(re.escape(prefix) + r"(\d+)\.tar(\.gz)?")
+    pattern = re.compile(re.escape(prefix) + r"(\d+)\.tar(\.gz)?(\.age)?")
     ours = sorted((int(found[1]), name) for name in names if (found := pattern.fullmatch(name)))
     return [name for _, name in ours[:-retention]] if retention else []
