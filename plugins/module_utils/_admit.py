@@ -25,11 +25,15 @@ RUN_TOKEN_SECONDS = 15 * 60
 
 def admit(spec: dict[str, Any], check_mode: bool) -> Outcome:
     api, outcome = admin_api(spec["access"]), Outcome()
-    ca = outcome.output["ca"] = _files.read_text(Layout(spec["access"]["data_dir"]).key("ca.crt")) or ""
+    layout = Layout(spec["access"]["data_dir"])
+    ca = outcome.output["ca"] = _files.read_text(layout.key("ca.crt")) or ""
 
     def work() -> None:
         if spec["cluster"]:
             _cluster(api, spec["cluster"], ca, outcome, check_mode)
+            # For what scrapes the kubelets, such as metrics-server.
+            kubelet_ca = {"ca.crt": _files.read_text(layout.key("kubelet-ca.crt")) or ""}
+            _objects.apply(api, _config_map(_layout.KUBELET_CA_MAP, kubelet_ca), outcome, check_mode)
         _nodes.admit(api, spec["nodes"], outcome, check_mode)
         if spec["mint"]:
             outcome.change("mint a join token that lasts 15 minutes")

@@ -31,6 +31,7 @@ KUBELET_PORT = 10250
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 CLUSTER_RECORD = f"{CONFIG_MAPS}/slipway-cluster"
+KUBELET_CA_MAP = "slipway-kubelet-ca"
 NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
 CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
 RUN_TOKEN_GROUP = "system:bootstrappers:slipway:run"

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from .. import _registries
-from . import consistency, k3s_ansible, layers, secrets, values
+from . import consistency, dns, k3s_ansible, layers, secrets, values
 from . import variables as public
 from .host_files import DEFAULT_CONFIG, DEFAULT_FILES, HostFiles
 from .layers import Layer
@@ -48,6 +48,8 @@ def resolve(
     report.secrets |= secrets.in_layers(stack)
 
     given = merge(stack, role, report)
+    if role == "server":
+        dns.lay_over(own.dns, given, report)
     texts: dict[str, str] = {}
     _settle_tokens(given, on_host, texts, report)
     _read_network_files(given, on_host, texts, report)

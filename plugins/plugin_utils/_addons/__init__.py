@@ -1,0 +1,1 @@
+"""Addons on the controller: from what the inventory declares to API objects and charts."""
