@@ -49,6 +49,8 @@ class ActionModule(Action):
         step = _run_state.step(host, "reboot")
         if step is None:
             return {"skipped": True}
+        if self._connection.transport == "local":
+            raise SlipwayError("This host runs the playbook, so it is not rebooted. Reboot it from another machine.")
         if self._task.check_mode:
             return {"changed": True, "would": [step.would], "_ansible_verbose_always": True}
         try:
@@ -82,6 +84,6 @@ class ActionModule(Action):
             wait_for(f"{host} to reboot", problem, limit, pause=2)
         except SlipwayError as error:
             raise SlipwayError(
-                f"{error} Look at its console. When it is up, run site.yml and then reboot again."
+                f"{error} Look at its console. When it is up, run site.yml, and then what was cut short."
             ) from None
         return seen[-1]

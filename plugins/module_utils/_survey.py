@@ -17,6 +17,7 @@ from . import (
     _addresses,
     _files,
     _firewall,
+    _fitness,
     _installed,
     _kernel,
     _layout,
@@ -63,7 +64,7 @@ def survey(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if not os.path.isdir("/run/systemd/system"):
         raise SlipwayError("This host does not run systemd, which Slipway needs.")
     with host_lock(reading=True):
-        found = {**_machine(), **_slipway(spec["data_dir"])}
+        found = {**_machine(), **_slipway(spec["data_dir"]), "fitness": _fitness.look(spec["data_dir"])}
     paths = {*spec["read"], *found["record"].get("read", ())}
     found["files"] = {path: read(path) for path in paths}
     found["listings"] = {path: _listing(path) for path in {*spec["list"], *found["record"].get("list", ())}}

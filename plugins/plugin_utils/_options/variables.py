@@ -6,8 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import k3s_ansible, layers, network, scalars, secrets, values
+from . import dns, k3s_ansible, layers, network, scalars, secrets, values
 from . import variable_formats as formats
+from .dns import Dns
 from .report import Report, nearest, shown_key
 from .table import BY_ENVIRONMENT, BY_NAME
 
@@ -19,6 +20,7 @@ class Variables:
     api_endpoint: str = ""
     api_endpoint_port: int | None = None
     env: dict[str, str] = field(default_factory=dict, repr=False)
+    dns: Dns = field(default_factory=Dns)
     mirror: str = field(default="", repr=False)
     kubeconfig: str = ""
     merge_kubeconfig: bool = False
@@ -30,6 +32,7 @@ class Variables:
     remove: tuple[str, ...] = ()
     join_phase: str = ""
     serial: str = "20%"
+    allow_reboot: bool = False
     drain_timeout: int = 300
     wait_timeout: int = 180
     verify_outside: bool = False
@@ -64,6 +67,7 @@ OWN = {
         network.endpoint),
     "slipway_registries": Variable("k3s's `registries.yaml`, as a mapping or text. It replaces the host's file."),
     "slipway_env": Variable("Environment of the services, packages and downloads, such as proxies."),
+    "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_kubeconfig": Variable(
         "Where the controller gets an admin kubeconfig. Unset: `~/.kube/slipway-<cluster>.yaml`.", scalars.text),
@@ -73,6 +77,8 @@ OWN = {
     "slipway_join_phase": Variable(
         "One phase of joining a server: `all`, `etcd`, `mark-control-plane` or `update-status`.", formats.join_phase),
     "slipway_serial": Variable("Agents restarted at a time, as a number or a percentage.", formats.serial),
+    "slipway_allow_reboot": Variable(
+        "Lets site.yml turn on a new Raspberry Pi's memory cgroup, which takes a reboot.", scalars.boolean),
     "slipway_drain_timeout": Variable("Seconds that draining a node may take.", formats.seconds),
     "slipway_wait_timeout": Variable("Seconds that a component may take to become healthy.", formats.seconds),
     "slipway_verify_outside": Variable("Verification also calls the API from the controller.", scalars.boolean),
@@ -85,8 +91,6 @@ REFUSED: dict[str, tuple[Any, str, str]] = {
     "slipway_airgap_dir": k3s_ansible.REFUSED["airgap_dir"],
     "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
     "slipway_snapshot": (None, "No playbook restores a snapshot.", "Restore it with etcdutl on the servers."),
-    "slipway_allow_reboot": (False, "site.yml never reboots a host.", "Use the playbook reboot."),
-    "slipway_dns": (None, "CoreDNS is installed with fixed settings.", "Set `disable: coredns` and install your own."),
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
     "slipway_hardened": (False, "There is no hardened profile.", "Use protect-kernel-defaults and the *-arg options."),
     "slipway_backup_passphrase": (None, "Snapshots are not encrypted.", "Encrypt the copies that leave the servers."),

@@ -12,7 +12,8 @@ from ...module_utils._kernel import KUBELET_EXPECTS
 from .. import _tokens
 from .._faults import Fault
 from . import cluster as cluster_settings
-from . import common, control_plane, marks, node_services, provision, releases, runtime
+from . import common, control_plane, fitness, marks, node_services, provision, releases, runtime
+from .fitness import Findings
 from .looks import argument_key, argument_value
 from .node import Node
 from .situation import Situation
@@ -60,18 +61,13 @@ REJOIN = "Set it back. To change it, take the host out with remove_node and run 
 
 
 def faults(node: Node, situation: Situation) -> Iterator[Fault]:
-    for check in (_machine, _ports, _fixed, _versions, _options, _runtime, _joining):
+    for check in (fitness.faults, _machine, _ports, _fixed, _versions, _options, _runtime, _joining):
         for option, problem, remedy in check(node, situation):
             yield node.host.fault(option, problem, remedy)
 
 
-Findings = Iterator[tuple[str, str, str]]
-
-
 def _machine(node: Node, situation: Situation) -> Findings:
     survey = node.host.survey
-    if survey["architecture"] not in releases.ARCHITECTURES:
-        yield "", f"Its architecture is {survey['architecture']}.", "Use a 64-bit amd64 or arm64 system."
     if survey["rivals"]:
         yield (
             "",
@@ -285,6 +281,7 @@ def _joining(node: Node, situation: Situation) -> Findings:
 def warnings(node: Node, situation: Situation) -> Iterator[str]:
     survey, variables = node.host.survey, node.host.settings.variables
     yield from node.host.settings.warnings
+    yield from fitness.warnings(node)
     if not node_services.resolver(node):
         yield (
             "No name server that pods could reach is configured, so they use "

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from ...module_utils._errors import SlipwayError
 from .._faults import Fault, name_hosts
-from . import cluster_checks, cluster_steps, components, host_checks, node_steps, preflight, server_steps
+from . import cluster_checks, cluster_steps, components, fitness, host_checks, node_steps, preflight, server_steps
 from .components import Components
 from .model import Plan, Request
 from .situation import Situation, assess
@@ -95,6 +95,7 @@ def _components(result: Plan, situation: Situation) -> dict[str, Components]:
 def _everything(result: Plan, situation: Situation, wanted: dict[str, Components]) -> None:
     server_steps.add(result, situation, wanted)
     for node in situation.selected:
+        fitness.add(result, node)
         for add in (node_steps.host, node_steps.agent, node_steps.roll):
             add(result, situation, node, wanted[node.host.name])
     result.summary = {
@@ -127,6 +128,7 @@ def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components]
         )
     elif phase == "etcd":
         for node in joiners:
+            fitness.add(result, node)
             node_steps.host(result, situation, node, wanted[node.host.name])
         server_steps.add(
             result, situation, {node.host.name: wanted[node.host.name] for node in joiners}, etcd_only=True

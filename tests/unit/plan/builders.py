@@ -47,6 +47,21 @@ def file(text):
     return {**MISSING, "kind": "file", "text": text}
 
 
+def fitness(free=20_000, **changes):
+    paths = {"programs": "/usr/local/lib/slipway", "data": "/var/lib/slipway"}
+    return {
+        "bits": 64,
+        "memory": 3900,
+        "disks": {use: {"path": path, "device": 1, "free": free, "size": 30_000} for use, path in paths.items()},
+        "kernel": "6.12.0-amd64",
+        "missing_modules": [],
+        "memory_cgroup": True,
+        "boot_line": "",
+        "booted_with_fix": False,
+        **changes,
+    }
+
+
 def blank(name, **changes):
     return {
         "hostname": name,
@@ -54,6 +69,7 @@ def blank(name, **changes):
         "boot_id": f"boot-of-{name}",
         "architecture": "x86_64",
         "glibc": "2.36",
+        "fitness": fitness(),
         "python": "/usr/bin/python3",
         "cgroup_v2": True,
         "can_raise_limits": True,
