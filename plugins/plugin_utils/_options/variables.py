@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import dns, k3s_ansible, layers, network, scalars, secrets, values
+from . import dns, k3s_ansible, layers, lifetime, network, scalars, secrets, values
 from . import variable_formats as formats
 from .dns import Dns
 from .report import Report, nearest, shown_key
@@ -31,6 +31,7 @@ class Variables:
     confirm: str = ""
     remove: tuple[str, ...] = ()
     join_phase: str = ""
+    certificate_lifetime: str = "365d"
     serial: str = "20%"
     allow_reboot: bool = False
     drain_timeout: int = 300
@@ -71,6 +72,9 @@ OWN = {
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_kubeconfig": Variable(
         "Where the controller gets an admin kubeconfig. Unset: `~/.kube/slipway-<cluster>.yaml`.", scalars.text),
+    "slipway_certificate_lifetime": Variable(
+        "How long the certificates of servers and kubelets last, from `2m` to `3650d`. They renew themselves.",
+        lifetime.read),
     "slipway_cluster_name": Variable("The cluster's name.", formats.cluster_name),
     "slipway_confirm": Variable("The cluster's name again, which destructive playbooks ask for.", scalars.text),
     "slipway_remove": Variable("Hosts to remove, as a list or with commas between them.", formats.host_list),
