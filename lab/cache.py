@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from .layout import CACHE
-from .system import LabError, remove_tree, say, tail
+from .system import LabError, remove_tree, say, tail, with_proxies
 
 _LOG = CACHE / "build.log"
 _PROGRESS_SECONDS = 10
@@ -35,7 +35,11 @@ def slow(*argv: str | Path) -> None:
     contained = ["unshare", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
     with _LOG.open("w") as log:
         process = subprocess.Popen(
-            ["setpriv", "--pdeathsig", "KILL", *contained, *argv], stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            ["setpriv", "--pdeathsig", "KILL", *contained, *argv],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=with_proxies(),
         )
     try:
         while process.poll() is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import signal
 import sys
@@ -10,8 +11,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import network, ssh
-from .layout import JUMP, KUBECONFIG, LOCK, STATE, TOOLS, Builds, Host, existing_hosts
-from .system import Daemon, LabError, locked, say
+from .layout import JUMP, KUBECONFIG, LOCK, SERVICES, STATE, TOOLS, VERSIONS, Builds, Host, existing_hosts
+from .system import Daemon, LabError, hide_proxies, locked, say
 
 _HOST_COMMANDS = {
     "add": "make blank hosts and add them to the inventory",
@@ -48,7 +49,11 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, summary in _HOST_COMMANDS.items():
         add(name, help=summary).add_argument("hosts", nargs="+", metavar="HOST")
-    add("log", help="print a service's access log").add_argument("service", choices=("registry", "mirror"))
+    service = add("service", help="start or stop services at the gateway")
+    service.add_argument("action", choices=("start", "stop"))
+    service.add_argument("services", nargs="+", choices=SERVICES)
+    add("log", help="print a service's access log").add_argument("service", choices=SERVICES)
+    add("versions", help="serve a set of releases, and print its variables").add_argument("name", choices=VERSIONS)
     add("down", help="remove the lab; the cache stays")
     return parser
 
@@ -85,9 +90,7 @@ def _execute(words: list[str], outside: bool) -> NoReturn:
     _enter(network.OUTSIDE if outside else network.INSIDE)
     if outside and not JUMP.directory.exists():
         raise LabError("The lab has no jump host. Start it with `lab/lab up --jump`.")
-    for name in list(os.environ):
-        if name.lower().endswith("_proxy"):
-            del os.environ[name]
+    hide_proxies()
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), str(TOOLS), os.environ["PATH"]])
     os.environ["KUBECONFIG"] = str(KUBECONFIG)
     _become(argv)
@@ -104,6 +107,12 @@ def _change(arguments: argparse.Namespace) -> None:
             commands.up(arguments.servers, arguments.agents, arguments.jump)
         elif arguments.command == "down":
             commands.down()
+        elif arguments.command == "versions":
+            _enter()
+            print(json.dumps(commands.versions(arguments.name)))
+        elif arguments.command == "service":
+            _enter()
+            commands.service(arguments.action, arguments.services)
         else:
             _enter()
             resolve = Host if arguments.command == "add" else _existing
@@ -120,7 +129,8 @@ def main() -> int:
             _become(ssh.command(_existing(arguments.host), *arguments.words))
         elif arguments.command == "log":
             Builds.required()
-            _become(["cat", str(Daemon(STATE, arguments.service).log)])
+            log = Daemon(STATE, "mirror" if arguments.service == "apt" else arguments.service).log
+            _become(["cat", str(log)])
         else:
             _change(arguments)
     except (LabError, OSError) as error:

@@ -2,29 +2,51 @@
 
 from __future__ import annotations
 
-import os
+import shlex
 from pathlib import Path
 
-from . import container, inventory, network, power, services, ssh
-from .layout import JUMP, KUBECONFIG, STATE, TOOLS, Builds, Host, existing_hosts
-from .prepare import prepare
+from . import container, inventory, network, power, prepare, registry, services, ssh, tls
+from .layout import CUT, FILES, JUMP, KUBECONFIG, RELEASE_SETS, STATE, TOOLS, Builds, Host, existing_hosts, versions_in
 from .releases import kubernetes_directory
-from .system import LabError, remove_tree, say
+from .system import LabError, remove_tree, say, write
 
 
 def _clear() -> None:
     power.each(power.stop, existing_hosts())
     container.remove_cgroups()
-    services.stop()
+    services.stop_all()
     network.destroy()
     remove_tree(STATE)
+
+
+def _link_tools(builds: Builds) -> None:
+    clients = prepare.clients()
+    remove_tree(TOOLS)
+    TOOLS.mkdir()
+    for tool in (kubernetes_directory(Path(builds.releases)) / "kubectl", clients / "bin/helm", clients / "bin/crane"):
+        (TOOLS / tool.name).symlink_to(tool)
+    # It would look for its package's policy under the machine's /etc.
+    skopeo = [f"{clients}/bin/skopeo", f"--policy={clients}/etc/containers/policy.json"]
+    write(TOOLS / "skopeo", f'#!/bin/sh\nexec {shlex.join(skopeo)} "$@"\n', 0o755)
+
+
+def _serve(builds: Builds) -> None:
+    """Makes these builds the ones in use, and enters the lab's network."""
+    if Builds.in_use() != builds:
+        services.stop_all()
+        remove_tree(RELEASE_SETS)
+        registry.add_images(Path(builds.registry))
+        builds.save()
+    tls.issue()
+    _link_tools(builds)
+    network.enter(network.INSIDE)
 
 
 def up(servers: int, agents: int, jump: bool) -> None:
     hosts = [Host(f"{letter}{n + 1}") for letter, count in (("s", servers), ("a", agents)) for n in range(count)]
     if jump:
         hosts.append(JUMP)
-    builds = prepare()
+    builds = prepare.standard()
     # The record of builds is written after the network, so without it the network may be half made.
     if network.exists() and Builds.in_use():
         power.each(power.destroy, existing_hosts())
@@ -32,16 +54,11 @@ def up(servers: int, agents: int, jump: bool) -> None:
         _clear()
         STATE.mkdir(mode=0o700)
         network.create()
-    if Builds.in_use() != builds:
-        services.stop()
-        builds.save()
-
-    network.enter(network.INSIDE)
-    services.start(builds)
+    for directory in (FILES, CUT):
+        remove_tree(directory)
+    _serve(builds)
+    services.reset()
     ssh.configure()
-    remove_tree(TOOLS)
-    TOOLS.mkdir()
-    os.symlink(kubernetes_directory(Path(builds.releases)) / "kubectl", TOOLS / "kubectl")
     KUBECONFIG.unlink(missing_ok=True)
     power.each(power.start_blank, hosts)
     inventory.write()
@@ -51,6 +68,25 @@ def up(servers: int, agents: int, jump: bool) -> None:
 def down() -> None:
     _clear()
     inventory.remove()
+
+
+def service(action: str, names: list[str]) -> None:
+    for name in names:
+        (services.start if action == "start" else services.stop)(name)
+
+
+def versions(name: str) -> dict[str, object]:
+    """Serves a set of releases and its images from now on. Returns the variables that select it."""
+    if name == "default":
+        return inventory.version_variables(Builds.required().versions())
+    built = prepare.release_set(name, Builds.required())
+    link = RELEASE_SETS / name
+    if link.resolve() != built:
+        registry.add_images(built)
+        RELEASE_SETS.mkdir(exist_ok=True)
+        link.unlink(missing_ok=True)
+        link.symlink_to(built)
+    return inventory.version_variables(versions_in(built))
 
 
 def add(hosts: list[Host]) -> None:

@@ -30,6 +30,11 @@ INSTALLABLE = (
     "runc",
     "ufw",
     "firewalld",
+    "rclone",
+    "age",
+    "network-manager",
+    "systemd-resolved",
+    "curl",
 )
 PROGRAMS = (
     "busybox-static",
@@ -39,6 +44,7 @@ PROGRAMS = (
     "containerd",
     "runc",
     "containernetworking-plugins",
+    "tinyproxy-bin",
 )
 
 _CHEAP_DPKG = """\

@@ -6,11 +6,11 @@ import gzip
 import hashlib
 import io
 import json
-import os
 import struct
 import tarfile
 from pathlib import Path
 
+from .releases import KUBERNETES
 from .system import run, write
 
 _Entry = tuple[tarfile.TarInfo, bytes]
@@ -58,9 +58,20 @@ def _publish(storage: Path, repository: str, tags: list[str], entries: list[_Ent
         write(links / "_manifests/tags" / tag / "current/link", str(digest))
 
 
-def build(conda: Path, programs: Path, target: Path) -> None:
-    """Fills `target` with the registry's program and its storage."""
-    os.link(programs / "usr/bin/docker-registry", target / "docker-registry")
+def kubectl(binary: Path, version: str, host_image: Path, target: Path) -> None:
+    # conda-forge's build names a loader, though it loads no library.
+    loader = (host_image / "usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2").read_bytes()
+    entries = [
+        *(_entry(name, tarfile.DIRTYPE) for name in ("lib64", "usr", "usr/local", "usr/local/bin")),
+        _entry("tmp", tarfile.DIRTYPE, mode=0o1777),
+        _entry("lib64/ld-linux-x86-64.so.2", content=loader),
+        _entry("usr/local/bin/kubectl", content=binary.read_bytes()),
+    ]
+    _publish(target / "storage", "kubectl", [f"v{version}"], entries, {"Entrypoint": ["kubectl"]})
+
+
+def build(conda: Path, programs: Path, host_image: Path, target: Path) -> None:
+    """Fills `target` with the storage of the open registry and of the private one."""
     storage = target / "storage"
     busybox = programs / "usr/bin/busybox"
     binary = [_entry("bin", tarfile.DIRTYPE), _entry("bin/busybox", content=busybox.read_bytes())]
@@ -77,7 +88,18 @@ def build(conda: Path, programs: Path, target: Path) -> None:
         _entry("etc/group", content=b"root:x:0:\nnobody:x:65534:\n", mode=0o644),
     ]
     _publish(storage, "library/busybox", ["latest"], binary + system, {"Cmd": ["sh"]})
+    # A layer of its own, so that a host which has the open image must still log in to fetch this one.
+    marked = [*binary, *system, _entry("etc/private", content=b"private\n", mode=0o644)]
+    _publish(target / "private-storage", "private/busybox", ["latest"], marked, {"Cmd": ["sh"]})
 
     coredns = _entry("coredns", content=(conda / "bin/coredns").read_bytes())
     coredns[0].pax_headers = _BIND_LOW_PORTS
-    _publish(storage, "coredns/coredns", ["v1.12.1"], [coredns], {"Entrypoint": ["/coredns"], "User": "65532:65532"})
+    _publish(
+        storage,
+        "coredns/coredns",
+        ["v1.12.0", "v1.12.1"],
+        [coredns],
+        {"Entrypoint": ["/coredns"], "User": "65532:65532"},
+    )
+
+    kubectl(conda / "bin/kubectl", KUBERNETES, host_image, target)

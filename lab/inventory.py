@@ -14,16 +14,19 @@ DIRECT = OUTPUT / "inventory.yml"
 THROUGH_JUMP = OUTPUT / "inventory-jump.yml"
 
 
+def version_variables(versions: dict[str, str]) -> dict[str, object]:
+    components = {name: version for name, version in versions.items() if name != "kubernetes"}
+    return {"slipway_version": versions["kubernetes"], "slipway_versions": components}
+
+
 def _write(path: Path, hosts: list[Host], connection: dict[str, str]) -> None:
-    versions = Builds.required().versions()
     variables = {
         **connection,
         "slipway_mirror": MIRROR,
         "slipway_registries": {
             "mirrors": {name: {"endpoint": [f"http://{REGISTRY}"]} for name in ("docker.io", "registry.k8s.io")}
         },
-        "slipway_version": versions.pop("kubernetes"),
-        "slipway_versions": versions,
+        **version_variables(Builds.required().versions()),
         "slipway_kubeconfig": str(KUBECONFIG),
     }
     groups = {}

@@ -18,6 +18,12 @@ CACHE = Path(os.environ.get("SLIPWAY_CACHE") or Path.home() / ".cache/slipway").
 # One lab per machine, at a fixed place, so that any clone can drive it or take it down.
 STATE = Path("/var/lib/slipway-lab")
 TOOLS = STATE / "bin"
+FILES = STATE / "files"
+# Links to the release sets that were asked for, and a file for each part of the mirror that is switched off.
+RELEASE_SETS = STATE / "releases"
+SWITCHED_OFF = STATE / "off"
+# A file for each download that the mirror has cut off once.
+CUT = STATE / "cut"
 LOCK = Path("/run/slipway-lab.lock")
 
 GATEWAY = "192.0.2.1"
@@ -25,6 +31,17 @@ MIRROR_PORT = 8080
 MIRROR = f"http://{GATEWAY}:{MIRROR_PORT}"
 REGISTRY_PORT = 5000
 REGISTRY = f"{GATEWAY}:{REGISTRY_PORT}"
+PRIVATE_MIRROR_PORT = 8443
+PRIVATE_REGISTRY_PORT = 5443
+PROXY_PORT = 3128
+S3_PORT = 8333
+
+USER, PASSWORD = "labuser", "lab-password-7391"
+# The registry reads only bcrypt, which Python cannot write.
+PASSWORD_BCRYPT = "$2b$04$slipwaylabslipwaylabsumXVdYElOhli8tl2nXPZ4lEG4nn7mrxq"
+
+SERVICES = ("mirror", "apt", "registry", "proxy", "s3")
+VERSIONS = ("default", "old", "new", "broken")
 
 # By a name's letter: the number that addresses count from, and how many hosts fit.
 _RANGES = {"j": (9, 1), "s": (10, 10), "a": (20, 200)}
@@ -100,4 +117,8 @@ class Builds:
         return builds
 
     def versions(self) -> dict[str, str]:
-        return dict(json.loads(Path(self.releases, "versions.json").read_text()))
+        return versions_in(Path(self.releases))
+
+
+def versions_in(releases: Path) -> dict[str, str]:
+    return dict(json.loads((releases / "versions.json").read_text()))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import signal
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .layout import GATEWAY, JUMP, STATE, Host
@@ -12,6 +13,8 @@ from .system import libc, run, succeeds
 
 INSIDE = STATE / "inside.net"
 OUTSIDE = STATE / "outside.net"
+# The network that the lab was started from. Only downloads for the cache use it.
+_MACHINE = STATE / "machine.net"
 JUMP_ADDRESS = f"198.51.100.{JUMP.number}"
 
 _CLONE_NEWNET = 0x40000000
@@ -45,7 +48,27 @@ def enter(namespace: Path) -> None:
         libc("setns", file.fileno(), _CLONE_NEWNET)
 
 
+@contextmanager
+def uplink() -> Iterator[None]:
+    """Lets a build download, even if it was asked for from inside the lab."""
+    within = [name for name in filter(_is_namespace, (INSIDE, OUTSIDE)) if name.samefile(_namespace_of("self"))]
+    if not within or not _is_namespace(_MACHINE):
+        yield
+        return
+    enter(_MACHINE)
+    try:
+        yield
+    finally:
+        enter(within[0])
+
+
+def remember_machine() -> None:
+    _MACHINE.touch()
+    run("mount", "--bind", _namespace_of("self"), _MACHINE)
+
+
 def create() -> None:
+    remember_machine()
     for namespace in (INSIDE, OUTSIDE):
         namespace.touch()
         # Without a limit on ICMP, every query to the absent name server is refused at once.
@@ -66,6 +89,8 @@ def destroy() -> None:
     for namespace in filter(_is_namespace, (INSIDE, OUTSIDE)):
         _end_processes_in(namespace)
         run("umount", "--lazy", namespace)
+    if _is_namespace(_MACHINE):
+        run("umount", "--lazy", _MACHINE)
 
 
 def _end_processes_in(namespace: Path) -> None:

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import platform
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from . import debian, images, releases
+from . import debian, images, network, release_sets, releases
 from .cache import cached, slow
 from .layout import CACHE, Builds
 from .system import LabError, locked, python_module, run, say
 
-# Raise it when a recipe changes in a way that its inputs do not show.
-_REVISION = 1
+# Raise one when a recipe changes in a way that its inputs do not show.
+_IMAGE_REVISION = 1
+_REVISION = 2
 
 _TOOLS = {
     "runc": "runc",
@@ -21,10 +24,10 @@ _TOOLS = {
     "ip": "iproute2",
     "ssh": "openssh-client",
     "mount": "mount",
+    "openssl": "openssl",
     "setpriv": "util-linux",
 }
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_CONDA = (*(f"kubernetes-{part}=={releases.KUBERNETES}" for part in ("server", "node", "client")), "coredns")
 
 
 def _install_tools() -> None:
@@ -40,29 +43,77 @@ def _install_tools() -> None:
     run("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "--no-install-recommends", *missing)
 
 
-def _install_conda(target: Path) -> None:
-    slow(*python_module("conda", str(target), *_CONDA))
+@contextmanager
+def _building() -> Iterator[None]:
+    with locked(CACHE / "lock"), network.uplink():
+        yield
 
 
-def prepare() -> Builds:
+def _conda(what: str, *specs: str) -> Path:
+    return cached("conda", what, lambda target: slow(*python_module("conda", str(target), *specs)), specs)
+
+
+def _kubernetes(version: str) -> list[str]:
+    return [f"kubernetes-{part}=={version}" for part in ("server", "node", "client")]
+
+
+def _clients() -> Path:
+    return _conda("Helm, crane and skopeo", f"kubernetes-helm=={releases.HELM}", "crane", "skopeo")
+
+
+def _base() -> Path:
+    return cached("base", "a minimal Debian", debian.bootstrap, debian.SUITE)
+
+
+def _programs() -> Path:
+    base = _base()
+    unpack = partial(debian.unpack_programs, base)
+    return cached("programs", "etcd, the runtime, the registry and the proxy", unpack, base.name, debian.PROGRAMS)
+
+
+def standard() -> Builds:
+    """What every lab needs."""
     if platform.machine() != "x86_64":
         raise LabError(f"The lab runs on x86_64 only, and this machine is {platform.machine()}.")
-    with locked(CACHE / "lock"):
+    with _building():
         _install_tools()
-        base = cached("base", "a minimal Debian", debian.bootstrap, debian.SUITE)
+        base = _base()
         image = cached(
-            "image", "the hosts' image", partial(debian.build_image, base), base.name, debian.INSTALLED, _REVISION
+            "image", "the hosts' image", partial(debian.build_image, base), base.name, debian.INSTALLED, _IMAGE_REVISION
         )
         apt = cached("apt", "the apt source", partial(debian.build_apt_source, image), image.name, debian.INSTALLABLE)
-        programs = cached(
-            "programs",
-            "etcd, the runtime and the registry",
-            partial(debian.unpack_programs, base),
-            base.name,
-            debian.PROGRAMS,
-        )
-        conda = cached("conda", "Kubernetes and CoreDNS", _install_conda, _CONDA)
-        inputs = (conda.name, programs.name, _REVISION)
-        mirror = cached("releases", "the release files", partial(releases.build, conda, programs), *inputs)
-        registry = cached("registry", "the container images", partial(images.build, conda, programs), *inputs)
+        programs = _programs()
+        conda = _conda("Kubernetes and CoreDNS", *_kubernetes(releases.KUBERNETES), "coredns")
+        clients = _clients()
+        inputs = (conda.name, programs.name, clients.name, image.name, _REVISION)
+        mirror = cached("releases", "the release files", partial(releases.build, conda, clients, programs), *inputs)
+        registry = cached("registry", "the container images", partial(images.build, conda, programs, image), *inputs)
     return Builds(image=str(image), apt=str(apt), releases=str(mirror), registry=str(registry))
+
+
+def debian_program(name: str) -> Path:
+    with _building():
+        return _programs() / "usr/bin" / name
+
+
+def clients() -> Path:
+    with _building():
+        return _clients()
+
+
+def seaweedfs() -> Path:
+    with _building():
+        return _conda("SeaweedFS", "seaweedfs==4.18") / "bin/weed"
+
+
+def release_set(name: str, builds: Builds) -> Path:
+    """The old, new or broken releases."""
+    with _building():
+        sources = []
+        if name == "old":
+            sources = [_conda(f"Kubernetes {release_sets.OLD}", *_kubernetes(release_sets.OLD))]
+        elif name == "new":
+            specs = (f"runc=={release_sets.NEW_RUNC}", f"cni-plugins=={release_sets.NEW_CNI}")
+            sources = [_conda("newer runc and CNI plugins", *specs), _programs()]
+        build = partial(getattr(release_sets, name), builds, *sources)
+        return cached(name, f"the {name} releases", build, Path(builds.releases).name, *(path.name for path in sources))

@@ -1,56 +1,103 @@
-"""The mirror and the image registry, at the lab's gateway. The caller is in the lab's network."""
+"""The services at the lab's gateway. Whoever starts one is in the lab's network."""
 
 from __future__ import annotations
 
-import json
 import socket
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
-from .layout import GATEWAY, MIRROR_PORT, REGISTRY, REGISTRY_PORT, STATE, Builds
-from .system import Daemon, LabError, python_module, remove_tree, run, tail, wait_until, write
+from . import layout, prepare, registry, s3
+from .layout import GATEWAY, STATE, SWITCHED_OFF, Builds
+from .system import Daemon, LabError, python_module, remove_tree, tail, wait_until, write
 
-DAEMONS = {name: Daemon(STATE, name) for name in ("mirror", "registry")}
-
-
-def _registry_command(builds: Builds) -> list[str | Path]:
-    # A copy, so that images pushed to it stay out of the cache.
-    storage = STATE / "registry"
-    remove_tree(storage)
-    run("cp", "-a", Path(builds.registry, "storage"), storage)
-    config = {
-        "version": "0.1",
-        "log": {"level": "error"},
-        "storage": {"filesystem": {"rootdirectory": str(storage)}},
-        "http": {"addr": REGISTRY},
-    }
-    write(STATE / "registry.yml", json.dumps(config))
-    # It was linked for the hosts' C library, which may be newer than the machine's.
-    libraries = Path(builds.image, "usr/lib/x86_64-linux-gnu")
-    loader: list[str | Path] = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
-    return [*loader, Path(builds.registry, "docker-registry"), "serve", STATE / "registry.yml"]
+_START_SECONDS = 120
+_STANDARD = ("mirror", "apt", "registry", "proxy")
+# One process serves both on one port, so each is switched off by a file that it looks for.
+_SWITCHED = ("mirror", "apt")
 
 
-def _await(name: str, port: int) -> None:
-    def listens() -> bool:
+@dataclass(frozen=True)
+class _Server:
+    service: str
+    daemon: Daemon
+    port: int
+    command: Callable[[], list[str | Path]]
+    set_up: Callable[[], bool] = lambda: True
+
+    def ready(self) -> bool:
         with socket.socket() as probe:
-            return probe.connect_ex((GATEWAY, port)) == 0
+            return probe.connect_ex((GATEWAY, self.port)) == 0 and self.set_up()
 
-    if not wait_until(lambda: listens() or not DAEMONS[name].running(), 30) or not listens():
-        raise LabError(f"The {name} did not start:\n{tail(DAEMONS[name].log)}")
-
-
-def start(builds: Builds) -> None:
-    """Starts those that are not running, and empties both logs."""
-    if not DAEMONS["mirror"].running():
-        DAEMONS["mirror"].start(python_module("mirror"))
-    if not DAEMONS["registry"].running():
-        DAEMONS["registry"].start(_registry_command(builds))
-    _await("mirror", MIRROR_PORT)
-    _await("registry", REGISTRY_PORT)
-    for daemon in DAEMONS.values():
-        daemon.log.write_text("")
+    def start(self) -> None:
+        if self.daemon.running():
+            return
+        self.daemon.start(self.command())
+        if not wait_until(lambda: not self.daemon.running() or self.ready(), _START_SECONDS) or not self.ready():
+            self.daemon.kill()
+            raise LabError(f"The service {self.service} did not start:\n{tail(self.daemon.log)}")
 
 
-def stop() -> None:
-    for daemon in DAEMONS.values():
-        daemon.kill()
+def _debian(program: str, *arguments: str | Path) -> list[str | Path]:
+    # It was linked for the hosts' C library, which may be newer than the machine's.
+    libraries = Path(Builds.required().image, "usr/lib/x86_64-linux-gnu")
+    loader = libraries / "ld-linux-x86-64.so.2"
+    return [loader, "--library-path", libraries, prepare.debian_program(program), *arguments]
+
+
+def _proxy() -> list[str | Path]:
+    config = STATE / "proxy.conf"
+    write(config, f"Listen {GATEWAY}\nPort {layout.PROXY_PORT}\nLogLevel Connect\nMaxClients 200\nTimeout 600\n")
+    return _debian("tinyproxy", "-d", "-c", config)
+
+
+_SERVERS = (
+    _Server("mirror", Daemon(STATE, "mirror"), layout.MIRROR_PORT, lambda: [*python_module("mirror")]),
+    _Server(
+        "registry",
+        Daemon(STATE, "registry"),
+        layout.REGISTRY_PORT,
+        lambda: _debian("docker-registry", "serve", registry.configure_open()),
+    ),
+    _Server(
+        "registry",
+        Daemon(STATE, "private-registry", log="registry"),
+        layout.PRIVATE_REGISTRY_PORT,
+        lambda: _debian("docker-registry", "serve", registry.configure_private()),
+    ),
+    _Server("proxy", Daemon(STATE, "proxy"), layout.PROXY_PORT, _proxy),
+    _Server("s3", Daemon(STATE, "s3"), layout.S3_PORT, s3.command, s3.make_bucket),
+)
+
+
+def start(name: str) -> None:
+    if name in _SWITCHED:
+        (SWITCHED_OFF / name).unlink(missing_ok=True)
+        name = "mirror"
+    for server in _SERVERS:
+        if server.service == name:
+            server.start()
+
+
+def stop(name: str) -> None:
+    if name in _SWITCHED:
+        write(SWITCHED_OFF / name, "")
+        return
+    for server in _SERVERS:
+        if server.service == name:
+            server.daemon.kill()
+
+
+def reset() -> None:
+    """Leaves the standard services running, S3 off and empty, and every log empty."""
+    stop("s3")
+    remove_tree(s3.DATA)
+    for name in _STANDARD:
+        start(name)
+    for server in _SERVERS:
+        server.daemon.log.write_text("")
+
+
+def stop_all() -> None:
+    for server in _SERVERS:
+        server.daemon.kill()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import fcntl
+import json
 import os
 import shlex
 import signal
@@ -13,6 +14,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+_HIDDEN_PROXIES = "SLIPWAY_LAB_PROXIES"
 
 
 class LabError(Exception):
@@ -74,6 +77,16 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
+def hide_proxies() -> None:
+    """The machine's proxies cannot be reached from the lab. Builds get them back from `with_proxies`."""
+    proxies = {name: os.environ.pop(name) for name in list(os.environ) if name.lower().endswith("_proxy")}
+    os.environ.setdefault(_HIDDEN_PROXIES, json.dumps(proxies))
+
+
+def with_proxies() -> dict[str, str]:
+    return {**os.environ, **json.loads(os.environ.get(_HIDDEN_PROXIES, "{}"))}
+
+
 def python_module(name: str, *arguments: str) -> list[str]:
     """The command line that runs a module of this package."""
     checkout = str(Path(__file__).resolve().parent.parent)
@@ -94,9 +107,9 @@ def _identity(pid: int) -> str | None:
 class Daemon:
     """A background process, known by a record on disk so that any later command can find it."""
 
-    def __init__(self, directory: Path, name: str) -> None:
+    def __init__(self, directory: Path, name: str, log: str = "") -> None:
         self._record = directory / f"{name}.pid"
-        self.log = directory / f"{name}.log"
+        self.log = directory / f"{log or name}.log"
 
     def start(self, argv: Sequence[str | Path]) -> None:
         with self.log.open("a") as log:
