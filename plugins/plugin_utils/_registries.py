@@ -88,14 +88,34 @@ def parse(document: Any, source: str) -> Registries:
 
 def hosts_files(registries: Registries, directory: str, mirrors_only: bool) -> dict[str, str]:
     """With `mirrors_only`, a registry that has mirrors is never contacted itself."""
-    names = {name for name, endpoints in registries.mirrors.items() if endpoints}
-    names |= {host for host, tls in registries.tls.items() if tls != Tls() or WILDCARD in registries.tls}
-    names |= {alias for alias, host in _DOCKER_HUB.items() if host in names & set(registries.tls)}
     return {
         f"{directory.rstrip('/')}/{'_default' if name == WILDCARD else name}/hosts.toml": HEADER
         + _toml.dumps(_hosts_document(registries, name, mirrors_only))
-        for name in sorted(names)
+        for name in sorted(_described(registries))
     }
+
+
+def _described(registries: Registries) -> set[str]:
+    """The registries that get a file of their own, and so do not follow the wildcard."""
+    names = {name for name, endpoints in registries.mirrors.items() if endpoints}
+    names |= {host for host, tls in registries.tls.items() if tls != Tls() or WILDCARD in registries.tls}
+    return names | {alias for alias, host in _DOCKER_HUB.items() if host in names & set(registries.tls)}
+
+
+def sources_of(registries: Registries, name: str, mirrors_only: bool) -> list[Endpoint]:
+    """Where a pull from the registry `name` is tried, in order."""
+    mirrors = registries.mirrors.get(name if name in _described(registries) else WILDCARD, ())
+    return list(mirrors if mirrors and mirrors_only else dict.fromkeys([*mirrors, _endpoint(name, name)]))
+
+
+def tls_of(registries: Registries, endpoint: Endpoint | None) -> Tls:
+    return registries.tls.get(endpoint.host if endpoint else WILDCARD) or registries.tls.get(WILDCARD, Tls())
+
+
+def tls_files(registries: Registries) -> list[str]:
+    return sorted(
+        {path for tls in registries.tls.values() for path in (tls.ca_file, tls.cert_file, tls.key_file) if path}
+    )
 
 
 def _hosts_document(registries: Registries, name: str, mirrors_only: bool) -> dict[str, Any]:
@@ -120,7 +140,7 @@ def _host_settings(registries: Registries, endpoint: Endpoint | None) -> dict[st
     # Any TLS setting makes containerd try HTTPS first, even where the endpoint says http.
     if endpoint and endpoint.scheme == "http":
         return settings
-    tls = registries.tls.get(endpoint.host if endpoint else WILDCARD) or registries.tls.get(WILDCARD, Tls())
+    tls = tls_of(registries, endpoint)
     if tls.ca_file:
         settings["ca"] = [tls.ca_file]
     if tls.cert_file:

@@ -40,6 +40,11 @@ def cni_bin(node: Node) -> str:
     return outside_setting(node, r"""bin_dirs?\s*=\s*\[?\s*["'](/[^"']+)""") or _layout.CNI_BIN
 
 
+def pause_image(node: Node, situation: Situation) -> str:
+    registry = situation.cluster["system-default-registry"]
+    return node["pause-image"] or releases.pause_image(node.versions["kubernetes"], registry)
+
+
 def containerd(node: Node, situation: Situation) -> Program:
     survey, registries = node.host.survey, node.host.settings.registries
     text = _containerd.config(
@@ -47,8 +52,7 @@ def containerd(node: Node, situation: Situation) -> Program:
         root=f"{node.layout.data}/agent/containerd",
         hosts_directory=hosts_directory(node),
         registries=registries,
-        pause_image=node["pause-image"]
-        or releases.pause_image(node.versions["kubernetes"], situation.cluster["system-default-registry"]),
+        pause_image=pause_image(node, situation),
         snapshotter=node["snapshotter"],
         runc_path=node.program("runc", "runc"),
         systemd_cgroup=systemd_cgroups(node),
