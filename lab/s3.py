@@ -40,7 +40,7 @@ def command() -> list[str | Path]:
         "s3.localSocket": DATA / "s3.sock",
         "s3.config": DATA / "identities.json",
     }
-    return [prepare.seaweedfs(), "server", *(f"-{name}={value}" for name, value in flags.items())]
+    return [prepare.seaweedfs(), "-logtostderr", "server", *(f"-{name}={value}" for name, value in flags.items())]
 
 
 def _filer(method: str, path: str) -> bool:
