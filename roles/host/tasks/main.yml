@@ -1,3 +1,10 @@
+- name: Turn on the memory cgroup and reboot
+  slipway.k8s._reboot:
+
+- name: Check the memory cgroup
+  slipway.k8s._step:
+    name: rebooted
+
 - name: Install packages, binaries and kernel settings
   slipway.k8s._step:
     name: provision
