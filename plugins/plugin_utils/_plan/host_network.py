@@ -1,0 +1,77 @@
+"""What the network needs of a host: kernel settings, openings in its firewall, and NetworkManager's restraint."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...module_utils import _layout, _network_manager, _pod_network
+from ...module_utils._component import File
+from . import addresses, node_services, units
+from .node import Node
+from .situation import Situation
+
+SYSCTLS = {
+    "net.ipv4.ip_forward": "1",
+    "net.ipv4.conf.default.forwarding": "1",
+    "net.bridge.bridge-nf-call-iptables": "1",
+}
+IPV6_SYSCTLS = {
+    "net.ipv6.conf.all.forwarding": "1",
+    "net.ipv6.conf.default.forwarding": "1",
+    "net.bridge.bridge-nf-call-ip6tables": "1",
+}
+# The bridge plugin names a pod's end of the cable with eight hexadecimal digits.
+UNMANAGED = (_pod_network.BRIDGE, _pod_network.DEVICE, "veth????????", "kube-ipvs0")
+
+
+def _hearing_routers(node: Node) -> list[str]:
+    """Interfaces on which the kernel accepts router advertisements, or did until we turned forwarding on."""
+    earlier = node.host.record.get("accept_ra", ())
+    return sorted(
+        {
+            entry["interface"]
+            for entry in node.host.survey["addresses"]
+            if entry["global"] and entry.get("accept_ra")
+            if entry["accept_ra"] == 2 or not entry["forwards_ipv6"] or entry["interface"] in earlier
+        }
+    )
+
+
+def record(node: Node, situation: Situation) -> dict[str, Any]:
+    found: dict[str, Any] = {"node_ipv6": node.ipv6} if node.ipv6 else {}
+    return {**found, "accept_ra": _hearing_routers(node)} if addresses.has_ipv6(situation.cluster) else found
+
+
+def sysctls(node: Node, situation: Situation) -> dict[str, str]:
+    if not addresses.has_ipv6(situation.cluster):
+        return SYSCTLS
+    # A host that forwards ignores routers, unless this is 2.
+    hearing = {f"net.ipv6.conf.{name.replace('.', '/')}.accept_ra": "2" for name in _hearing_routers(node)}
+    return {**SYSCTLS, **hearing, **IPV6_SYSCTLS}
+
+
+def files(node: Node, situation: Situation) -> list[File]:
+    settings = "".join(f"{name} = {value}\n" for name, value in sysctls(node, situation).items())
+    found = [File(_layout.SYSCTL_FILE, units.HEADER + settings, 0o644)]
+    if node.host.survey.get("network_manager") and node_services.has_pod_network(node, situation):
+        devices = ";".join(f"interface-name:{name}" for name in UNMANAGED)
+        found.append(File(_network_manager.FILE, f"{units.HEADER}[keyfile]\nunmanaged-devices+={devices}\n", 0o644))
+    return found
+
+
+def firewall(node: Node, situation: Situation, ports: list[str]) -> dict[str, Any] | None:
+    host, cluster = node.host, situation.cluster
+    if not (host.survey["firewall"] and host.settings.variables.manage_firewall):
+        return None
+    own = {node.interface, *(addresses.interface_of(host, address) for address in node.ips)}
+    return {
+        "kind": host.survey["firewall"],
+        "ports": ports,
+        "interfaces": sorted(own),
+        # The operator's ports are for callers from outside too.
+        "extra_ports": host.settings.variables.firewall_ports,
+        "extra_interfaces": sorted({*own, host.survey["default_interface"]} - {""}),
+        "sources": [*cluster["cluster-cidr"], *cluster["service-cidr"]],
+        "pods": cluster["cluster-cidr"],
+        "opened_file": f"{node.layout.data}/firewall.json",
+    }
