@@ -19,7 +19,7 @@ class ActionModule(Action):
         if step is None:
             return {"skipped": True}
         export = Export(**step.spec["export"])
-        url = export.current_url() if export.writable() else ""
+        url = export.current_url(step.spec["leaf"]["lifetime"]) if export.writable() else ""
         if not export.writable():
             Display().warning(
                 f"{export.target} cannot be written, so there is no kubeconfig here. Set {export.variable}."

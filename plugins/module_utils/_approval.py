@@ -93,7 +93,11 @@ def _is_name(name: str) -> bool:
 
 
 def main(settings_path: str) -> None:
-    api, said = admin_api(_files.read_json(settings_path)), ""
+    serve(admin_api(_files.read_json(settings_path)))
+
+
+def serve(api: Api) -> None:
+    said = ""
     while True:
         try:
             version = ""

@@ -2,29 +2,90 @@
 
 from __future__ import annotations
 
+import contextlib
+import fcntl
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from . import _files, _kubeconfig, _pem, _stamps, _x509
+from . import _files, _kubeconfig, _layout, _lifetime, _pem, _stamps, _x509
+from ._errors import SlipwayError
 from ._layout import Layout
 from ._outcome import Outcome
+from ._waiting import wait_for
 
-RENEW_BEFORE = 90 * 24 * 3600
 STAMP = "certificates"
+# What the last run asked for. Renewals between runs follow it.
+RECORD = "wanted.json"
+LOCK_LIMIT = 60
+
+
+@contextlib.contextmanager
+def lock() -> Iterator[None]:
+    """Not the host's lock, which a step can hold for longer than a certificate lasts."""
+    _files.make_directory(_layout.RUN)
+    descriptor = os.open(f"{_layout.RUN}/certificates.lock", os.O_RDWR | os.O_CREAT, 0o600)
+
+    def take() -> str:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return "another renewal is under way"
+        return ""
+
+    try:
+        wait_for("this server's certificates", take, LOCK_LIMIT)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def sign(layout: Layout, public: str, leaf: Mapping[str, Any]) -> str:
+    path = layout.key(f"{leaf['ca']}.crt")
     ca, ca_key = (_files.read_text(layout.key(f"{leaf['ca']}.{part}")) or "" for part in ("crt", "key"))
-    return _x509.issue(ca, ca_key, public, leaf["name"], leaf["groups"], leaf["usages"], leaf["hosts"])
+    if 0 < _pem.expiry(path) < time.time():
+        raise SlipwayError(f"The CA {path} has expired, and Slipway never replaces a CA. Check this host's clock.")
+    claims = leaf["name"], leaf["groups"], leaf["usages"], leaf["hosts"]
+    try:
+        return _x509.issue(ca, ca_key, public, *claims, leaf["lifetime"])
+    except ValueError as error:
+        remedy = "If it or its key is damaged, copy them from another server or a snapshot."
+        raise SlipwayError(f"The CA {path} cannot sign {leaf['name']}. {remedy} ({error})") from None
+
+
+def recorded(layout: Layout) -> dict[str, Any]:
+    spec = _files.read_json(layout.leaf(RECORD))
+    if not spec:
+        raise SlipwayError(f"{layout.leaf(RECORD)} does not exist yet. Run site.yml, which writes it.")
+    return spec
+
+
+def any_due(layout: Layout, spec: Mapping[str, Any], part: float) -> bool:
+    return any(_is_due(layout, name, leaf, part) for name, leaf in spec["leaves"].items())
+
+
+def _is_due(layout: Layout, name: str, leaf: Mapping[str, Any], part: float) -> bool:
+    return _lifetime.is_due(_end(layout, name), leaf["lifetime"], part, time.time())
+
+
+def _end(layout: Layout, name: str) -> int:
+    return _pem.expiry(layout.leaf(f"{name}.crt"))
 
 
 def ensure(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    with lock():
+        return converge(spec, _lifetime.BY_RUN)
+
+
+def converge(spec: Mapping[str, Any], part: float) -> Outcome:
+    """Renews what has no more than this part of its lifetime left. The caller holds the lock."""
     layout, outcome = Layout(spec["data_dir"]), Outcome()
+    if _files.write_json(layout.leaf(RECORD), spec):
+        outcome.change(layout.leaf(RECORD))
     for name, leaf in spec["leaves"].items():
-        if _ensure_leaf(layout, name, leaf):
+        if _ensure_leaf(layout, name, leaf, part):
             outcome.change(f"issue the certificate {name}")
     written = _stamps.recorded(layout, f"{STAMP}-personal")
     text = _admin_kubeconfig(layout, spec)
@@ -38,19 +99,19 @@ def ensure(spec: dict[str, Any], check_mode: bool) -> Outcome:
         outcome.change(shared["path"])
     ours = [entry["path"] for entry in personal if _write_personal(entry, text, written, outcome)]
     _stamps.leave(layout, f"{STAMP}-personal", None, ours)
-    paths = [layout.leaf(f"{name}.{part}") for name in spec["leaves"] for part in ("crt", "key")]
+    paths = [layout.leaf(f"{name}.{kind}") for name in spec["leaves"] for kind in ("crt", "key")]
     _stamps.leave(
         layout,
         STAMP,
         spec,
-        [*paths, shared["path"]],
+        [*paths, layout.leaf(RECORD), shared["path"]],
         present=[entry["path"] for entry in personal if os.path.exists(entry["path"])],
-        until=min(_pem.expiry(path) for path in paths if path.endswith(".crt")) - RENEW_BEFORE,
+        until=min(_end(layout, name) - leaf["lifetime"] * _lifetime.BY_RUN for name, leaf in spec["leaves"].items()),
     )
     return outcome
 
 
-def _ensure_leaf(layout: Layout, name: str, leaf: Mapping[str, Any]) -> bool:
+def _ensure_leaf(layout: Layout, name: str, leaf: Mapping[str, Any], part: float) -> bool:
     key_path, path = layout.leaf(f"{name}.key"), layout.leaf(f"{name}.crt")
     key = _files.read_text(key_path) or ""
     try:
@@ -62,7 +123,7 @@ def _ensure_leaf(layout: Layout, name: str, leaf: Mapping[str, Any]) -> bool:
     wanted = {"name": leaf["name"], "groups": sorted(leaf["groups"]), "hosts": sorted(leaf["hosts"]), "public": public}
     certificate = _files.read_text(path) or ""
     current = (
-        _pem.expiry(path) - RENEW_BEFORE > time.time()
+        not _is_due(layout, name, leaf, part)
         and _x509.describe(certificate) == wanted
         and _x509.signed_by(certificate, _files.read_text(layout.key(f"{leaf['ca']}.crt")) or "")
     )

@@ -25,7 +25,7 @@ def establish(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if _files.write(layout.node_ca, spec["ca"], 0o644):
         outcome.change("trust the cluster's CA")
     if spec["renew"] and spec["leaf"]:
-        _sign_own(layout, spec["leaf"])
+        sign_own(layout, spec["leaf"])
         outcome.change("sign the kubelet's first certificate")
     elif spec["renew"]:
         _files.write(layout.join_token, spec["token"])
@@ -33,7 +33,7 @@ def establish(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return outcome
 
 
-def _sign_own(layout: Layout, leaf: dict[str, Any]) -> None:
+def sign_own(layout: Layout, leaf: dict[str, Any]) -> None:
     # Agents have no `cryptography`.
     from . import _certificates, _x509
 

@@ -12,6 +12,6 @@ ON_DEMAND = float("inf")
 CLOCK_SLACK = 300
 
 
-def is_due(end: float, lifetime: float, part: float, now: float) -> bool:
+def is_due(end: float, lifetime: float, part: float, now: float, slack: float = CLOCK_SLACK) -> bool:
     """Also one that ends too late: the lifetime has been shortened, or it was issued while the clock was ahead."""
-    return not lifetime * part < end - now <= lifetime + CLOCK_SLACK
+    return not lifetime * part < end - now <= lifetime + slack

@@ -13,8 +13,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
-AUTHORITY_DAYS = 3650
-LEAF_DAYS = 365
+from ._lifetime import YEAR
+
+AUTHORITY_LIFETIME = 10 * YEAR
 # Clocks of new hosts are often a little behind.
 BACKDATED = datetime.timedelta(hours=1)
 _USAGES = {"server": ExtendedKeyUsageOID.SERVER_AUTH, "client": ExtendedKeyUsageOID.CLIENT_AUTH}
@@ -38,7 +39,7 @@ def public_key(key: str) -> str:
 def authority(name: str, key: str) -> str:
     private = _private(key)
     subject = _name(name, ())
-    builder = _builder(subject, subject, private.public_key(), private.public_key(), AUTHORITY_DAYS, is_ca=True)
+    builder = _builder(subject, subject, private.public_key(), private.public_key(), AUTHORITY_LIFETIME, is_ca=True)
     return _certificate_text(builder.sign(private, hashes.SHA256()))
 
 
@@ -50,10 +51,11 @@ def issue(
     groups: Sequence[str] = (),
     usages: Sequence[str] = ("client",),
     hosts: Sequence[str] = (),
+    lifetime: int = YEAR,
 ) -> str:
     signer, issuer = _private(ca_key), x509.load_pem_x509_certificate(ca.encode())
     key = serialization.load_pem_public_key(public.encode())
-    builder = _builder(_name(name, groups), issuer.subject, key, signer.public_key(), LEAF_DAYS, is_ca=False)
+    builder = _builder(_name(name, groups), issuer.subject, key, signer.public_key(), lifetime, is_ca=False)
     builder = builder.add_extension(x509.ExtendedKeyUsage([_USAGES[usage] for usage in usages]), critical=False)
     if hosts:
         builder = builder.add_extension(x509.SubjectAlternativeName([_host(host) for host in hosts]), critical=False)
@@ -88,7 +90,7 @@ def signed_by(pem: str, ca: str) -> bool:
 
 
 def _builder(
-    subject: x509.Name, issuer: x509.Name, key: Any, issuer_key: Any, days: int, *, is_ca: bool
+    subject: x509.Name, issuer: x509.Name, key: Any, issuer_key: Any, lifetime: int, *, is_ca: bool
 ) -> x509.CertificateBuilder:
     """Strict verifiers, Python 3.13 among them, insist on the key identifiers and the key usage."""
     now = datetime.datetime.now(datetime.timezone.utc)
@@ -100,7 +102,7 @@ def _builder(
         .public_key(key)
         .serial_number(x509.random_serial_number())
         .not_valid_before(now - BACKDATED)
-        .not_valid_after(now + datetime.timedelta(days=days))
+        .not_valid_after(now + datetime.timedelta(seconds=lifetime))
         .add_extension(x509.BasicConstraints(ca=is_ca, path_length=None), critical=True)
         .add_extension(usage, critical=True)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key), critical=False)

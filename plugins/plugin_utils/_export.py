@@ -12,11 +12,12 @@ from typing import Any
 
 import yaml
 
-from ..module_utils import _files, _kubeconfig, _pem
-from ..module_utils._certificates import RENEW_BEFORE
+from ..module_utils import _files, _kubeconfig, _lifetime, _pem
 from ..module_utils._errors import SlipwayError
 from ._yaml import load_documents
 
+# A server dates the certificate, and nothing checks the controller's clock against its.
+CLOCK_SLACK = _lifetime.DAY
 SECTIONS = {"clusters": "cluster", "users": "user", "contexts": "context"}
 
 
@@ -70,12 +71,12 @@ class Export:
             raise SlipwayError(f"{what} belongs to another cluster, and is never overwritten. {remedy}")
         return document
 
-    def current_url(self) -> str:
+    def current_url(self, lifetime: int = _lifetime.YEAR) -> str:
         """The URL in the file, if that needs no rewriting."""
         document = self.existing()
         url = self._own(document, "clusters").get("server")
         certificate = _decoded(self._own(document, "users").get("client-certificate-data"))
-        fresh = _pem.expiry_of(certificate) - RENEW_BEFORE > time.time()
+        fresh = not _lifetime.is_due(_pem.expiry_of(certificate), lifetime, _lifetime.BY_RUN, time.time(), CLOCK_SLACK)
         return (
             url
             if url in self.urls and fresh and self._own(document, "contexts") and _files.mode_of(self.target) == 0o600

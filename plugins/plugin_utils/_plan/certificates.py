@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._api import url_for
+from ...module_utils._lifetime import DAY, YEAR
+from .._options.lifetime import seconds
 from . import common
 from .control_plane import FRONT_PROXY_CLIENT
 from .node import Node, is_dns_name
@@ -25,11 +27,21 @@ def leaf(
         "groups": list(groups),
         "usages": list(usages),
         "hosts": sorted(set(filter(None, hosts))),
+        "lifetime": YEAR,
     }
 
 
+def _lasting(node: Node, claims: dict[str, Any], at_least: int = 0) -> dict[str, Any]:
+    return {**claims, "lifetime": max(seconds(node.host.settings.variables.certificate_lifetime), at_least)}
+
+
 def kubelet(node: Node) -> dict[str, Any]:
-    return leaf("ca", f"system:node:{node.name}", ["system:nodes"])
+    return _lasting(node, leaf("ca", f"system:node:{node.name}", ["system:nodes"]))
+
+
+def administrator(lead: Node) -> dict[str, Any]:
+    """Only a run can renew the controller's, so it gets a day at least."""
+    return _lasting(lead, leaf("ca", "slipway:admin", [ADMINS]), DAY)
 
 
 def public_address(node: Node) -> str:
@@ -66,20 +78,22 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
     ]
     both = ("client", "server")
     logins = survey["logins"] if variables.user_kubectl else survey["logins"][:1]
+    leaves = {
+        "admin": leaf("ca", "slipway:server", ["system:masters"]),
+        "etcd": leaf("etcd-ca", "etcd", usages=both, hosts=local),
+        "etcd-client": leaf("etcd-ca", "etcd-client"),
+        "front-proxy-client": leaf("front-proxy-ca", FRONT_PROXY_CLIENT),
+        "kube-apiserver": leaf("ca", "kube-apiserver", usages=["server"], hosts=api_hosts),
+        "kubelet-client": leaf("ca", KUBELET_CLIENT),
+        **{
+            name: leaf("ca", f"system:{name}", usages=both, hosts=local)
+            for name in ("kube-controller-manager", "kube-scheduler")
+        },
+    }
     return {
         "data_dir": node.layout.data,
-        "leaves": {
-            "admin": leaf("ca", "slipway:server", ["system:masters"]),
-            "etcd": leaf("etcd-ca", "etcd", usages=both, hosts=local),
-            "etcd-client": leaf("etcd-ca", "etcd-client"),
-            "front-proxy-client": leaf("front-proxy-ca", FRONT_PROXY_CLIENT),
-            "kube-apiserver": leaf("ca", "kube-apiserver", usages=["server"], hosts=api_hosts),
-            "kubelet-client": leaf("ca", KUBELET_CLIENT),
-            **{
-                name: leaf("ca", f"system:{name}", usages=both, hosts=local)
-                for name in ("kube-controller-manager", "kube-scheduler")
-            },
-        },
+        "leaves": {name: _lasting(node, claims) for name, claims in leaves.items()},
+        "kubelet": kubelet(node),
         "context": variables.context,
         "url": url_for(common.reachable(node["bind-address"]), cluster["https-listen-port"]),
         "kubeconfig": {

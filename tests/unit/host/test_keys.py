@@ -155,15 +155,15 @@ def test_certificates_pass_strict_verification_and_only_for_their_purpose(founde
 
 def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(founder, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_x509, "LEAF_DAYS", 30)
+        short = {name: {**leaf, "lifetime": 30 * 86400} for name, leaf in founder.certificates["leaves"].items()}
+        patch.setitem(founder.certificates, "leaves", short)
         ensure(founder)
-    assert "certificates" not in _stamps.holding(founder.layout)
     (founder.root / "home/.kube/config").write_text("mine")
     before, end = founder.files("data/stamps"), _pem.expiry(founder.layout.leaf("etcd.crt"))
     ensure(founder)
     changed = {os.path.basename(name) for name, found in founder.files("data/stamps").items() if before[name] != found}
-    assert changed == {"admin.kubeconfig", *(f"{name}.crt" for name in founder.certificates["leaves"])}
-    assert round((_pem.expiry(founder.layout.leaf("etcd.crt")) - end) / 86400) == _x509.LEAF_DAYS - 30
+    assert changed == {"admin.kubeconfig", "wanted.json", *(f"{name}.crt" for name in founder.certificates["leaves"])}
+    assert round((_pem.expiry(founder.layout.leaf("etcd.crt")) - end) / 86400) == 365 - 30
     assert ensure(founder) == []
 
 
