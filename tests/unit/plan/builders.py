@@ -48,7 +48,7 @@ def file(text):
 
 
 def fitness(free=20_000, **changes):
-    paths = {"programs": "/usr/local/lib/slipway", "data": "/var/lib/slipway"}
+    paths = {"programs": "/opt/slipway", "data": "/var/lib/slipway"}
     return {
         "bits": 64,
         "memory": 3900,

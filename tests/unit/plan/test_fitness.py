@@ -61,7 +61,7 @@ def test_a_server_that_votes_is_not_rebooted_out_of_turn():
         (blank("s1", architecture="armv7l"), "Its architecture is armv7l"),
         (pi("s1", memory_cgroup=True, bits=32), "32-bit system on a 64-bit kernel"),
         (blank("s1", fitness=fitness(memory=430)), "430 MiB of memory, and servers need 850"),
-        (blank("s1", fitness=fitness(free=1500)), "1500 MiB are free for /usr/local/lib/slipway and /var/lib/slipway"),
+        (blank("s1", fitness=fitness(free=1500)), "1500 MiB are free for /opt/slipway and /var/lib/slipway"),
         (
             pi("s1", memory_cgroup=True, kernel="5.15.0-1078-raspi", missing_modules=["vxlan"]),
             "no module vxlan. Install linux-modules-extra-raspi.",
