@@ -18,7 +18,7 @@ from ..plugin_utils._action import Action
 from ..plugin_utils._export import Export
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan import reboot, remove_node, reset, site, status, verify
+from ..plugin_utils._plan import reboot, remove_node, reset, rotate_certs, site, status, verify
 from ..plugin_utils._plan.model import Host, Plan, Request
 
 OPERATIONS = {
@@ -28,6 +28,7 @@ OPERATIONS = {
     "reboot": reboot.plan,
     "remove_node": remove_node.plan,
     "reset": reset.plan,
+    "rotate_certs": rotate_certs.plan,
 }
 
 

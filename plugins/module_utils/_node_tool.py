@@ -23,9 +23,9 @@ def main() -> None:
 
             _sync.main(*arguments)
         elif command == "upkeep":
-            from . import _approval
+            from . import _upkeep
 
-            _approval.main(*arguments)
+            _upkeep.main(*arguments)
         elif command == "snapshot":
             from . import _snapshot
 

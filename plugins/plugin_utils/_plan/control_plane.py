@@ -9,7 +9,9 @@ from ...module_utils import _etcd_config, _layout
 from ...module_utils._api import url_for
 from ...module_utils._args import build_args
 from ...module_utils._component import Component, File
+from ...module_utils._lifetime import YEAR
 from .._cron import to_calendar
+from .._options.lifetime import seconds
 from . import common, releases, units
 from .looks import argument_key
 from .node import Node
@@ -158,7 +160,9 @@ def controller_manager(node: Node, situation: Situation) -> Program:
         "kubelet-serving": "kubelet-ca",
         "legacy-unknown": "kubelet-ca",
     }
+    lifetime = seconds(node.host.settings.variables.certificate_lifetime)
     defaults = {
+        "cluster-signing-duration": None if lifetime == YEAR else f"{lifetime}s",
         **{f"cluster-signing-{signer}-cert-file": layout.key(f"{ca}.crt") for signer, ca in signers.items()},
         **{f"cluster-signing-{signer}-key-file": layout.key(f"{ca}.key") for signer, ca in signers.items()},
         "allocate-node-cidrs": True,
@@ -216,7 +220,7 @@ def upkeep(node: Node, situation: Situation) -> Program:
     settings = common.json_file(node.layout.config("upkeep.json"), situation.access(node))
     return Program(
         "upkeep",
-        "approval of the kubelets' certificate requests",
+        "renewal of certificates, and approval of the kubelets' requests",
         units.node_tool(node, "upkeep", settings.path),
         files=[settings],
         reads={"Node tool": situation.request.node_tool_digest},
