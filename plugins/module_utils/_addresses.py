@@ -12,6 +12,8 @@ from . import _files
 
 _RTM_NEWADDR, _RTM_GETADDR, _DUMP_REQUEST = 20, 22, 0x301
 _IFA_ADDRESS, _IFA_LOCAL = 1, 2
+# Temporary, duplicate and deprecated IPv6 addresses come and go.
+_IFA_FLEETING = 0x01 | 0x08 | 0x20
 _LISTENING = {"tcp": "0A", "udp": "07"}
 
 
@@ -32,18 +34,27 @@ def addresses() -> list[dict[str, Any]]:
 
 
 def _address(message: bytes) -> dict[str, Any]:
-    family, prefix, _, scope, index = struct.unpack_from("=BBBBI", message)
+    family, prefix, flags, scope, index = struct.unpack_from("=BBBBI", message)
     attributes, rest = {}, message[8:]
     while len(rest) >= 4:
         length, kind = struct.unpack_from("=HH", rest)
         attributes[kind], rest = rest[4:length], rest[max(4, (length + 3) & ~3) :]
     packed = attributes.get(_IFA_LOCAL) or attributes[_IFA_ADDRESS]
+    interface = socket.if_indextoname(index)
     return {
         "address": socket.inet_ntop(family, packed),
         "prefix": prefix,
-        "interface": socket.if_indextoname(index),
+        "interface": interface,
         "global": scope == 0,
+        "fleeting": family == socket.AF_INET6 and bool(flags & _IFA_FLEETING),
+        "mtu": _number(f"/sys/class/net/{interface}/mtu"),
+        "accept_ra": _number(f"/proc/sys/net/ipv6/conf/{interface}/accept_ra"),
+        "forwards_ipv6": bool(_number(f"/proc/sys/net/ipv6/conf/{interface}/forwarding")),
     }
+
+
+def _number(path: str) -> int:
+    return int(_files.read_text(path) or 0)
 
 
 def default_interface() -> str:

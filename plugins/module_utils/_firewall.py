@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _files
+from ._errors import SlipwayError
 from ._outcome import Outcome
 from ._process import run, which
+
+UFW_RULES = ("/etc/ufw/user.rules", "/etc/ufw/user6.rules")
+ZONES = "/etc/firewalld/zones"
+
+# For ufw, the words after `ufw`. For firewalld, a zone, `port` or `source`, and a value.
+Rule = list[str]
 
 
 def active(firewalld_running: bool) -> str:
@@ -18,32 +25,78 @@ def active(firewalld_running: bool) -> str:
     return "ufw" if enabled and which("ufw") else ""
 
 
-def open_up(rules: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> None:
-    """`ports` are like `6443/tcp`. Everything from `sources` is let in."""
-    for present, commands in (_ufw if rules["kind"] == "ufw" else _firewalld)(rules):
-        if not present:
+class _Ufw:
+    def port_rules(self, ports: Sequence[str], interfaces: Sequence[str]) -> list[Rule]:
+        return [["allow", port.replace("-", ":")] for port in ports]
+
+    def range_rules(self, sources: Sequence[str], pods: Sequence[str]) -> list[Rule]:
+        forwarded = [["route", "allow", direction, cidr] for cidr in pods for direction in ("from", "to")]
+        return [["allow", "from", source] for source in sources] + forwarded
+
+    def missing(self, rules: Sequence[Rule]) -> list[Rule]:
+        added = [line.partition(" comment ")[0].split() for line in run(["ufw", "show", "added"]).stdout.splitlines()]
+        return [rule for rule in rules if ["ufw", *rule] not in added]
+
+    def commands(self, rule: Rule, add: bool) -> list[list[str]]:
+        return [["ufw", *([] if add else ["delete"]), *rule]]
+
+    def files(self, rules: Sequence[Rule]) -> list[str]:
+        return list(UFW_RULES)
+
+
+class _Firewalld:
+    def port_rules(self, ports: Sequence[str], interfaces: Sequence[str]) -> list[Rule]:
+        zones = sorted(set(map(self._zone, interfaces))) if ports else []
+        return [[zone, "port", port] for zone in zones for port in ports]
+
+    def _zone(self, interface: str) -> str:
+        found = run(["firewall-cmd", f"--get-zone-of-interface={interface}"], check=False)
+        return (found if found.returncode == 0 else run(["firewall-cmd", "--get-default-zone"])).stdout.strip()
+
+    def range_rules(self, sources: Sequence[str], pods: Sequence[str]) -> list[Rule]:
+        return [["trusted", "source", source] for source in sources]
+
+    def missing(self, rules: Sequence[Rule]) -> list[Rule]:
+        return [rule for rule in rules if run(self._command(rule, "query", "--permanent"), check=False).returncode]
+
+    def commands(self, rule: Rule, add: bool) -> list[list[str]]:
+        """For the running and the stored set. A reload would drop kube-proxy's rules for a moment."""
+        return [self._command(rule, "add" if add else "remove", *stored) for stored in ([], ["--permanent"])]
+
+    def _command(self, rule: Rule, verb: str, *options: str) -> list[str]:
+        zone, kind, value = rule
+        return ["firewall-cmd", *options, f"--zone={zone}", f"--{verb}-{kind}={value}"]
+
+    def files(self, rules: Sequence[Rule]) -> list[str]:
+        return sorted({f"{ZONES}/{zone}.xml" for zone, _, _ in rules})
+
+
+def open_up(spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> list[str]:
+    """Ports are like `6443/tcp` or `80-89/udp`. Returns the files in which the firewall stores the rules.
+
+    An extra port is closed once it is no longer asked for, but only if it was opened here.
+    """
+    kind = spec["kind"]
+    firewall = _Ufw() if kind == "ufw" else _Firewalld()
+    extra = firewall.port_rules(spec["extra_ports"], spec["extra_interfaces"])
+    wanted = firewall.port_rules(spec["ports"], spec["interfaces"])
+    wanted += firewall.range_rules(spec["sources"], spec["pods"]) + [rule for rule in extra if rule not in wanted]
+
+    def change(rules: Sequence[Rule], add: bool) -> None:
+        for commands in (firewall.commands(rule, add) for rule in rules):
             outcome.change(" ".join(commands[0]))
             for command in () if check_mode else commands:
-                run(command)
+                try:
+                    run(command)
+                except SlipwayError as error:
+                    raise SlipwayError(f"`{' '.join(command)}` was refused. {error}") from None
 
-
-def _ufw(rules: Mapping[str, Any]) -> list[tuple[bool, list[list[str]]]]:
-    added = run(["ufw", "show", "added"]).stdout.splitlines()
-    commands = [["ufw", "allow", port] for port in rules["ports"]]
-    commands += [["ufw", "allow", "from", source] for source in rules["sources"]]
-    return [(" ".join(command) in added, [command]) for command in commands]
-
-
-def _firewalld(rules: Mapping[str, Any]) -> list[tuple[bool, list[list[str]]]]:
-    """Each rule goes into the running and the stored set. A reload would drop kube-proxy's rules for a moment."""
-    zone = run(["firewall-cmd", f"--get-zone-of-interface={rules['interface']}"], check=False)
-    own = [f"--zone={zone.stdout.strip()}"] if zone.returncode == 0 else []
-    wanted = [(own, "port", port) for port in rules["ports"]]
-    wanted += [(["--zone=trusted"], "source", source) for source in rules["sources"]]
-    return [
-        (
-            run(["firewall-cmd", "--permanent", *where, f"--query-{kind}={value}"], check=False).returncode == 0,
-            [["firewall-cmd", *stored, *where, f"--add-{kind}={value}"] for stored in ([], ["--permanent"])],
-        )
-        for where, kind, value in wanted
-    ]
+    opened = _files.read_json(spec["opened_file"], {}).get(kind, [])
+    # Closing comes first: firewalld closes every port of a range, also one that another rule had opened.
+    change([rule for rule in opened if rule not in wanted], add=False)
+    missing = firewall.missing(wanted)
+    ours = [rule for rule in extra if rule in opened or rule in missing]
+    if ours != opened and not check_mode:
+        _files.write_json(spec["opened_file"], {kind: ours})
+    change(missing, add=True)
+    return firewall.files(wanted)

@@ -22,7 +22,8 @@ KUBELET_EXPECTS = {
 
 
 def setting_path(name: str) -> str:
-    return f"/proc/sys/{name.replace('.', '/')}"
+    """As in sysctl.d, a slash stands for a dot in the name of an interface."""
+    return f"/proc/sys/{name.translate(str.maketrans('./', '/.'))}"
 
 
 def load(modules: Sequence[str]) -> None:
@@ -31,7 +32,8 @@ def load(modules: Sequence[str]) -> None:
 
 
 def apply(settings: Mapping[str, str], outcome: Outcome, check_mode: bool) -> None:
-    for name, value in settings.items():
+    # Turning forwarding on drops the routes that routers advertised, except where accept_ra is already 2.
+    for name, value in sorted(settings.items(), key=lambda item: not item[0].endswith(".accept_ra")):
         path = setting_path(name)
         if (_files.read_text(path) or "").strip() == value:
             continue

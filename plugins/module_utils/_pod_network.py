@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Mapping, Sequence
-from ipaddress import IPv4Network
+from ipaddress import IPv6Address, ip_network
 from typing import Any, NamedTuple
 
 from . import _files, _process, _sync_firewall
 from ._errors import SlipwayError
-from ._sync_peers import Peer
+from ._sync_peers import Network, Peer
 
 BACKENDS = ("vxlan", "host-gw")
 DEVICE = "slipway.vx"
@@ -21,6 +22,22 @@ CONFLIST = "/etc/cni/net.d/10-slipway.conflist"
 BANDWIDTH_PLUGIN = "/opt/cni/bin/bandwidth"
 # Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
 IPAM_DIRECTORY = "/run/slipway/ipam"
+# What a tunnel over IPv4 adds to a packet, and the least that a link must carry for IPv6.
+VXLAN_OVERHEAD = 50
+LEAST_IPV6_MTU = 1280
+
+# Gateway and device, by the range that they lead to.
+Routes = dict[str, tuple[str, str]]
+
+
+class Family(NamedTuple):
+    """The pod network in IPv4 or in IPv6."""
+
+    node_ip: str
+    cluster: Network
+    own_range: Network
+    peers: Sequence[Peer]
+    masquerade: bool = True
 
 
 class Outcome(NamedTuple):
@@ -29,12 +46,19 @@ class Outcome(NamedTuple):
     problems: list[str]
 
 
-def mac_for(pod_range: IPv4Network) -> str:
+def mac_for(pod_range: Network) -> str:
     """A locally administered address that every peer can work out for itself."""
     return ":".join(f"{byte:02x}" for byte in b"\x0e\x53" + pod_range.network_address.packed)
 
 
-def conflist(pod_range: IPv4Network, mtu: int, bandwidth: bool) -> str:
+def _next_hop(pod_range: Network, version: int) -> str:
+    """Stands for the node with this IPv4 range, in the tunnel. Nobody asks for it, since its neighbour entry is set."""
+    start = pod_range.network_address
+    return str(start if version == 4 else IPv6Address("fe80::53:0:0") + int(start))
+
+
+def conflist(pod_ranges: Sequence[Network], mtu: int, bandwidth: bool) -> str:
+    ranges = [[{"subnet": str(pod_range)}] for pod_range in pod_ranges]
     plugins: list[dict[str, Any]] = [
         {
             "type": "bridge",
@@ -45,7 +69,7 @@ def conflist(pod_range: IPv4Network, mtu: int, bandwidth: bool) -> str:
             "hairpinMode": True,
             "ipMasq": False,
             "mtu": mtu,
-            "ipam": {"type": "host-local", "dataDir": IPAM_DIRECTORY, "ranges": [[{"subnet": str(pod_range)}]]},
+            "ipam": {"type": "host-local", "dataDir": IPAM_DIRECTORY, "ranges": ranges},
         },
         {"type": "portmap", "capabilities": {"portMappings": True}},
     ]
@@ -71,11 +95,16 @@ def _addresses(name: str, family: str) -> list[str]:
     return [row[3] for row in _rows("ip", family, "-o", "address", "show", "dev", name, "scope", "global")]
 
 
-def _routes() -> dict[str, tuple[str, str]]:
-    """Gateway and device of each of our routes. Asking for the main table alone fails while that is empty."""
-    rows = _rows("ip", "-4", "-o", "route", "show", "table", "all", "proto", PROTOCOL)
-    ours = (row for row in rows if row[0][0].isdigit() and _after(row, "table") in ("", "main"))
-    return {str(IPv4Network(row[0])): (_after(row, "via"), _after(row, "dev")) for row in ours}
+def _routes(versions: Sequence[int]) -> Routes:
+    """Ours. Asking for the main table alone fails while that is empty, and asking for IPv6 where it is off."""
+    found = {}
+    for version in versions:
+        argv = ["ip", f"-{version}", "-o", "route", "show", "table", "all", "proto", PROTOCOL]
+        for row in map(str.split, _process.run(argv, check=version == 4).stdout.splitlines()):
+            if row and _after(row, "table") in ("", "main"):
+                with contextlib.suppress(ValueError):
+                    found[str(ip_network(row[0]))] = (_after(row, "via"), _after(row, "dev"))
+    return found
 
 
 def _batch(program: str, commands: Sequence[str]) -> list[str]:
@@ -104,11 +133,11 @@ def _tunnel_source(network: Mapping[str, Any], node_ip: str) -> str:
     return node_ip if node_ip in held or not held else held[0]
 
 
-def _ensure_device(network: Mapping[str, Any], node_ip: str, own_range: IPv4Network, mtu: int) -> list[str]:
-    mac = mac_for(own_range)
+def _ensure_device(network: Mapping[str, Any], families: Sequence[Family], mtu: int) -> list[str]:
+    mac = mac_for(families[0].own_range)
     tunnel = {
         "id": str(network.get("vni", 1)),
-        "local": _tunnel_source(network, node_ip),
+        "local": _tunnel_source(network, families[0].node_ip),
         "dev": network["interface"],
         "dstport": str(network.get("port", 8472)),
     }
@@ -126,15 +155,21 @@ def _ensure_device(network: Mapping[str, Any], node_ip: str, own_range: IPv4Netw
             ) from None
         changes.append(f"created {DEVICE} on {tunnel['dev']} with MTU {mtu}")
         link = _link(DEVICE)
-    wanted, held = f"{own_range.network_address}/32", _addresses(DEVICE, "-4")
-    commands = [f"address delete {address} dev {DEVICE}" for address in held if address != wanted]
-    if wanted not in held:
-        commands.append(f"address add {wanted} dev {DEVICE}")
+    commands = [command for family in families for command in _address_commands(family.own_range)]
     if "UP" not in link[2].strip("<>").split(","):
         commands.append(f"link set dev {DEVICE} up")
     if commands:
         _process.run(["ip", "-batch", "-"], input="\n".join(commands) + "\n")
     return changes + commands
+
+
+def _address_commands(own_range: Network) -> list[str]:
+    """What the host itself sends into the tunnel comes from the first address of its range."""
+    wanted, held = f"{own_range.network_address}/{own_range.max_prefixlen}", _addresses(DEVICE, f"-{own_range.version}")
+    commands = [f"address delete {address} dev {DEVICE}" for address in held if address != wanted]
+    if wanted not in held:
+        commands.append(f"address add {wanted} dev {DEVICE}{' nodad' if own_range.version == 6 else ''}")
+    return commands
 
 
 def _forwarding_commands(peers: Sequence[Peer]) -> list[str]:
@@ -145,9 +180,9 @@ def _forwarding_commands(peers: Sequence[Peer]) -> list[str]:
     return stale + new
 
 
-def _neighbour_commands(peers: Sequence[Peer]) -> list[str]:
-    wanted = {str(peer.pod_range.network_address): mac_for(peer.pod_range) for peer in peers}
-    rows = _rows("ip", "-4", "neigh", "show", "dev", DEVICE, "nud", "permanent")
+def _neighbour_commands(peers: Sequence[Peer], version: int) -> list[str]:
+    wanted = {_next_hop(peer.pod_range, version): mac_for(peer.pod_range) for peer in peers}
+    rows = _rows("ip", f"-{version}", "neigh", "show", "dev", DEVICE, "nud", "permanent")
     held = {row[0]: _after(row, "lladdr") for row in rows}
     return [f"neigh del {address} dev {DEVICE}" for address in held if address not in wanted] + [
         f"neigh replace {address} lladdr {mac} dev {DEVICE} nud permanent"
@@ -156,52 +191,73 @@ def _neighbour_commands(peers: Sequence[Peer]) -> list[str]:
     ]
 
 
-def _route_commands(wanted: Mapping[str, tuple[str, str]]) -> list[str]:
-    held = _routes()
+def _route_commands(wanted: Routes, versions: Sequence[int]) -> list[str]:
+    held = _routes(versions)
     commands = [f"route del {target} proto {PROTOCOL}" for target in held if target not in wanted]
     for target, (gateway, device) in wanted.items():
         if held.get(target) != (gateway, device):
-            onlink = " onlink" if device == DEVICE else ""
+            onlink = " onlink" if device == DEVICE and ":" not in gateway else ""
             commands.append(f"route replace {target} via {gateway} dev {device} proto {PROTOCOL}{onlink}")
     return commands
 
 
-def converge(
-    network: Mapping[str, Any], node_ip: str, cluster: IPv4Network, own_range: IPv4Network, peers: Sequence[Peer]
-) -> Outcome:
-    """Change only what differs. A peer that cannot be routed is a problem; a fault of this host is an error."""
+def _mtu(network: Mapping[str, Any], families: Sequence[Family]) -> int:
     interface = network["interface"]
     uplink = _link(interface)
     if not uplink:
         raise SlipwayError(f"The pod network's interface {interface} does not exist. Check flannel-iface and node-ip.")
-    tunnelled = network["backend"] == "vxlan"
-    overhead = (70 if ":" in node_ip else 50) if tunnelled else 0
-    mtu = network.get("mtu") or min(int(_after(uplink, "mtu")), 65535) - overhead
+    overhead = VXLAN_OVERHEAD + (20 if ":" in families[0].node_ip else 0) if network["backend"] == "vxlan" else 0
+    mtu: int = network.get("mtu") or min(int(_after(uplink, "mtu")), 65535) - overhead
+    if len(families) > 1 and mtu < LEAST_IPV6_MTU:
+        raise SlipwayError(f"Pods would get an MTU of {mtu}, and IPv6 needs {LEAST_IPV6_MTU}. Raise {interface}'s.")
+    return mtu
+
+
+def _firewall(family: Family, tunnelled: bool) -> list[str]:
+    if family.masquerade:
+        return _sync_firewall.ensure(str(family.cluster))
+    # A node would get a pod's packet outside the tunnel and answer inside it, which reverse path filters forbid.
+    nodes = sorted({str(ip_network(peer.address)) for peer in family.peers}) if tunnelled else []
+    return _sync_firewall.ensure(str(family.cluster), only_to=nodes)
+
+
+def converge(network: Mapping[str, Any], ipv4: Family, ipv6: Family | None = None) -> Outcome:
+    """Change only what differs. A peer that cannot be routed is a problem; a fault of this host is an error.
+
+    One tunnel carries both families, between the nodes' IPv4 addresses.
+    """
+    families = [ipv4, ipv6] if ipv6 else [ipv4]
+    versions = [family.cluster.version for family in families]
+    peers = [peer for family in families for peer in family.peers]
+    interface, tunnelled, mtu = network["interface"], network["backend"] == "vxlan", _mtu(network, families)
 
     if tunnelled:
-        changes = _ensure_device(network, node_ip, own_range, mtu)
-        forwarding, commands = _forwarding_commands(peers), _neighbour_commands(peers)
-        wanted = {str(peer.pod_range): (str(peer.pod_range.network_address), DEVICE) for peer in peers}
+        changes = _ensure_device(network, families, mtu)
+        forwarding = _forwarding_commands(ipv4.peers)
+        commands = [command for version in versions for command in _neighbour_commands(ipv4.peers, version)]
+        ends = {peer.name: peer.pod_range for peer in ipv4.peers}
+        peers = [peer for peer in peers if peer.name in ends]
+        wanted = {str(peer.pod_range): (_next_hop(ends[peer.name], peer.pod_range.version), DEVICE) for peer in peers}
     else:
         changes, forwarding, commands = _delete_link(DEVICE), [], []
         wanted = {str(peer.pod_range): (peer.address, interface) for peer in peers}
-    commands += _route_commands(wanted)
+    commands += _route_commands(wanted, versions)
     problems = _batch("bridge", forwarding) + _batch("ip", commands)
 
-    held = _routes() if problems else wanted
-    routed = []
+    held = _routes(versions) if problems else wanted
+    routed = {peer.name for peer in peers}
     for peer in peers:
-        if held.get(str(peer.pod_range)) == wanted[str(peer.pod_range)]:
-            routed.append(peer.name)
-        else:
+        if held.get(str(peer.pod_range)) != wanted[str(peer.pod_range)]:
+            routed.discard(peer.name)
             hint = "" if tunnelled else f" host-gw needs every node on the subnet of {interface}; vxlan does not."
             problems.append(f"Node {peer.name} at {peer.address} is not routed.{hint}")
     if (forwarding or commands) and not problems:
         changes.append(f"updated routes ({len(routed)} in place)")
 
-    changes += _sync_firewall.ensure(str(cluster))
+    changes += [change for family in families for change in _firewall(family, tunnelled)]
     # Last, because this file is what makes the node Ready.
-    text = network.get("cni_conf") or conflist(own_range, mtu, os.path.exists(BANDWIDTH_PLUGIN))
+    own_ranges = [family.own_range for family in families]
+    text = network.get("cni_conf") or conflist(own_ranges, mtu, os.path.exists(BANDWIDTH_PLUGIN))
     if _files.write(CONFLIST, text, 0o644):
         changes.append(f"wrote {CONFLIST}")
     return Outcome(sorted(routed), changes, problems)
@@ -211,7 +267,7 @@ def remove(bridge: bool = False) -> list[str]:
     """Take away what converge made, and the pods' bridge if asked. Returns a line for each change."""
     changes = [f"removed {CONFLIST}"] if _files.remove(CONFLIST) else []
     if _process.which("ip"):
-        commands = _route_commands({})
+        commands = _route_commands({}, (4, 6))
         for complaint in _batch("ip", commands):
             raise SlipwayError(complaint)
         changes += commands + _delete_link(DEVICE) + (_delete_link(BRIDGE) if bridge else [])

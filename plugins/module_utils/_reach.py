@@ -6,6 +6,7 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from ._balancer import join
 from ._errors import SlipwayError
 from ._outcome import Outcome
 
@@ -17,7 +18,7 @@ def blocked(spec: dict[str, Any], check_mode: bool) -> Outcome:
     with ThreadPoolExecutor(PARALLEL) as pool:
         causes = list(pool.map(lambda target: _cause(target["address"], target["port"]), spec["targets"]))
     closed = [
-        f"{target['host']} at {target['address']}:{target['port']} ({cause})"
+        f"{target['host']} at {join(target['address'], target['port'])} ({cause})"
         for target, cause in zip(spec["targets"], causes)
         if cause
     ]

@@ -9,7 +9,18 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _files, _layout, _mounts, _pod_network, _reset_data, _reset_pods, _reset_rules, _stamps, _systemd
+from . import (
+    _files,
+    _layout,
+    _mounts,
+    _network_manager,
+    _pod_network,
+    _reset_data,
+    _reset_pods,
+    _reset_rules,
+    _stamps,
+    _systemd,
+)
 from ._layout import Layout
 from ._outcome import Outcome
 from ._process import run
@@ -53,6 +64,7 @@ def reset(spec: dict[str, Any], check_mode: bool) -> Outcome:
     layout = Layout(record["data_dir"])
     directories = [_layout.KUBELET_DIR, *POD_LOGS, *_end_pods(record, outcome)]
     _pod_network.remove(bridge=True)
+    _network_manager.forget()
     _reset_rules.remove(_layout.program("kubernetes", record["versions"]["kubernetes"], "kube-proxy"))
     _remove_units()
     remove_kubeconfigs(layout, outcome)

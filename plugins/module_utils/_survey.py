@@ -21,8 +21,10 @@ from . import (
     _installed,
     _kernel,
     _layout,
+    _network_manager,
     _packages,
     _pem,
+    _resolvers,
     _stamps,
     _survey_cluster,
     _systemd,
@@ -51,7 +53,6 @@ RIVAL_FILES = {
     "/etc/kubernetes/kubelet.conf": "kubeadm",
     "/etc/kubernetes/manifests/kube-apiserver.yaml": "kubeadm",
 }
-RESOLVER_FILES = ("/etc/resolv.conf", "/run/systemd/resolve/resolv.conf")
 
 
 def survey(spec: dict[str, Any], check_mode: bool) -> Outcome:
@@ -100,7 +101,8 @@ def _machine() -> dict[str, Any]:
         "addresses": _addresses.addresses(),
         "default_interface": _addresses.default_interface(),
         "listeners": _addresses.foreign_listeners(),
-        "resolvers": {path: _nameservers(path) for path in RESOLVER_FILES},
+        "resolvers": {path: _resolvers.nameservers(_text(path)) for path in _resolvers.FILES},
+        "network_manager": _network_manager.installed(),
         "logins": [
             {"home": user.pw_dir, "uid": user.pw_uid, "gid": user.pw_gid}
             for user in dict.fromkeys((pwd.getpwuid(0), login))
@@ -170,10 +172,6 @@ def _group_id(name: str) -> int | None:
         return int(name) if name.isdecimal() else grp.getgrnam(name).gr_gid
     except KeyError:
         return None
-
-
-def _nameservers(path: str) -> list[str]:
-    return [row[1] for row in map(str.split, _text(path).splitlines()) if len(row) > 1 and row[0] == "nameserver"]
 
 
 def _text(path: str) -> str:

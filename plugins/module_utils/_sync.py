@@ -7,7 +7,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from . import _balancer, _files, _pod_network, _process, _sync_peers, _sync_settings
@@ -51,6 +51,13 @@ def load_settings(path: str) -> dict[str, Any]:
         raise SlipwayError(f"{path}: node_ip must be one address and cluster_cidr one IPv4 range: {error}") from None
     if backend == "host-gw" and ":" in settings["node_ip"]:
         raise SlipwayError(f"{path}: host-gw needs an IPv4 node_ip. Use the vxlan backend.")
+    if "ipv6" in settings:
+        ipv6 = _sync_settings.require(settings["ipv6"], f"ipv6 in {path}", "node_ip", "cluster_cidr", "masquerade")
+        try:
+            ipaddress.IPv6Address(ipv6["node_ip"])
+            ipaddress.IPv6Network(ipv6["cluster_cidr"], strict=False)
+        except ValueError as error:
+            raise SlipwayError(f"{path}: ipv6 must have one IPv6 address and one IPv6 range: {error}") from None
     return settings
 
 
@@ -165,20 +172,34 @@ class Service:
             return []
         if name not in nodes or not nodes[name].pod_cidr:
             return [f"Waiting for Node {name} to be registered and given a pod range."]
-        cluster = ipaddress.IPv4Network(self.settings["cluster_cidr"], strict=False)
-        own_range = _sync_peers.range_within(nodes[name].pod_cidr, cluster)
-        if own_range is None:
-            return [
-                f"This node's range {nodes[name].pod_cidr} is outside cluster-cidr {cluster}. "
-                f"Delete Node {name} and restart its kubelet to get another."
-            ]
-        node_ip, external = self.settings["node_ip"], bool(network.get("external"))
-        peers, refused = _sync_peers.choose(nodes.values(), name, node_ip, own_range, cluster, external)
-        outcome = _pod_network.converge(network, node_ip, cluster, own_range, peers)
+        external = bool(network.get("external"))
+        ipv4, refused = self._family(self.settings, nodes.values(), external)
+        ipv6 = None
+        if "ipv6" in self.settings:
+            # The tunnel runs over IPv4, so only host-gw sends anything to an external IPv6 address.
+            direct = external and network["backend"] == "host-gw"
+            ipv6, more = self._family(self.settings["ipv6"], _sync_peers.in_ipv6(nodes.values()), direct)
+            refused += more
+        outcome = _pod_network.converge(network, ipv4, ipv6)
         for change in outcome.changes:
             log(f"Pod network: {change}")
         self._network_in_place, self._peers = True, outcome.routed
         return refused + outcome.problems
+
+    def _family(
+        self, settings: Mapping[str, Any], nodes: Collection[_sync_peers.Node], external: bool
+    ) -> tuple[_pod_network.Family, list[str]]:
+        name, node_ip = self.settings["node_name"], settings["node_ip"]
+        cluster = ipaddress.ip_network(settings["cluster_cidr"], strict=False)
+        given = next(node.pod_cidr for node in nodes if node.name == name)
+        own_range = _sync_peers.range_within(given, cluster)
+        if own_range is None:
+            fault = f"This node's range {given} is outside" if given else "This node has no range in"
+            raise SlipwayError(
+                f"{fault} cluster-cidr {cluster}. Delete Node {name} and restart its kubelet to get another."
+            )
+        peers, refused = _sync_peers.choose(nodes, name, node_ip, own_range, cluster, external)
+        return _pod_network.Family(node_ip, cluster, own_range, peers, settings.get("masquerade", True)), refused
 
     def _keep_kube_proxy(self, text: str | None) -> list[str]:
         if text is None:

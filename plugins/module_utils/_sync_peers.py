@@ -5,8 +5,10 @@ from __future__ import annotations
 import bisect
 import ipaddress
 from collections.abc import Iterable, Mapping
-from ipaddress import IPv4Network
-from typing import Any, NamedTuple
+from ipaddress import IPv4Network, IPv6Network
+from typing import Any, NamedTuple, Union
+
+Network = Union[IPv4Network, IPv6Network]
 
 
 class Node(NamedTuple):
@@ -17,11 +19,12 @@ class Node(NamedTuple):
     pod_cidr: str
     internal: tuple[str, ...]
     external: tuple[str, ...]
+    pod_cidr6: str = ""
 
 
 class Peer(NamedTuple):
     name: str
-    pod_range: IPv4Network
+    pod_range: Network
     address: str
 
 
@@ -35,18 +38,25 @@ def summarise(node: Mapping[str, Any]) -> Node:
         pod_cidr=next((cidr for cidr in ranges if ":" not in cidr), ranges[0]),
         internal=tuple(entry["address"] for entry in addresses if entry["type"] == "InternalIP"),
         external=tuple(entry["address"] for entry in addresses if entry["type"] == "ExternalIP"),
+        pod_cidr6=next((cidr for cidr in ranges if ":" in cidr), ""),
     )
 
 
-def range_within(cidr: str, cluster: IPv4Network) -> IPv4Network | None:
+def in_ipv6(nodes: Iterable[Node]) -> list[Node]:
+    """The same nodes, for choosing among their IPv6 ranges."""
+    return [node._replace(pod_cidr=node.pod_cidr6) for node in nodes]
+
+
+def range_within(cidr: str, cluster: Network) -> Network | None:
     try:
-        pod_range = IPv4Network(cidr, strict=False)
+        pod_range = type(cluster)(cidr, strict=False)
     except ValueError:
         return None
-    return pod_range if pod_range.subnet_of(cluster) else None
+    inside = pod_range.network_address in cluster and pod_range.prefixlen >= cluster.prefixlen
+    return pod_range if inside and "%" not in cidr else None
 
 
-def _usable_address(candidates: Iterable[str], node_ip: str, cluster: IPv4Network) -> str | None:
+def _usable_address(candidates: Iterable[str], node_ip: str, cluster: Network) -> str | None:
     own = ipaddress.ip_address(node_ip)
     for text in candidates:
         try:
@@ -61,7 +71,7 @@ def _usable_address(candidates: Iterable[str], node_ip: str, cluster: IPv4Networ
 
 
 def choose(
-    nodes: Iterable[Node], node_name: str, node_ip: str, own_range: IPv4Network, cluster: IPv4Network, external: bool
+    nodes: Iterable[Node], node_name: str, node_ip: str, own_range: Network, cluster: Network, external: bool
 ) -> tuple[list[Peer], list[str]]:
     """The peers to route, and why any other node that has a range is left out. Of two claims the older wins."""
     peers, problems = [], []

@@ -1,5 +1,5 @@
 import json
-from ipaddress import IPv4Network
+from ipaddress import IPv4Network, IPv6Network
 from pathlib import Path
 from subprocess import CompletedProcess
 
@@ -9,6 +9,8 @@ from ansible_collections.slipway.k8s.plugins.module_utils._errors import Slipway
 from ansible_collections.slipway.k8s.plugins.module_utils._sync_peers import Peer
 
 PEER = Peer("two", IPv4Network("10.42.2.0/24"), "192.0.2.12")
+PEER6 = Peer("two", IPv6Network("fd00:42:0:2::/64"), "2001:db8::12")
+IPV6 = _pod_network.Family("2001:db8::11", IPv6Network("fd00:42::/56"), IPv6Network("fd00:42:0:1::/64"), [PEER6])
 ROUTES = "ip -4 -o route show table all proto 117"
 # What the programs print on a node that is in order and has one peer.
 IN_ORDER = {
@@ -53,9 +55,10 @@ def host(monkeypatch, tmp_path):
     return host
 
 
-def converge(peers=(PEER,), **options):
+def converge(peers=(PEER,), ipv6=None, **options):
     network = {"backend": "vxlan", "interface": "eth0", **options}
-    return _pod_network.converge(network, "192.0.2.11", IPv4Network("10.42.0.0/16"), IPv4Network("10.42.1.0/24"), peers)
+    ipv4 = _pod_network.Family("192.0.2.11", IPv4Network("10.42.0.0/16"), IPv4Network("10.42.1.0/24"), peers)
+    return _pod_network.converge(network, ipv4, ipv6)
 
 
 def plugins():
@@ -128,3 +131,42 @@ def test_removal_takes_the_bridge_only_on_request(host, bridge):
     assert ("ip link delete dev cni0" in host.changes) == bridge
     assert {"route del 10.42.2.0/24 proto 117", "iptables -t nat -X SLIPWAY-POSTROUTING"} <= set(host.changes)
     assert not Path(_pod_network.CONFLIST).exists()
+
+
+def test_ipv6_shares_the_tunnel(host):
+    assert converge(ipv6=IPV6).routed == ["two"]
+    assert host.changes[:3] == [
+        "address add fd00:42:0:1::/128 dev slipway.vx nodad",
+        "neigh replace fe80::53:a2a:200 lladdr 0e:53:0a:2a:02:00 dev slipway.vx nud permanent",
+        "route replace fd00:42:0:2::/64 via fe80::53:a2a:200 dev slipway.vx proto 117",
+    ]
+    assert plugins()[0]["ipam"]["ranges"] == [[{"subnet": "10.42.1.0/24"}], [{"subnet": "fd00:42:0:1::/64"}]]
+
+
+def test_a_peer_with_no_end_of_the_tunnel_loses_its_ipv6_route(host):
+    host.prints[ROUTES.replace("-4", "-6")] = "fd00:42:0:2::/64 via fe80::53:a2a:200 dev slipway.vx metric 1024"
+    assert converge([], IPV6).routed == []
+    assert "route del fd00:42:0:2::/64 proto 117" in host.changes
+
+
+def test_host_gw_routes_ipv6_to_the_peers_ipv6_address(host):
+    converge(ipv6=IPV6, backend="host-gw")
+    assert "route replace fd00:42:0:2::/64 via 2001:db8::12 dev eth0 proto 117" in host.changes
+
+
+@pytest.mark.parametrize(
+    ("backend", "masquerade", "matches"),
+    [("vxlan", True, [""]), ("vxlan", False, [" -d 2001:db8::12/128"]), ("host-gw", False, [])],
+)
+def test_ipv6_is_masqueraded_on_request_and_towards_nodes_beside_the_tunnel(host, backend, masquerade, matches):
+    converge(ipv6=IPV6._replace(masquerade=masquerade), backend=backend)
+    assert [line for line in host.changes if "MASQUERADE" in line] == [
+        f"-A SLIPWAY-POSTROUTING -s fd00:42::/56{match} -j MASQUERADE --random-fully" for match in matches
+    ]
+    assert "ip6tables -t nat -A POSTROUTING -j SLIPWAY-POSTROUTING" in host.changes
+
+
+def test_a_link_too_small_for_ipv6_is_explained(host):
+    host.prints["ip -d -o link show dev eth0"] = "2: eth0: <UP> mtu 1300"
+    with pytest.raises(SlipwayError, match="MTU of 1250"):
+        converge(ipv6=IPV6)

@@ -119,3 +119,20 @@ def test_bad_settings_are_explained(settings, tmp_path, change, message):
     (tmp_path / "settings").write_text(json.dumps({**settings, **change}))
     with pytest.raises(SlipwayError, match=message):
         _sync.load_settings(str(tmp_path / "settings"))
+
+
+def test_a_dual_stack_node_needs_a_range_in_each_family(settings):
+    ipv6 = {"node_ip": "2001:db8::11", "cluster_cidr": "fd00:42::/56", "masquerade": False}
+    service = _sync.Service({**settings, "ipv6": ipv6})
+    assert "no range in cluster-cidr fd00:42::/56" in step(service, nodes=node("me", "10.42.1.0/24"))["problem"]
+
+    def dual(name, number, ipv6_range):
+        addresses = [{"type": "InternalIP", "address": f"{start}1{number}"} for start in ("2001:db8::", "192.0.2.")]
+        spec = {"podCIDRs": [ipv6_range, f"10.42.{number}.0/24"]}
+        return _sync_peers.summarise({"metadata": {"name": name}, "spec": spec, "status": {"addresses": addresses}})
+
+    nodes = [dual("me", 1, "fd00:42:0:1::/64"), dual("two", 2, "fd00:42:0:2::/64"), dual("odd", 3, "fd00:9::/64")]
+    assert "fd00:9::/64 is outside" in step(service, nodes={each.name: each for each in nodes})["problem"]
+    _, first, second = _pod_network.converge.call_args.args
+    assert ([peer.address for peer in first.peers], first.masquerade) == (["192.0.2.13", "192.0.2.12"], True)
+    assert ([peer.address for peer in second.peers], second.masquerade) == (["2001:db8::12"], False)

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from ipaddress import IPv4Address, IPv4Network
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any
 
 from .. import _tokens
 from .merge import Given
 from .names import MAX_NODE_NAME
+from .network import of_family
 from .report import Report
 from .table import BY_NAME
 
 _NODE_PORTS = {10248: "the kubelet", 10249: "kube-proxy", 10250: "the kubelet", 10256: "kube-proxy"}
 _SERVER_PORTS = {2379: "etcd", 2380: "etcd", 2381: "etcd", 10257: "the controller manager", 10259: "the scheduler"}
-_UNUSABLE = tuple(map(IPv4Network, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4")))
+_UNUSABLE = tuple(
+    map(ip_network, ("0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/4", "::/8", "fe80::/10", "ff00::/8"))
+)
 _OWN_CONTAINERD = (
     "selinux",
     "snapshotter",
@@ -25,6 +28,8 @@ _OWN_CONTAINERD = (
 _RANGE_KEYS = {"cluster-cidr", "service-cidr", "cluster-dns"}
 _ID_SUFFIX = len("-0123abcd")
 _DNS_OFFSET = 10
+_NODE_MASKS = {4: 24, 6: 64}
+_NEEDS_IPV4 = "IPv6 alone is not supported, because etcd and the tunnel between nodes use IPv4."
 
 
 class _Host:
@@ -41,7 +46,7 @@ class _Host:
 
 
 def dns_address(service_range: str) -> str:
-    network = IPv4Network(service_range)
+    network = ip_network(service_range)
     return str(network[min(_DNS_OFFSET, network.num_addresses - 1)])
 
 
@@ -68,11 +73,16 @@ def _check_node(host: _Host) -> None:
         longest = MAX_NODE_NAME - _ID_SUFFIX
         host.fault("node-name", "node-name leaves no room for with-node-id.", f"Use {longest} characters at most.")
     for key in ("node-ip", "cluster-cidr", "service-cidr"):
-        if len(host[key]) > 1:
-            host.fault(key, f"{key} takes one IPv4 value, and has {', '.join(host[key])}.", "Keep one.")
+        written = ", ".join(host[key])
+        if len({":" in item for item in host[key]}) < len(host[key]):
+            host.fault(key, f"{key} takes one IPv4 and one IPv6 value at most, and has {written}.", "Keep one of each.")
+        elif host[key] and not of_family(host[key], 4):
+            host.fault(key, f"{key} has only {written}. {_NEEDS_IPV4}", "Add an IPv4 value, for dual stack.")
     for key, addresses in (("node-ip", host["node-ip"]), ("advertise-address", [host["advertise-address"]])):
-        if any(address.startswith("127.") for address in addresses):
-            host.fault(key, f"{key} is a loopback address.", "Give one that other hosts can reach.")
+        for address in map(ip_address, filter(None, addresses)):
+            if address.is_loopback or (address.version == 6 and address.is_link_local):
+                kind = "loopback" if address.is_loopback else "link-local"
+                host.fault(key, f"{key} is a {kind} address.", "Give one that other hosts can reach.")
 
 
 def _check_ports(host: _Host, role: str) -> None:
@@ -98,32 +108,57 @@ def _check_runtime(host: _Host, registries_origin: str) -> None:
 
 
 def _check_ranges(host: _Host) -> None:
-    pods, services = IPv4Network(host["cluster-cidr"][0]), IPv4Network(host["service-cidr"][0])
-    for key, network in (("cluster-cidr", pods), ("service-cidr", services)):
-        if any(network.overlaps(unusable) for unusable in _UNUSABLE):
-            host.fault(key, f"{key} {network} holds addresses that cannot be routed.", "Choose a private range.")
-    if pods.overlaps(services):
-        problem = f"cluster-cidr {pods} overlaps service-cidr {services}."
-        host.fault("cluster-cidr service-cidr", problem, "Choose ranges that are apart.")
-    if not 12 <= services.prefixlen <= 28:
-        size = "large" if services.prefixlen < 12 else "small"
-        host.fault("service-cidr", f"service-cidr {services} is too {size}.", "Use a prefix from /12 to /28.")
-    mask = _node_mask(host["kube-controller-manager-arg"])
+    for version in (4, 6):
+        pods, services = (of_family(host[key], version) for key in ("cluster-cidr", "service-cidr"))
+        if pods:
+            _check_pod_range(host, ip_network(pods))
+        if services:
+            _check_service_range(host, ip_network(services))
+        if pods and services and ip_network(pods).overlaps(ip_network(services)):
+            problem = f"cluster-cidr {pods} overlaps service-cidr {services}."
+            host.fault("cluster-cidr service-cidr", problem, "Choose ranges that are apart.")
+        if services and not pods and version == 6:
+            problem = f"service-cidr has {services}, but pods have no IPv6 addresses."
+            host.fault("cluster-cidr service-cidr", problem, "Add an IPv6 range to cluster-cidr.")
+        # The user's own DNS may be anywhere, such as at a link-local address on each node.
+        if "coredns" not in host["disable"] and (address := of_family(host["cluster-dns"], version)):
+            _check_dns(host, address, services)
+
+
+def _check_routable(host: _Host, key: str, network: IPv4Network | IPv6Network) -> None:
+    if any(network.overlaps(unusable) for unusable in _UNUSABLE):
+        host.fault(key, f"{key} {network} holds addresses that cannot be routed.", "Choose a private range.")
+
+
+def _check_pod_range(host: _Host, pods: IPv4Network | IPv6Network) -> None:
+    _check_routable(host, "cluster-cidr", pods)
+    mask = _NODE_MASKS[pods.version]
+    for argument in host["kube-controller-manager-arg"]:
+        name, _, value = argument.lstrip("-").partition("=")
+        if name == "node-cidr-mask-size" and pods.version == 6:
+            problem = "The controller manager takes no node-cidr-mask-size in a dual-stack cluster."
+            host.fault("kube-controller-manager-arg", problem, f"Use {name}-ipv4 and {name}-ipv6.")
+        elif name in ("node-cidr-mask-size", f"node-cidr-mask-size-ipv{pods.version}"):
+            mask = int(value) if value in map(str, range(1, pods.max_prefixlen + 1)) else mask
     if not mask - 16 <= pods.prefixlen <= mask:
         problem = f"cluster-cidr {pods} cannot be divided into a /{mask} for each node."
         host.fault("cluster-cidr", problem, f"Use a prefix from /{max(mask - 16, 1)} to /{mask}.")
-    if "coredns" in host["disable"]:
-        return  # The user's own DNS may be anywhere, such as at a link-local address on each node.
-    for address in map(IPv4Address, host["cluster-dns"][:1]):
-        if not services.network_address + 1 < address < services.broadcast_address:
-            problem = f"cluster-dns {address} is not a free address of service-cidr {services}."
-            host.fault("cluster-dns", problem, f"Remove it to get {dns_address(str(services))}.")
 
 
-def _node_mask(arguments: tuple[str, ...]) -> int:
-    mask = 24
-    for argument in arguments:
-        name, _, value = argument.lstrip("-").partition("=")
-        if name in ("node-cidr-mask-size", "node-cidr-mask-size-ipv4") and value in map(str, range(1, 33)):
-            mask = int(value)
-    return mask
+def _check_service_range(host: _Host, services: IPv4Network | IPv6Network) -> None:
+    _check_routable(host, "service-cidr", services)
+    widest, narrowest = services.max_prefixlen - 20, services.max_prefixlen - 4
+    if not widest <= services.prefixlen <= narrowest:
+        problem = f"service-cidr {services} is too {'large' if services.prefixlen < widest else 'small'}."
+        host.fault("service-cidr", problem, f"Use a prefix from /{widest} to /{narrowest}.")
+
+
+def _check_dns(host: _Host, address: str, services: str) -> None:
+    if not services:
+        problem = f"cluster-dns has {address}, but service-cidr has no range in that family."
+        host.fault("cluster-dns", problem, "Remove the address, or add a range.")
+        return
+    network = ip_network(services)
+    if not int(network.network_address) + 1 < int(ip_address(address)) < int(network.broadcast_address):
+        problem = f"cluster-dns {address} is not a free address of service-cidr {services}."
+        host.fault("cluster-dns", problem, f"Remove it to get {dns_address(services)}.")

@@ -51,7 +51,6 @@ DECLINED: tuple[Option, ...] = (
             alternative="Remove it: the distribution's packages are installed and used."),
     vpn("vpn-auth", "text", environment="K3S_VPN_AUTH", secret=True),
     vpn("vpn-auth-file", "text", environment="K3S_VPN_AUTH_FILE"),
-    refused("flannel-ipv6-masq", "bool", reason="Pods have IPv4 addresses only.", alternative="Remove it."),
     refused("servicelb-namespace", "text", default="kube-system", reason="ServiceLB is not installed.",
             alternative="Install MetalLB or kube-vip for LoadBalancer Services."),
     refused("default-local-storage-path", "text", reason="No storage provisioner is installed.",

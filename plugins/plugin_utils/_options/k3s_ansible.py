@@ -18,6 +18,7 @@ STAND_INS = {
     "slipway_api_endpoint": "api_endpoint",
     "slipway_registries": "registries_config_yaml",
     "slipway_kubeconfig": "kubeconfig",
+    "slipway_manage_firewall": "manage_firewall",
 }
 PORT = "api_port"
 SERVICE_ENVIRONMENT = "extra_service_envs"
@@ -35,7 +36,6 @@ MEANINGS = {
     "k3s_server_location": f"The option `data-dir`. `{K3S_DATA_DIR}` counts as unset.",
     "cluster_context": "The context's name in exported kubeconfigs.",
     "user_kubectl": "Gives the login user on servers a kubeconfig.",
-    "manage_firewall": "Opens the cluster's ports in an active ufw or firewalld.",
     "server_group": "The name of the group of servers.",
     "agent_group": "The name of the group of agents.",
 }
@@ -104,10 +104,9 @@ def conveniences(variables: Mapping[str, Any], report: Report) -> dict[str, Any]
     """Fields of `Variables`. They touch files outside the cluster, so only a whole inventory turns them on."""
     whole = "k3s_version" in variables or "api_endpoint" in variables
     fields: dict[str, Any] = {"user_kubectl": whole, "manage_firewall": whole}
-    for name in ("user_kubectl", "manage_firewall"):
-        if not scalars.is_empty(variables.get(name)):
-            with report.reading(name):
-                fields[name] = scalars.boolean(variables[name])
+    if not scalars.is_empty(variables.get("user_kubectl")):
+        with report.reading("user_kubectl"):
+            fields["user_kubectl"] = scalars.boolean(variables["user_kubectl"])
     if not scalars.is_empty(variables.get("cluster_context")):
         with report.reading("cluster_context"):
             fields["context"] = scalars.text(variables["cluster_context"])

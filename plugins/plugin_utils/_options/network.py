@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import ipaddress
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from . import scalars
 from .report import Invalid, shown
 
 _DNS_LABEL = re.compile(r"[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?")
-_IPV4_ONLY = "Nodes, pods and Services use IPv4 only."
+_PORTS = re.compile(r"([0-9]+)(?: *[-:] *([0-9]+))?(?: */ *(tcp|udp))?")
+MOST_FIREWALL_PORTS = 200
 
 
 def _parse_address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
@@ -31,26 +33,41 @@ def address(value: Any) -> str:
     return str(parsed)
 
 
-def ipv4(value: Any) -> str:
-    text = address(value)
-    if ":" in text:
-        raise Invalid(f"{text} is an IPv6 address. {_IPV4_ONLY}", "Give an IPv4 address alone.")
-    return text
-
-
 def listen_address(value: Any) -> str:
-    return "0.0.0.0" if scalars.text(value) == "0.0.0.0" else ipv4(value)
+    text = scalars.text(value)
+    parsed = _parse_address(text)
+    return str(parsed) if parsed is not None and parsed.is_unspecified else address(text)
 
 
 def address_range(value: Any) -> str:
     text = scalars.text(value)
     try:
-        parsed = ipaddress.ip_network(text if "/" in text else "", strict=False)
+        parsed = ipaddress.ip_network(text if "/" in text and "%" not in text else "", strict=False)
     except ValueError:
         raise Invalid(f"{shown(text)} is not a range of addresses.", "Write it as 10.42.0.0/16.") from None
-    if parsed.version == 6:
-        raise Invalid(f"{parsed} is an IPv6 range. {_IPV4_ONLY}", "Give one IPv4 range alone.")
     return str(parsed)
+
+
+def of_family(items: Iterable[str], version: int) -> str:
+    """The first address or range in IPv4, or in IPv6. Empty if there is none."""
+    return next((item for item in items if (":" in item) == (version == 6)), "")
+
+
+def firewall_ports(value: Any) -> tuple[str, ...]:
+    """Each as `80/tcp` or `30000-32767/udp`."""
+    written = [item for item in (value if isinstance(value, list) else [value]) if not scalars.is_empty(item)]
+    items = [part for item in written for part in scalars.comma_separated(str(item) if type(item) is int else item)]
+    if len(items) > MOST_FIREWALL_PORTS:
+        raise Invalid(f"There are more than {MOST_FIREWALL_PORTS} entries.", "Join them into ranges, as 8000-8999/tcp.")
+    return tuple(dict.fromkeys(map(_firewall_port, items)))
+
+
+def _firewall_port(text: str) -> str:
+    match = _PORTS.fullmatch(text.lower())
+    if not match:
+        raise Invalid(f"{shown(text)} is not a port.", "Write it as 80/tcp, 53/udp or 30000-32767/tcp.")
+    low, high = scalars.port_range(f"{match[1]}-{match[2] or match[1]}").split("-")
+    return f"{low if low == high else f'{low}-{high}'}/{match[3] or 'tcp'}"
 
 
 def is_dns_name(text: str) -> bool:

@@ -52,7 +52,7 @@ from the latest source counts, and within a source the first of the three.
 - A single value serves as a list. Items are also split at commas, except in `*-arg` options.
 - In `*-arg` options, `name=value` replaces our default and a bare `name` means true. `name+=value` goes after
   our default and `name-=value` before it. Repeats are kept in order.
-- Paths are absolute, and on the host. Pod and Service ranges and `node-ip` are IPv4, one each.
+- Paths are absolute, and on the host. Ranges and `node-ip` take an IPv4 value, and [an IPv6 one](networks.md).
 - A socket may leave out `unix://`. `npipe://` is refused.
 - A token under 16 characters, or a sample such as `changeme!`, gives a warning, and no agent can join with it alone.
 - A variable or file over 1 MiB is refused, as are YAML aliases that expand past that.

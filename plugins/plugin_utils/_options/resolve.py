@@ -164,5 +164,6 @@ def _with_derived(found: dict[str, Any]) -> dict[str, Any]:
     if "disable-selinux" in found:
         found.setdefault("selinux", not found["disable-selinux"])
     if "cluster-dns" not in found:
-        found["cluster-dns"] = (consistency.dns_address(found.get("service-cidr", BY_NAME["service-cidr"].default)[0]),)
+        ranges = found.get("service-cidr", BY_NAME["service-cidr"].default)
+        found["cluster-dns"] = tuple(map(consistency.dns_address, ranges))
     return found

@@ -28,6 +28,7 @@ class Variables:
     cluster_name: str = "default"
     user_kubectl: bool = False
     manage_firewall: bool = False
+    firewall_ports: tuple[str, ...] = ()
     confirm: str = ""
     remove: tuple[str, ...] = ()
     join_phase: str = ""
@@ -75,6 +76,11 @@ OWN = {
     "slipway_certificate_lifetime": Variable(
         "How long the certificates of servers and kubelets last, from `2m` to `3650d`. They renew themselves.",
         lifetime.read),
+    "slipway_manage_firewall": Variable(
+        "Opens the cluster's ports in an active ufw or firewalld. Unset: if `slipway_firewall_ports` is set.",
+        scalars.boolean),
+    "slipway_firewall_ports": Variable(
+        "More ports to open, as `80/tcp` or `30000-32767/udp`.", network.firewall_ports),
     "slipway_cluster_name": Variable("The cluster's name.", formats.cluster_name),
     "slipway_confirm": Variable("The cluster's name again, which destructive playbooks ask for.", scalars.text),
     "slipway_remove": Variable("Hosts to remove, as a list or with commas between them.", formats.host_list),
@@ -162,6 +168,8 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
     if port is None and source_of(k3s_ansible.PORT, variables):
         with report.reading(k3s_ansible.PORT):
             port = scalars.port(variables[k3s_ansible.PORT])
+    if fields.get("firewall_ports") and not source_of("slipway_manage_firewall", variables):
+        fields["manage_firewall"] = True
     fields.setdefault("context", f"slipway-{fields.get('cluster_name', Variables.cluster_name)}")
     env: dict[str, str] = {}
     option_layers = []

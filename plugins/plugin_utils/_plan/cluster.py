@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import _tokens
 from .._faults import Fault
+from .._options.network import of_family
 from .._options.table import OPTIONS
 from . import releases
 from .model import Host
@@ -64,7 +65,7 @@ def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[s
     settings = {key: host.settings[key] for key in SHARED}
     settings["disable"] = sorted(set(settings["disable"]) & {"coredns"})
     default = {"backend": settings["flannel-backend"], "vni": 1, "port": VXLAN_PORT}
-    network = network_of(host, default, settings["cluster-cidr"][0], faults)
+    network = network_of(host, default, settings["cluster-cidr"], faults)
     return json.loads(
         json.dumps(
             {
@@ -98,7 +99,7 @@ def standing_tokens(host: Host) -> list[tuple[str, str]]:
     return sorted(map(_tokens.bootstrap_token, secrets))
 
 
-def network_of(host: Host, default: Mapping[str, Any], pods: str, faults: list[Fault]) -> dict[str, Any]:
+def network_of(host: Host, default: Mapping[str, Any], pods: Sequence[str], faults: list[Fault]) -> dict[str, Any]:
     """The pod network, with what the host's `flannel-conf` says laid over it."""
     network = {**default, "mtu": None}
     text = host.settings.file_text("flannel-conf")
@@ -113,10 +114,11 @@ def network_of(host: Host, default: Mapping[str, Any], pods: str, faults: list[F
     if default["backend"] == "none" or not isinstance(backend, dict):
         refuse("Backend is not an object, or flannel-backend is none.", "Correct it, or remove flannel-conf.")
         return network
-    holding = {"Network": pods, "EnableIPv4": True, "EnableIPv6": False, "IPv6Network": "::/0", "Backend": backend}
+    ipv4, ipv6 = of_family(pods, 4), of_family(pods, 6)
+    holding = {"Network": ipv4, "EnableIPv4": True, "EnableIPv6": bool(ipv6), "IPv6Network": ipv6 or "::/0"}
     for key, value in document.items():
-        if key not in holding or value != holding[key]:
-            refuse(f"{key} cannot be honoured.", f"Keep Backend, and a Network equal to cluster-cidr ({pods}).")
+        if key != "Backend" and (key not in holding or value != holding[key]):
+            refuse(f"{key} cannot be honoured.", f"Keep Backend, and a Network equal to cluster-cidr ({ipv4}).")
     for key, value in backend.items():
         valid = (
             value in ("vxlan", "host-gw")

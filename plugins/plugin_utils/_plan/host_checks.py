@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -12,7 +11,7 @@ from ...module_utils._kernel import KUBELET_EXPECTS
 from .. import _tokens
 from .._faults import Fault
 from . import cluster as cluster_settings
-from . import common, control_plane, fitness, marks, node_services, provision, releases, runtime
+from . import control_plane, fitness, marks, network_checks, node_services, provision, releases, runtime
 from .fitness import Findings
 from .looks import argument_key, argument_value
 from .node import Node
@@ -64,6 +63,7 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
     for check in (fitness.faults, _machine, _ports, _fixed, _versions, _options, _runtime, _joining):
         for option, problem, remedy in check(node, situation):
             yield node.host.fault(option, problem, remedy)
+    yield from network_checks.faults(node, situation)
 
 
 def _machine(node: Node, situation: Situation) -> Findings:
@@ -74,13 +74,6 @@ def _machine(node: Node, situation: Situation) -> Findings:
             f"It already runs {' and '.join(survey['rivals'])}.",
             "Slipway does not adopt a cluster. Uninstall that first.",
         )
-    for key in ("cluster-cidr", "service-cidr"):
-        if node.ip and ipaddress.ip_address(node.ip) in ipaddress.ip_network(situation.cluster[key][0]):
-            yield (
-                key,
-                f"The node's address {node.ip} lies inside {key} {situation.cluster[key][0]}.",
-                f"Choose another {key}.",
-            )
     wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey["kernel"].get(name) != value]
     if node["protect-kernel-defaults"] and wrong:
         yield (
@@ -176,12 +169,6 @@ def _options(node: Node, situation: Situation) -> Findings:
         for key in dict.fromkeys(map(argument_key, node[option])):
             if key in reserved:
                 yield option, f"{option} {key} would put this component at odds with the others.", reserved[key]
-    if node["bind-address"] not in (*common.WILDCARDS, node.ip):
-        yield (
-            "bind-address",
-            f"Other nodes reach this one at {node.ip}, not at bind-address.",
-            "Use that address, or set node-ip to match.",
-        )
     if node["resolv-conf"] and survey["listings"][node["resolv-conf"]]["kind"] != "file":
         yield (
             "resolv-conf",
@@ -207,7 +194,7 @@ def _options(node: Node, situation: Situation) -> Findings:
     if not node.host.is_server:
         found: list[Fault] = []
         shared = situation.cluster["network"]
-        network = cluster_settings.network_of(node.host, shared, situation.cluster["cluster-cidr"][0], found)
+        network = cluster_settings.network_of(node.host, shared, situation.cluster["cluster-cidr"], found)
         yield from (("flannel-conf", fault.problem, fault.remedy) for fault in found)
         if any(network[key] != shared[key] for key in shared):
             yield (
@@ -279,19 +266,10 @@ def _joining(node: Node, situation: Situation) -> Findings:
 
 
 def warnings(node: Node, situation: Situation) -> Iterator[str]:
-    survey, variables = node.host.survey, node.host.settings.variables
+    survey = node.host.survey
     yield from node.host.settings.warnings
     yield from fitness.warnings(node)
-    if not node_services.resolver(node):
-        yield (
-            "No name server that pods could reach is configured, so they use "
-            f"{node_services.FALLBACK_NAMESERVER}. Set resolv-conf."
-        )
-    if survey["firewall"] and not variables.manage_firewall:
-        yield (
-            f"{survey['firewall']} is active. Open {', '.join(provision.ports(node, situation))} and the pod "
-            "range, or set manage_firewall."
-        )
+    yield from network_checks.warnings(node, situation)
     if node.host.is_server and control_plane.own_authentication(node):
         yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."
     if argument_value(node["kube-apiserver-arg"], "authentication-config"):

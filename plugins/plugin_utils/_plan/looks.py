@@ -35,6 +35,7 @@ def wanted(host: Host) -> dict[str, list[str]]:
         *settings.wanted,
         *named,
         settings["config"],
+        settings["resolv-conf"],
         f"{settings['config']}.d",
         settings["image-credential-provider-config"],
         argument_value(settings["kubelet-arg"], "config"),
@@ -72,7 +73,7 @@ def discovery(host: Host) -> dict[str, Any]:
         "url": settings["server"],
         "token": token,
         "ca_hash": ca_hash,
-        "node_name": identify(host, {}, []).name,
+        "node_name": identify(host, {}, [], {}).name,
         "ca_file": Layout(host.record.get("data_dir", settings["data-dir"])).node_ca,
         "member_urls": [settings["server"], balancer] if host.survey.get("identity_expiry") else [],
     }

@@ -34,7 +34,7 @@ def restricted(label: str) -> bool:
 
 def wanted(node: Node, own_network: bool) -> dict[str, Any]:
     addresses = [
-        {"type": "InternalIP", "address": node.ip},
+        *({"type": "InternalIP", "address": address} for address in node.ips),
         *node.extra_addresses,
         {"type": "Hostname", "address": node.name},
     ]

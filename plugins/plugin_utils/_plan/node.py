@@ -13,10 +13,10 @@ from ...module_utils._api import url_for
 from ...module_utils._layout import Layout
 from .._faults import Fault
 from .._options.names import MAX_NODE_NAME
+from .._options.network import is_dns_name
+from . import addresses
 from .model import Host
 
-_LABEL = r"[a-z0-9]([-a-z0-9]*[a-z0-9])?"
-_NODE_NAME = re.compile(rf"{_LABEL}(\.{_LABEL})*")
 # A server issues its own kubelet's certificate, whose common name, `system:node:NAME`, may have 64 characters.
 LONGEST_SERVER_NAME = 52
 DOCKER_SOCKET = "unix:///run/cri-dockerd.sock"
@@ -30,6 +30,10 @@ class Node:
     interface: str
     layout: Layout
     versions: Mapping[str, str]
+    # `ip` is always IPv4. The cluster's ranges say which family comes first.
+    ipv6: str = ""
+    pods_ipv6_first: bool = False
+    services_ipv6_first: bool = False
 
     def __getitem__(self, option: str) -> Any:
         return self.host.settings[option]
@@ -37,6 +41,11 @@ class Node:
     @property
     def timeout(self) -> int:
         return self.host.settings.variables.wait_timeout
+
+    @property
+    def ips(self) -> list[str]:
+        """The kubelet gives a pod its addresses in this order."""
+        return list(filter(None, (self.ipv6, self.ip) if self.pods_ipv6_first else (self.ip, self.ipv6)))
 
     @property
     def peer_url(self) -> str:
@@ -48,7 +57,8 @@ class Node:
 
     @property
     def advertised(self) -> str:
-        return self["advertise-address"] or self.ip
+        """The endpoint of the Service `kubernetes`, so it is in that Service's family."""
+        return self["advertise-address"] or (self.services_ipv6_first and self.ipv6) or self.ip
 
     @property
     def outside_runtime(self) -> str:
@@ -68,23 +78,22 @@ class Node:
         return _layout.program(package, self.versions[package], name)
 
 
-def is_dns_name(text: str) -> bool:
-    return bool(_NODE_NAME.fullmatch(text))
-
-
 def outside_runtime(host: Host) -> str:
     return host.settings["container-runtime-endpoint"] or (DOCKER_SOCKET if host.settings["docker"] else "")
 
 
-def identify(host: Host, versions: Mapping[str, str], faults: list[Fault]) -> Node:
+def identify(host: Host, versions: Mapping[str, str], faults: list[Fault], cluster: Mapping[str, Any]) -> Node:
     """Outside the limit, a host is what it has recorded: its options are not being applied."""
     record = host.record
+    order = addresses.ipv6_first(cluster, "cluster-cidr"), addresses.ipv6_first(cluster, "service-cidr")
     if record and not host.selected:
-        return Node(host, record["node_name"], record["node_ip"], "", Layout(record["data_dir"]), record["versions"])
-    ip = _address(host, faults)
-    interface = next((entry["interface"] for entry in host.survey["addresses"] if entry["address"] == ip), "")
+        layout, ipv6 = Layout(record["data_dir"]), record.get("node_ipv6", "")
+        return Node(host, record["node_name"], record["node_ip"], "", layout, record["versions"], ipv6, *order)
+    ip = addresses.ipv4(host, faults)
+    ipv6 = addresses.ipv6(host, ip, cluster, faults)
+    interface = host.settings["flannel-iface"] or addresses.interface_of(host, ip)
     layout = Layout(host.settings["data-dir"])
-    return Node(host, _name(host, ip, faults), ip, host.settings["flannel-iface"] or interface, layout, versions)
+    return Node(host, _name(host, ip, faults), ip, interface, layout, versions, ipv6, *order)
 
 
 def _name(host: Host, ip: str, faults: list[Fault]) -> str:
@@ -111,38 +120,3 @@ def _name(host: Host, ip: str, faults: list[Fault]) -> str:
 
 def base_name(node: Node) -> str:
     return node.name.rpartition("-")[0] if node["with-node-id"] else node.name
-
-
-def _address(host: Host, faults: list[Fault]) -> str:
-    settings, survey = host.settings, host.survey
-    own = [entry for entry in survey["addresses"] if entry["global"] and ":" not in entry["address"]]
-    local = [entry["address"] for entry in own]
-
-    def first_on(interface: str) -> str:
-        return next((entry["address"] for entry in own if entry["interface"] == interface), "")
-
-    interface = settings["flannel-iface"]
-    if interface and not first_on(interface):
-        choices = ", ".join(dict.fromkeys(entry["interface"] for entry in own))
-        faults.append(
-            host.fault(
-                "flannel-iface", f"flannel-iface {interface} has no IPv4 address here.", f"Use one of: {choices}."
-            )
-        )
-    if settings["node-ip"]:
-        if settings["node-ip"][0] not in local:
-            problem = f"node-ip {settings['node-ip'][0]} is not an address of this host."
-            faults.append(
-                host.fault(
-                    "node-ip", problem, f"Use one of: {', '.join(local)}. For one behind NAT, set node-external-ip."
-                )
-            )
-        return settings["node-ip"][0]
-    recorded = host.record.get("node_ip", "") if host.settled or host.survey.get("wal") else ""
-    candidates = (recorded, first_on(interface), settings["advertise-address"], first_on(survey["default_interface"]))
-    found = next((address for address in candidates if address in local), local[0] if len(local) == 1 else "")
-    if not found:
-        faults.append(
-            host.fault("node-ip", "There is no default route to take the node's IPv4 address from.", "Set node-ip.")
-        )
-    return found

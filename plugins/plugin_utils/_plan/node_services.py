@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 from typing import Any
 
 from ...module_utils import _credential_providers, _layout
@@ -10,14 +9,14 @@ from ...module_utils._api import url_for
 from ...module_utils._args import build_args
 from ...module_utils._component import File
 from ...module_utils._stamps import digest
+from .._options.network import of_family
 from . import cluster as cluster_settings
-from . import common, marks, releases, runtime, units
+from . import common, marks, releases, resolver, runtime, units
 from .looks import argument_key, argument_value
 from .node import Node
 from .situation import Situation
 from .units import Program
 
-FALLBACK_NAMESERVER = "8.8.8.8"
 NODE_IDENTITY = {"client-certificate": _layout.KUBELET_CLIENT, "client-key": _layout.KUBELET_CLIENT}
 
 
@@ -58,22 +57,6 @@ def _api_check(node: Node, situation: Situation) -> dict[str, str]:
     return {"url": f"{api_url(node, situation)}/readyz", "ca_file": node.layout.node_ca}
 
 
-def resolver(node: Node) -> str:
-    """A file whose name servers pods can reach, which rules out a stub on loopback. Empty if there is none."""
-
-    def usable(server: str) -> bool:
-        try:
-            address = ipaddress.ip_address(server)
-        except ValueError:
-            return False
-        return not (address.is_loopback or address.is_unspecified or (address.is_link_local and address.version == 6))
-
-    resolvers = sorted(node.host.survey["resolvers"].items())
-    return node["resolv-conf"] or next(
-        (path for path, servers in resolvers if servers and all(map(usable, servers))), ""
-    )
-
-
 def providers_available(node: Node) -> bool:
     survey = node.host.survey
     config = survey["files"].get(node["image-credential-provider-config"], {}).get("kind")
@@ -99,14 +82,15 @@ def kubelet(node: Node, situation: Situation) -> Program:
         "kubeconfig": working_copy,
         "bootstrap-kubeconfig": files[2].path,
         "hostname-override": node.name,
-        "node-ip": node.ip,
+        "node-ip": ",".join(node.ips),
         # The one way to make the kubelet leave its Node's addresses to someone else.
         "cloud-provider": "external" if node.extra_addresses else None,
         **common.logging(node),
     }
     copies = {working_copy: files[1].path}
-    if not resolver(node):
-        files.append(File(layout.config("resolv.conf"), f"nameserver {FALLBACK_NAMESERVER}\n", 0o644))
+    names = resolver.choose(node, situation.cluster)
+    if not names.path:
+        files.append(File(layout.config("resolv.conf"), names.text, 0o644))
     theirs = argument_value(node["kubelet-arg"], "config")
     if theirs:
         # As in k3s, the operator's file is laid over ours instead of replacing it.
@@ -156,7 +140,7 @@ def _kubelet_config(node: Node, situation: Situation, endpoint: str) -> dict[str
         "imageServiceEndpoint": node["image-service-endpoint"] or endpoint,
         "clusterDNS": situation.cluster["cluster-dns"],
         "clusterDomain": situation.cluster["cluster-domain"],
-        "resolvConf": resolver(node) or node.layout.config("resolv.conf"),
+        "resolvConf": resolver.choose(node, situation.cluster).path or node.layout.config("resolv.conf"),
         "failSwapOn": False,
         "serializeImagePulls": False,
         "protectKernelDefaults": node["protect-kernel-defaults"],
@@ -180,10 +164,15 @@ def kube_proxy_off_file(node: Node) -> str:
 def sync(node: Node, situation: Situation) -> Program:
     cluster = situation.cluster
     network = {
-        **cluster_settings.network_of(node.host, cluster["network"], cluster["cluster-cidr"][0], []),
+        **cluster_settings.network_of(node.host, cluster["network"], cluster["cluster-cidr"], []),
         "interface": node.interface,
         "external": cluster["flannel-external-ip"],
         "cni_conf": node.host.settings.file_text("flannel-cni-conf") or None,
+    }
+    ipv6 = {
+        "node_ip": node.ipv6,
+        "cluster_cidr": of_family(cluster["cluster-cidr"], 6),
+        "masquerade": cluster.get("flannel-ipv6-masq", False),
     }
     identity = dict.fromkeys(("cert_file", "key_file"), _layout.KUBELET_CLIENT)
     settings = common.json_file(
@@ -193,7 +182,8 @@ def sync(node: Node, situation: Situation) -> Program:
             "node_ip": node.ip,
             "api": {"url": api_url(node, situation), "ca_file": node.layout.node_ca, **identity},
             "balancer": None if node["disable-apiserver-lb"] else node.layout.config("balancer.json"),
-            "cluster_cidr": cluster["cluster-cidr"][0],
+            "cluster_cidr": of_family(cluster["cluster-cidr"], 4),
+            **({"ipv6": ipv6} if ipv6["cluster_cidr"] else {}),
             "network": network if has_pod_network(node, situation) else None,
             "status_file": _layout.SYNC_STATUS,
             "kube_proxy_off_file": kube_proxy_off_file(node),

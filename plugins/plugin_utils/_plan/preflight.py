@@ -54,10 +54,14 @@ def _targets(node: Node, situation: Situation) -> list[dict[str, object]]:
     if node is situation.lead:
         pairs += [(other, _layout.KUBELET_PORT) for other in situation.selected if not other.host.settled]
     return [
-        {"host": target.host.name, "address": target.advertised if port == api_port else target.ip, "port": port}
+        {"host": target.host.name, "address": _called_at(target, port, api_port), "port": port}
         for target, port in pairs
         if target is not node and target.ip and not _opens_later(target)
     ]
+
+
+def _called_at(node: Node, port: int, api_port: int) -> str:
+    return {api_port: node.advertised, _layout.KUBELET_PORT: node.ips[0]}.get(port, node.ip)
 
 
 def _opens_later(node: Node) -> bool:

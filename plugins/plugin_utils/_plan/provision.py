@@ -9,16 +9,11 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._images import OPENERS
 from .._registries import hosts_files
-from . import looks, node_services, releases, runtime, units
+from . import host_network, looks, node_services, releases, runtime, units
 from .node import Node, base_name
 from .situation import Situation
 
 MODULES = ("overlay", "br_netfilter", "nf_conntrack", "vxlan")
-SYSCTLS = {
-    "net.ipv4.ip_forward": "1",
-    "net.ipv4.conf.default.forwarding": "1",
-    "net.bridge.bridge-nf-call-iptables": "1",
-}
 
 
 def record(node: Node, situation: Situation) -> dict[str, Any]:
@@ -30,6 +25,7 @@ def record(node: Node, situation: Situation) -> dict[str, Any]:
         "node_name": node.name,
         "base_name": base_name(node),
         "node_ip": node.ip,
+        **host_network.record(node, situation),
         "versions": dict(node.versions),
         "runtime": node.outside_runtime,
         "snapshotter": node["snapshotter"],
@@ -51,13 +47,11 @@ def ports(node: Node, situation: Situation) -> list[str]:
 
 
 def spec(node: Node, situation: Situation) -> dict[str, Any]:
-    host, cluster = node.host, situation.cluster
+    host = node.host
     variables, own_runtime = host.settings.variables, not node.outside_runtime
     files = [
         File(_layout.MODULES_FILE, units.HEADER + "".join(f"{name}\n" for name in MODULES), 0o644),
-        File(
-            _layout.SYSCTL_FILE, units.HEADER + "".join(f"{name} = {value}\n" for name, value in SYSCTLS.items()), 0o644
-        ),
+        *host_network.files(node, situation),
     ]
     if own_runtime:
         # containerd reads these at each pull, so they are not among the files that restart it.
@@ -65,12 +59,6 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
             host.settings.registries, runtime.hosts_directory(node), node["disable-default-registry-endpoint"]
         )
         files += [File(path, text) for path, text in sorted(mirrors.items())]
-    firewall = {
-        "kind": host.survey["firewall"],
-        "interface": node.interface,
-        "ports": ports(node, situation),
-        "sources": [*cluster["cluster-cidr"], *cluster["service-cidr"]],
-    }
     return {
         "record": record(node, situation),
         "packages": _packages(node),
@@ -89,8 +77,9 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
         "directories": ["/etc/cni/net.d"],
         "log": node["log"],
         "modules": MODULES,
-        "sysctls": SYSCTLS,
-        "firewall": firewall if firewall["kind"] and variables.manage_firewall else None,
+        "sysctls": host_network.sysctls(node, situation),
+        "network_manager": host.survey.get("network_manager", False),
+        "firewall": host_network.firewall(node, situation, ports(node, situation)),
         "node_tool_digest": situation.request.node_tool_digest,
     }
 

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ...module_utils._api import url_for
+from ...module_utils._balancer import join
 from .._faults import Fault
 from . import cluster as cluster_settings
 from . import membership
@@ -56,7 +57,7 @@ class Situation:
     @cached_property
     def known_servers(self) -> dict[str, str]:
         port = self.cluster["https-listen-port"]
-        own = {node.name: f"{node.advertised}:{port}" for node in self.servers if node.host.selected}
+        own = {node.name: join(node.advertised, port) for node in self.servers if node.host.selected}
         others = {node.name: f"{node.ip}:{port}" for node in self.servers}
         return {**others, **self.view.get("servers", {}), **own}
 
@@ -76,7 +77,7 @@ class Situation:
             if host.is_server:
                 names.update(host.settings["tls-san"], host.settings["node-external-ip"])
                 names.update((host.connection_address, host.settings.variables.api_endpoint))
-        return names | {name for node in self.servers for name in (node.name, node.ip, node.advertised)}
+        return names | {name for node in self.servers for name in (node.name, *node.ips, node.advertised)}
 
     def access(self, node: Node, *endpoints: str) -> dict[str, Any]:
         """How a step on this server reaches etcd and the API."""
@@ -113,7 +114,7 @@ def assess(request: Request, faults: list[Fault]) -> Situation | None:
             return None
         cluster = view["settings"]
         view = {**view, "nodes": {name: node for each in views for name, node in each["nodes"].items()}}
-    nodes = tuple(identify(host, cluster_settings.versions_of(host, cluster), faults) for host in read)
+    nodes = tuple(identify(host, cluster_settings.versions_of(host, cluster), faults, cluster) for host in read)
     decided = (
         membership.decide([node for node in nodes if node.host.is_server], unknown, request.entropy)
         if listed

@@ -31,7 +31,7 @@ USABLE = [
     option
     for option in OPTIONS
     if option.status == "effect" and option.item_type in VALUES and option.applies_to("server")
-    if option.name not in ("disable-selinux", "etcd-arg", "lb-server-port")
+    if option.name not in ("disable-selinux", "etcd-arg", "lb-server-port", "node-ip", "cluster-dns")
 ]
 JSON = st.recursive(
     st.none()
