@@ -94,6 +94,8 @@ class State:
     active: bool = False
     enabled: bool = False
     healthy: bool = False
+    # By package, the versions that the component is known to work at.
+    versions: dict[str, str] = field(default_factory=dict)
 
 
 class Need(enum.Enum):

@@ -10,6 +10,7 @@ from typing import Any
 from . import _health, _installed, _systemd
 from ._component import Component, Need, compare
 from ._errors import SlipwayError
+from ._generations import one_way_step
 from ._layout import Layout
 from ._outcome import Outcome
 from ._waiting import Hopeless, wait_for
@@ -51,7 +52,7 @@ def wait(spec: dict[str, Any], check_mode: bool) -> Outcome:
             await_health(component, spec["timeout"])
         except SlipwayError as error:
             good = _installed.proven(layout, component.name)
-            if good is None or good.digest == component.digest:
+            if good is None or good.digest == component.digest or one_way_step(good, component):
                 raise
             activate(layout, good, Outcome())
             raise SlipwayError(f"{error}\nIts previous files were restored.") from None

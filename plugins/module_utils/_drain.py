@@ -12,11 +12,10 @@ from . import _nodes
 from ._access import PASSING, patiently
 from ._api import Api, ApiError
 from ._errors import SlipwayError
+from ._nodes import CORDONED
 from ._outcome import Outcome
 from ._waiting import Hopeless, wait_for
 
-# Its value is the playbook that set the cordon.
-CORDONED = "slipway.k8s/cordoned-by"
 MIRROR = "kubernetes.io/config.mirror"
 UNDO_LIMIT = 30
 MOST_PODS_NAMED = 10
@@ -122,9 +121,14 @@ def _evict(api: Api, pod: Mapping[str, Any], outcome: Outcome) -> str:
 
 def _budgets(api: Api, pod: Mapping[str, Any]) -> list[str]:
     metadata = pod["metadata"]
+    try:
+        budgets = api.items(f"/apis/policy/v1/namespaces/{metadata['namespace']}/poddisruptionbudgets")
+    except ApiError:
+        # A node that drains itself may not read them.
+        return []
     return [
         budget["metadata"]["name"]
-        for budget in api.items(f"/apis/policy/v1/namespaces/{metadata['namespace']}/poddisruptionbudgets")
+        for budget in budgets
         if selects(budget["spec"].get("selector"), metadata.get("labels", {}))
     ]
 

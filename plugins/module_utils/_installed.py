@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 
 from . import _files, _health, _layout, _systemd
 from ._component import Component, State, digest_of, modes_of
+from ._generations import versions_of
 from ._layout import Layout
 from ._outcome import Outcome
 from ._stamps import digest
@@ -48,6 +49,9 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
         if found.unit.endswith(".timer"):
             # A timer has no process and no gate. It is what systemd last read.
             running = "" if unit.outdated else digest_of(files)
+        healthy = probe and unit.active and not _health.problem(found.health, unit.pid)
+        # A run can die between a restart and its proof. By then etcd may have changed its data, healthy or not.
+        taken_up = name == "etcd" or (healthy and running == digest_of(files))
         result[name] = State(
             manifest=digest(found.manifest()),
             disk=digest_of(files),
@@ -56,7 +60,8 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
             proven=good.digest if good else "",
             active=unit.active,
             enabled=unit.enabled and not unit.outdated,
-            healthy=probe and unit.active and not _health.problem(found.health, unit.pid),
+            healthy=healthy,
+            versions=versions_of(replace(found, files=tuple(files)) if taken_up else good) or versions_of(good),
         )
     return result
 

@@ -12,6 +12,8 @@ from ._outcome import Outcome
 
 # Lists the labels and taints that Slipway set, so that it removes no others.
 MANAGED = "slipway.k8s/managed"
+# Its value is the operation that set the cordon.
+CORDONED = "slipway.k8s/cordoned-by"
 
 
 def summary(node: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,6 +27,7 @@ def summary(node: Mapping[str, Any]) -> dict[str, Any]:
         "address": next((item["address"] for item in status.get("addresses", []) if item["type"] == "InternalIP"), ""),
         "control_plane": _layout.CONTROL_PLANE_LABEL in node["metadata"].get("labels", {}),
         "cordoned": node.get("spec", {}).get("unschedulable", False),
+        "cordoned_by": node["metadata"].get("annotations", {}).get(CORDONED, ""),
     }
 
 

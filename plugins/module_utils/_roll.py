@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Mapping
 from typing import Any
 
-from . import _converge, _installed, _systemd
+from . import _converge, _generations, _installed, _systemd
 from ._cluster_lock import server_turn
-from ._component import Component, Need
+from ._component import Component, Need, compare
 from ._errors import SlipwayError
 from ._layout import Layout
 from ._outcome import Outcome
@@ -17,10 +18,12 @@ STEADY = 3.0
 API_SERVER = "kube-apiserver"
 # etcd stalls while its API server holds connections, and a leader idles once its API server has been away.
 FOLLOWERS = {"etcd": (API_SERVER,), API_SERVER: ("kube-controller-manager", "kube-scheduler")}
+ADVICE = "Correct the option and run again."
 
 
 def roll(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    """An upgrade adds `moves` and `advice` to the spec and, on a server, `members` and `snapshot`."""
+    layout, outcome = Layout(spec["data_dir"]), Outcome(list(spec.get("moves", ())))
     components = [Component.load(data) for data in spec["components"]]
     if restarts(layout, components):
         if check_mode:
@@ -30,7 +33,12 @@ def roll(spec: dict[str, Any], check_mode: bool) -> Outcome:
         else:
             turn = server_turn(spec["server"], spec["timeout"]) if spec["server"] else contextlib.nullcontext()
             with turn:
-                _restart_or_go_back(layout, restarts(layout, components), spec["timeout"], outcome)
+                _restart_or_go_back(layout, restarts(layout, components), spec, outcome)
+    for component in components:
+        if component.parked and "moves" in spec:
+            _installed.install(layout, component, outcome, check_mode)
+            if not check_mode:
+                _systemd.reload()
     for name in set(spec["retired"]) & set(_installed.names(layout)):
         outcome.change(f"remove slipway-{name}")
         if not check_mode:
@@ -39,7 +47,15 @@ def roll(spec: dict[str, Any], check_mode: bool) -> Outcome:
 
 
 def restarts(layout: Layout, components: list[Component]) -> list[Component]:
-    pending = [component for component, need in _converge.needs(layout, components) if need is Need.ROLL]
+    """Also what runs as wanted and has never been seen healthy so: a run was killed while it waited."""
+    states = _installed.states(layout, [component.name for component in components])
+    pending = [
+        component
+        for component in components
+        if not component.parked
+        and (state := states[component.name]).proven
+        and (state.proven != component.digest or compare(component, state) is Need.ROLL)
+    ]
     return _with_followers(pending, components)
 
 
@@ -52,38 +68,59 @@ def _with_followers(chosen: list[Component], components: list[Component]) -> lis
     return [component for component in components if component.name in names]
 
 
-def _restart_or_go_back(layout: Layout, components: list[Component], limit: float, outcome: Outcome) -> None:
+def _restart_or_go_back(layout: Layout, components: list[Component], spec: Mapping[str, Any], outcome: Outcome) -> None:
+    steps = {each.name: _generations.one_way_step(_installed.proven(layout, each.name), each) for each in components}
     touched: list[Component] = []
+    kept: list[str] = []
     try:
-        _restart(layout, components, limit, outcome, touched)
+        for component in components:
+            touched.append(component)
+            _restart(layout, component, spec["timeout"], outcome)
+            if steps[component.name]:
+                _installed.prove(layout, component)
+                touched.remove(component)
+                kept.append(f"{component.unit} stays at {steps[component.name]}, as going back is not safe.")
     except SlipwayError as error:
-        previous = [
-            _installed.proven(layout, component.name) or component for component in _with_followers(touched, components)
-        ]
-        try:
-            _restart(layout, previous, limit, Outcome(), [])
-        except SlipwayError as second:
-            for component in previous:
-                _installed.install(layout, component, Outcome(), False)
-            _systemd.reload()
-            _systemd.start([component.unit for component in previous if not _systemd.unit(component.unit).active])
-            raise SlipwayError(f"{error}\nThe previous files were restored, and failed too. {second}") from None
-        raise SlipwayError(
-            f"{error}\nThe previous files were restored and are running again. Correct the option and run again."
-        ) from None
+        if steps.get("etcd") and touched[0].name == "etcd" and _etcd_must_stay(spec, touched[0], steps["etcd"]):
+            result = f"All of etcd has taken up {steps['etcd']}, so this member cannot go back."
+        else:
+            result = _go_back(layout, _with_followers(touched, components), spec)
+        lines = [str(error), result, *kept]
+        if "snapshot" in spec:
+            lines.append(f"The snapshot that this run took is {spec['snapshot']} on {spec['snapshot_host']}.")
+        raise SlipwayError("\n".join(lines)) from None
     for component in components:
         _installed.prove(layout, component)
 
 
-def _restart(
-    layout: Layout, components: list[Component], limit: float, outcome: Outcome, touched: list[Component]
-) -> None:
-    for component in components:
-        touched.append(component)
-        if component.name == "etcd":
-            _systemd.stop(f"slipway-{API_SERVER}.service")
-        _converge.activate(layout, component, outcome)
-        outcome.change(f"restart {component.unit}")
-        good = _installed.proven(layout, component.name)
-        unchanged = good is not None and good.digest == component.digest and component.name != API_SERVER
-        _converge.await_health(component, limit, 0 if unchanged else STEADY)
+def _etcd_must_stay(spec: Mapping[str, Any], etcd: Component, version: str) -> bool:
+    """The member is stopped first, so that the answer cannot change. With nobody to ask, etcd itself refuses."""
+    _systemd.stop(etcd.unit)
+    if not _generations.etcd_has_moved(spec["server"], spec["members"], version):
+        return False
+    _systemd.start([etcd.unit, f"slipway-{API_SERVER}.service"])
+    return True
+
+
+def _go_back(layout: Layout, touched: list[Component], spec: Mapping[str, Any]) -> str:
+    previous = [_installed.proven(layout, component.name) or component for component in touched]
+    try:
+        for component in previous:
+            _restart(layout, component, spec["timeout"], Outcome())
+    except SlipwayError as error:
+        for component in previous:
+            _installed.install(layout, component, Outcome(), False)
+        _systemd.reload()
+        _systemd.start([component.unit for component in previous if not _systemd.unit(component.unit).active])
+        return f"The previous files were restored, and failed too. {error}"
+    return f"The previous files were restored and are running again. {spec.get('advice', ADVICE)}"
+
+
+def _restart(layout: Layout, component: Component, limit: float, outcome: Outcome) -> None:
+    if component.name == "etcd":
+        _systemd.stop(f"slipway-{API_SERVER}.service")
+    _converge.activate(layout, component, outcome)
+    outcome.change(f"restart {component.unit}")
+    good = _installed.proven(layout, component.name)
+    unchanged = good is not None and good.digest == component.digest and component.name != API_SERVER
+    _converge.await_health(component, limit, 0 if unchanged else STEADY)

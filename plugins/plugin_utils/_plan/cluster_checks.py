@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from .._faults import Fault
+from . import authorities
 from .node import Node
 from .situation import Situation
 
@@ -17,6 +18,7 @@ NAME_REMEDY = "Give each its own node-name, or set with-node-id."
 def faults(situation: Situation) -> Iterator[Fault]:
     for check in (_duplicates, _existing_nodes, _strangers, _clocks):
         yield from check(situation)
+    yield from authorities.faults(situation.request.hosts)
 
 
 def _duplicates(situation: Situation) -> Iterator[Fault]:
@@ -89,6 +91,7 @@ def warnings(situation: Situation) -> Iterator[str]:
         host = entry["pin"].get("host")
         if name not in names and host and (host in read or host not in situation.request.inventory):
             yield f"The node {name} is in the cluster but not in the inventory. It stays until you run remove_node."
+    yield from authorities.warnings(situation.request.hosts)
     membership = situation.membership
     if membership.voters == 2 and (membership.founding or membership.joiners):
         yield "Two servers survive the loss of neither. Use one or three."

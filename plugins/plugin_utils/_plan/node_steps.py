@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
+from ...module_utils._component import Component
 from ...module_utils._stamps import digest
-from . import certificates, components, looks, marks, node_services, provision
+from . import certificates, components, looks, marks, node_services, provision, staging
 from .components import Components
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
 
 # A certificate this close to its end is one that the kubelet has failed to renew.
-IDENTITY_MARGIN = 60
+IDENTITY_MARGIN = 30
 
 
 def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     stamps = node.host.survey.get("stamps", {})
-    spec = provision.spec(node, situation)
+    spec = staging.provision_spec(node, situation)
     if stamps.get("provision") != digest(spec):
         plan.add(node.host.name, "host", "provision", Step("_provision", spec, rehearse=True, extras=("node_tool",)))
     components.converge(plan, node, "host", "runtime", own.runtime)
@@ -64,6 +68,11 @@ def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None
         plan.add(name, "finish", "own_node", Step("_own_node", spec, rehearse=not renew))
 
 
+def roll_spec(situation: Situation, node: Node, own: Sequence[Component], retired: Sequence[str]) -> dict[str, Any]:
+    server = situation.access(node) if node.host.is_server else None
+    return {**components.spec(node, own), "retired": retired, "server": server}
+
+
 def roll(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     pending, retired = components.pending(node, own), components.retired(node, own)
     if not (pending or retired):
@@ -75,11 +84,7 @@ def roll(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     elif "etcd" in pending and situation.membership.voters == 2:
         plan.postponed.append(f"{what}, and with two servers that would lose quorum. Add a third, or remove one.")
     else:
-        spec = {
-            **components.spec(node, own.in_order),
-            "retired": retired,
-            "server": situation.access(node) if node.host.is_server else None,
-        }
+        spec = roll_spec(situation, node, own.in_order, retired)
         servers = tuple(server.host.name for server in situation.servers)
         step = Step("_roll", spec, rehearse=True, requires=servers)
         plan.add(node.host.name, f"roll_{node.host.role}s", "roll", step)

@@ -1,0 +1,13 @@
+- name: Put CNI plugins in place and clear old programs
+  slipway.k8s._step:
+    name: tidy
+
+- name: Record the host's versions
+  slipway.k8s._step:
+    name: record
+
+- name: Record the cluster's versions
+  slipway.k8s._step:
+    cluster: record_versions
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
