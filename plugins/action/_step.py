@@ -12,6 +12,7 @@ from ..module_utils._errors import SlipwayError
 from ..module_utils._outcome import Outcome
 from ..plugin_utils import _run_state
 from ..plugin_utils._action import COLLECTION, Action
+from ..plugin_utils._bundle import push
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._plan.model import Step
 from ..plugin_utils._remote import call_quietly
@@ -61,7 +62,7 @@ class ActionModule(Action):
             spec[key] = {host: _output(host, name, field) for host in hosts if host not in failed}
         spec.update({extra: failed if extra == "absent" else _run_state.get(extra) for extra in step.extras})
         return (
-            self.call(step.module, spec, task_vars)
+            push.call(self, step.module, spec, task_vars)
             if step.module.startswith("_")
             else self._public(step.module, spec, task_vars)
         )

@@ -12,6 +12,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._errors import SlipwayError
 from ..plugin_utils import _inventory, _run_state
 from ..plugin_utils._action import Action
+from ..plugin_utils._bundle import catalogue
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._plan import looks
 from ..plugin_utils._plan.model import Host
@@ -56,6 +57,8 @@ class ActionModule(Action):
             before = time.time()
             survey = self.call("_survey", {**asked, "data_dir": host.settings["data-dir"]}, task_vars).output
             survey["clock"] = [survey["time"] - time.time(), survey["time"] - before]
+        if host.settings.variables.airgap_dir:
+            survey["bundle"] = catalogue.survey(host.settings.variables.airgap_dir)
         if by_token and host.settings["server"]:
             survey["discovery"] = self.call("_discover", looks.discovery(host), task_vars).output
         return survey

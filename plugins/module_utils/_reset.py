@@ -18,6 +18,7 @@ from . import (
     _reset_data,
     _reset_pods,
     _reset_rules,
+    _site_ca,
     _stamps,
     _systemd,
 )
@@ -68,6 +69,7 @@ def reset(spec: dict[str, Any], check_mode: bool) -> Outcome:
     _reset_rules.remove(_layout.program("kubernetes", record["versions"]["kubernetes"], "kube-proxy"))
     _remove_units()
     remove_kubeconfigs(layout, outcome)
+    _site_ca.trust((), outcome, check_mode)
     for path in (_layout.SYSCTL_FILE, _layout.MODULES_FILE, *glob.glob(CNI_RESULTS)):
         _files.remove(path)
     if os.path.islink(_layout.KUBECTL_LINK) and _mounts.below(os.readlink(_layout.KUBECTL_LINK), _layout.PROGRAMS):

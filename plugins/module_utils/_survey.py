@@ -93,6 +93,7 @@ def _machine() -> dict[str, Any]:
         and os.path.exists("/sys/kernel/security/apparmor"),
         "selinux": host_mode(),
         "package_manager": _packages.manager(),
+        "lacking_packages": _packages.lacking(),
         "haproxy": os.path.realpath(which("haproxy") or "/usr/sbin/haproxy"),
         "kernel": {name: _text(_kernel.setting_path(name)) for name in _kernel.KUBELET_EXPECTS},
         "firewall": _firewall.active(units["firewalld.service"].active),

@@ -17,6 +17,7 @@ STAND_INS = {
     "slipway_version": "k3s_version",
     "slipway_api_endpoint": "api_endpoint",
     "slipway_registries": "registries_config_yaml",
+    "slipway_airgap_dir": "airgap_dir",
     "slipway_kubeconfig": "kubeconfig",
     "slipway_manage_firewall": "manage_firewall",
 }
@@ -47,11 +48,6 @@ REFUSED: dict[str, tuple[Any, str, str]] = {
         None,
         "k3s's install script is not run.",
         "Put proxies in slipway_env, a download site in slipway_mirror and options in slipway_config.",
-    ),
-    "airgap_dir": (
-        None,
-        "Files are not copied from the controller.",
-        "Serve the release files at slipway_mirror, and put image archives in <data-dir>/agent/images.",
     ),
     "systemd_dir": ("/etc/systemd/system", "Units are always written to /etc/systemd/system.", "Remove it."),
     "use_external_database": (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import dns, k3s_ansible, layers, lifetime, network, scalars, secrets, values
+from . import dns, k3s_ansible, layers, lifetime, network, scalars, secrets, site_formats, values
 from . import variable_formats as formats
 from .dns import Dns
 from .report import Report, nearest, shown_key
@@ -22,6 +22,11 @@ class Variables:
     env: dict[str, str] = field(default_factory=dict, repr=False)
     dns: Dns = field(default_factory=Dns)
     mirror: str = field(default="", repr=False)
+    airgap_dir: str = ""
+    architectures: tuple[str, ...] = ("amd64",)
+    bundle_images: tuple[str, ...] = ()
+    ca_certificates: tuple[str, ...] = field(default=(), repr=False)
+    checksums: dict[str, str] = field(default_factory=dict)
     kubeconfig: str = ""
     merge_kubeconfig: bool = False
     context: str = ""
@@ -71,6 +76,18 @@ OWN = {
     "slipway_env": Variable("Environment of the services, packages and downloads, such as proxies."),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
+    "slipway_airgap_dir": Variable(
+        "A directory on the controller that the playbook bundle fills. Hosts then download nothing. "
+        "See [air gap](air-gap.md).", site_formats.directory),
+    "slipway_architectures": Variable(
+        "What the bundle is for: `amd64`, `arm64` or both. Unset: `amd64`.", site_formats.architectures),
+    "slipway_bundle_images": Variable("More images for the bundle, as a list.", site_formats.images),
+    "slipway_ca_certificates": Variable(
+        "Your site's CAs, as PEM text or a list of texts. Hosts add them to their trust store.",
+        site_formats.ca_certificates),
+    "slipway_checksums": Variable(
+        "SHA-256 sums of release files, used instead of the published ones: a mapping by file, or sha256sum's lines.",
+        site_formats.checksums),
     "slipway_kubeconfig": Variable(
         "Where the controller gets an admin kubeconfig. Unset: `~/.kube/slipway-<cluster>.yaml`.", scalars.text),
     "slipway_certificate_lifetime": Variable(
@@ -98,7 +115,6 @@ OWN = {
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
     "slipway_addons": (None, "No addons are installed but DNS.", "Apply them with kubectl or helm after the run."),
-    "slipway_airgap_dir": k3s_ansible.REFUSED["airgap_dir"],
     "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
     "slipway_snapshot": (None, "No playbook restores a snapshot.", "Restore it with etcdutl on the servers."),
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),

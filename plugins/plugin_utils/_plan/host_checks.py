@@ -11,7 +11,17 @@ from ...module_utils._kernel import KUBELET_EXPECTS
 from .. import _tokens
 from .._faults import Fault
 from . import cluster as cluster_settings
-from . import control_plane, fitness, marks, network_checks, node_services, provision, releases, runtime
+from . import (
+    control_plane,
+    fitness,
+    marks,
+    network_checks,
+    node_services,
+    provision,
+    releases,
+    runtime,
+    source_checks,
+)
 from .fitness import Findings
 from .looks import argument_key, argument_value
 from .node import Node
@@ -60,7 +70,17 @@ REJOIN = "Set it back. To change it, take the host out with remove_node and run 
 
 
 def faults(node: Node, situation: Situation) -> Iterator[Fault]:
-    for check in (fitness.faults, _machine, _ports, _fixed, _versions, _options, _runtime, _joining):
+    for check in (
+        fitness.faults,
+        _machine,
+        _ports,
+        _fixed,
+        _versions,
+        _options,
+        _runtime,
+        source_checks.faults,
+        _joining,
+    ):
         for option, problem, remedy in check(node, situation):
             yield node.host.fault(option, problem, remedy)
     yield from network_checks.faults(node, situation)
@@ -268,6 +288,7 @@ def _joining(node: Node, situation: Situation) -> Findings:
 def warnings(node: Node, situation: Situation) -> Iterator[str]:
     survey = node.host.survey
     yield from node.host.settings.warnings
+    yield from source_checks.warnings(node, situation)
     yield from fitness.warnings(node)
     yield from network_checks.warnings(node, situation)
     if node.host.is_server and control_plane.own_authentication(node):

@@ -9,6 +9,7 @@ from ...module_utils._layout import Layout
 from .. import _tokens
 from .._options.resolve import DEFAULT_FILES
 from .._options.settings import Settings
+from .._registries import tls_files
 from .model import Host
 from .node import identify, outside_runtime
 
@@ -44,6 +45,7 @@ def wanted(host: Host) -> dict[str, list[str]]:
     listed = [
         settings["image-credential-provider-bin-dir"],
         settings["resolv-conf"],
+        *tls_files(settings.registries),
         settings["data-dir"],
         Layout(settings["data-dir"]).images,
         runtime.removeprefix("unix://"),

@@ -9,7 +9,7 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._images import OPENERS
 from .._registries import hosts_files
-from . import host_network, looks, node_services, releases, runtime, units
+from . import host_network, looks, node_services, releases, runtime, sources, units
 from .node import Node, base_name
 from .situation import Situation
 
@@ -62,14 +62,18 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
     return {
         "record": record(node, situation),
         "packages": _packages(node),
-        "downloads": releases.downloads(
-            node.versions,
-            host.survey,
-            variables.mirror,
-            server=host.is_server,
-            runtime=own_runtime,
-            cni_bin=runtime.cni_bin(node),
+        "downloads": sources.routed(
+            host,
+            releases.downloads(
+                node.versions,
+                host.survey,
+                variables.mirror,
+                server=host.is_server,
+                runtime=own_runtime,
+                cni_bin=runtime.cni_bin(node),
+            ),
         ),
+        **sources.for_provision(host),
         "https": not variables.mirror.startswith("http://"),
         "env": variables.env,
         "files": [asdict(file) for file in files],
@@ -105,12 +109,14 @@ def archives(node: Node) -> dict[str, Any]:
 
 def images_spec(node: Node) -> dict[str, Any] | None:
     importable = {name: entry for name, entry in archives(node).items() if name.endswith(tuple(OPENERS))}
-    if node.outside_runtime or not importable:
+    bundled = sources.for_images(node.host)
+    if node.outside_runtime or not (importable or bundled):
         return None
     return {
         "data_dir": node.layout.data,
         "ctr": node.program("containerd", "ctr"),
         "snapshotter": node["snapshotter"],
         "archives": importable,
+        **bundled,
         "extra_registries": node["airgap-extra-registry"],
     }

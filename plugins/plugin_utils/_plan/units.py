@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,9 +11,8 @@ from ...module_utils._args import mask
 from ...module_utils._component import Component, File
 from ...module_utils._unit_text import environment_file, exec_line, path_value
 from .._registries import HEADER
+from . import proxy
 from .node import Node
-
-PRIVATE_RANGES = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 
 
 @dataclass(frozen=True)
@@ -41,29 +39,11 @@ def node_tool(node: Node, *arguments: str) -> list[str]:
     return [node.host.survey["python"], "-I", _layout.NODE_TOOL, *arguments]
 
 
-def environment(node: Node, cluster: Mapping[str, Any]) -> dict[str, str]:
-    """`slipway_env`, with the cluster's own traffic kept from the proxy."""
-    env = dict(node.host.settings.variables.env)
-    if not any(name.upper() in ("HTTP_PROXY", "HTTPS_PROXY") for name in env):
-        return env
-    prefix = next((entry["prefix"] for entry in node.host.survey["addresses"] if entry["address"] == node.ip), 32)
-    exempt = [
-        *(env.get("NO_PROXY") or env.get("no_proxy", "")).split(","),
-        *("localhost", "127.0.0.1", "::1", ".svc", f".{cluster['cluster-domain']}"),
-        *cluster["cluster-cidr"],
-        *cluster["service-cidr"],
-        str(ipaddress.ip_network(f"{node.ip}/{prefix}", strict=False)),
-        *PRIVATE_RANGES,
-    ]
-    joined = ",".join(dict.fromkeys(filter(None, map(str.strip, exempt))))
-    return {**env, "NO_PROXY": joined, "no_proxy": joined}
-
-
-def service(node: Node, cluster: Mapping[str, Any], program: Program) -> Component:
+def service(node: Node, cluster: Mapping[str, Any], program: Program, peers: Sequence[str] = ()) -> Component:
     unit, files = f"slipway-{program.name}.service", list(program.files)
     log = program.log or ("" if node["alsologtostderr"] else node["log"])
     directives = list(program.directives)
-    env = environment(node, cluster) if program.uses_proxy else {}
+    env = proxy.environment(node, cluster, peers) if program.uses_proxy else {}
     if env:
         files.append(File(node.layout.config(f"{program.name}.env"), environment_file(env), secret=True))
         directives.append(f"EnvironmentFile={path_value(files[-1].path)}")
