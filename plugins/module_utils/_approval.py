@@ -10,8 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from . import _files, _layout, _x509
-from ._access import admin_api
+from . import _layout, _x509
 from ._api import Api
 from ._errors import SlipwayError
 
@@ -90,10 +89,6 @@ def consider(api: Api, request: dict[str, Any]) -> None:
 
 def _is_name(name: str) -> bool:
     return 0 < len(name) < 254 and name[0].isalnum() and set(name) <= set("abcdefghijklmnopqrstuvwxyz0123456789.-")
-
-
-def main(settings_path: str) -> None:
-    serve(admin_api(_files.read_json(settings_path)))
 
 
 def serve(api: Api) -> None:
