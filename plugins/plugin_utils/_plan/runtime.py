@@ -7,6 +7,7 @@ import re
 
 from ...module_utils import _layout
 from ...module_utils._component import File
+from ...module_utils._stamps import digest
 from .. import _containerd
 from . import common, releases
 from .looks import OUTSIDE_CONTAINERD_CONFIG
@@ -63,7 +64,7 @@ def containerd(node: Node, situation: Situation) -> Program:
         debug=node["debug"],
     )
     config = File(node.layout.config("containerd.toml"), text, secret=bool(registries.secrets))
-    binary = node.program("containerd", "containerd")
+    binary, authorities = node.program("containerd", "containerd"), node.host.settings.variables.ca_certificates
     return Program(
         "containerd",
         "containerd",
@@ -79,6 +80,8 @@ def containerd(node: Node, situation: Situation) -> Program:
             *common.open_files(node),
             *(["OOMScoreAdjust=-999"] if survey["can_raise_limits"] else []),
         ],
+        # Go reads the trust store once.
+        reads={"site CAs": digest(authorities)} if authorities else {},
         uses_proxy=True,
     )
 
