@@ -25,6 +25,7 @@ def _duplicates(situation: Situation) -> Iterator[Fault]:
     for option, attribute, remedy in (
         ("node-name", "name", NAME_REMEDY),
         ("node-ip", "ip", "Give each its own node-ip."),
+        ("node-ip", "ipv6", "Give each its own node-ip."),
     ):
         sharing: dict[str, list[Node]] = defaultdict(list)
         for node in situation.nodes:
@@ -46,7 +47,7 @@ def _existing_nodes(situation: Situation) -> Iterator[Fault]:
         replaces = (
             entry
             and not situation.by_token
-            and (entry["pin"].get("host") == node.host.name or entry["address"] == node.ip)
+            and (entry["pin"].get("host") == node.host.name or entry["address"] in node.ips)
         )
         if entry and not replaces:
             owner = entry["pin"].get("host") or entry["address"]
@@ -54,10 +55,11 @@ def _existing_nodes(situation: Situation) -> Iterator[Fault]:
             yield node.host.fault(
                 "node-name", problem, "Set node-name or with-node-id, or remove that node with remove_node."
             )
-        other = by_address.get(node.ip, node.name)
+        address = next(iter(node.ips), "")
+        other = by_address.get(address, node.name)
         if other != node.name and existing[other]["pin"].get("host") != node.host.name:
             yield node.host.fault(
-                "node-ip", f"The node {other} already has the address {node.ip}.", "Set another node-ip."
+                "node-ip", f"The node {other} already has the address {address}.", "Set another node-ip."
             )
 
 

@@ -25,9 +25,8 @@ def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     components.converge(plan, node, "host", "runtime", own.runtime)
     images = provision.images_spec(node)
     if images and stamps.get("images") != digest(images):
-        plan.add(
-            node.host.name, "host", "images", Step("_images", images, would=f"import {', '.join(images['archives'])}")
-        )
+        names = [*(image["name"] for image in images.get("bundled_images", ())), *images["archives"]]
+        plan.add(node.host.name, "host", "images", Step("_images", images, would=f"import {', '.join(names)}"))
 
 
 def needs_certificate(node: Node, situation: Situation) -> bool:
