@@ -45,6 +45,18 @@
   roles:
     - slipway.k8s.agent
 
+- name: Prepare the upgrade
+  hosts: "{{ query('slipway.k8s._planned', 'before_upgrade', pattern=true) }}"
+  gather_facts: false
+  become: true
+  strategy: linear
+  any_errors_fatal: true
+  tasks:
+    - name: Prepare the upgrade
+      ansible.builtin.import_role:
+        name: slipway.k8s.roll
+        tasks_from: before_upgrade
+
 - name: Roll the servers
   hosts: "{{ query('slipway.k8s._planned', 'roll_servers', pattern=true) }}"
   gather_facts: false
@@ -55,6 +67,20 @@
   roles:
     - slipway.k8s.roll
 
+# Only now, as no kubelet may pass any API server.
+- name: Upgrade the servers' kubelets
+  hosts: "{{ query('slipway.k8s._planned', 'upgrade_servers', pattern=true) }}"
+  gather_facts: false
+  become: true
+  strategy: linear
+  any_errors_fatal: true
+  serial: 1
+  tasks:
+    - name: Upgrade the servers' kubelets
+      ansible.builtin.import_role:
+        name: slipway.k8s.roll
+        tasks_from: upgrade_node
+
 - name: Roll the agents
   hosts: "{{ query('slipway.k8s._planned', 'roll_agents', pattern=true) }}"
   gather_facts: false
@@ -64,6 +90,30 @@
   serial: "{{ lookup('slipway.k8s._planned', 'serial') }}"
   roles:
     - slipway.k8s.roll
+
+- name: Upgrade the agents
+  hosts: "{{ query('slipway.k8s._planned', 'upgrade_agents', pattern=true) }}"
+  gather_facts: false
+  become: true
+  strategy: linear
+  any_errors_fatal: true
+  serial: "{{ lookup('slipway.k8s._planned', 'serial') }}"
+  tasks:
+    - name: Upgrade the agents
+      ansible.builtin.import_role:
+        name: slipway.k8s.roll
+        tasks_from: upgrade_node
+
+- name: Finish the upgrade
+  hosts: "{{ query('slipway.k8s._planned', 'upgraded', pattern=true) }}"
+  gather_facts: false
+  become: true
+  strategy: linear
+  tasks:
+    - name: Finish the upgrade
+      ansible.builtin.import_role:
+        name: slipway.k8s.roll
+        tasks_from: after_upgrade
 
 - name: Finish the nodes that join by token
   hosts: "{{ query('slipway.k8s._planned', 'finish', pattern=true) }}"

@@ -57,7 +57,9 @@ class ActionModule(Action):
             raise SlipwayError(
                 f"{', '.join(blocking)} failed earlier in this run, so this is not safe. Correct that and run again."
             )
-        spec = {**step.spec, **{key: _output(*source) for key, source in step.inputs.items()}}
+        # In check mode, the steps that would give the inputs have not run.
+        inputs = {} if self._task.check_mode else step.inputs
+        spec = {**step.spec, **{key: _output(*source) for key, source in inputs.items()}}
         for key, (hosts, name, field) in step.gathered.items():
             spec[key] = {host: _output(host, name, field) for host in hosts if host not in failed}
         spec.update({extra: failed if extra == "absent" else _run_state.get(extra) for extra in step.extras})

@@ -27,7 +27,6 @@ FIXED = (
 )
 VXLAN_PORT = 8472
 _BACKEND_KEYS = {"Type": "backend", "VNI": "vni", "Port": "port", "MTU": "mtu"}
-NO_UPGRADES = "This release does not change the versions of a host that has joined. Set it back, or remove the setting."
 
 
 def wanted_versions(host: Host) -> dict[str, str]:

@@ -65,7 +65,6 @@ RESERVED = {
         "listen-metrics-urls": "Use etcd-expose-metrics.",
     },
 }
-SKEW = 3
 REJOIN = "Set it back. To change it, take the host out with remove_node and run site.yml again."
 
 
@@ -75,7 +74,6 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
         _machine,
         _ports,
         _fixed,
-        _versions,
         _options,
         _runtime,
         source_checks.faults,
@@ -159,28 +157,6 @@ def _fixed(node: Node, situation: Situation) -> Findings:
     for option, (before, after) in fixed.items():
         if before != after:
             yield option, f"{option} is {before or 'unset'} on this host, and cannot become {after or 'unset'}.", REJOIN
-
-
-def _versions(node: Node, situation: Situation) -> Findings:
-    ours, theirs = node.versions, situation.cluster["versions"]
-    for package, version in ours.items():
-        variable = "slipway_version" if package == "kubernetes" else "slipway_versions"
-        recorded = node.host.record["versions"][package] if node.host.settled else version
-        if releases.numbers(version) < releases.OLDEST.get(package, ()):
-            oldest = ".".join(map(str, releases.OLDEST[package]))
-            yield variable, f"{package} {version} is too old.", f"Use {oldest} or later."
-        elif recorded != version and (node.host.is_server or package != "etcd"):
-            yield variable, f"This host runs {package} {recorded}, not {version}.", cluster_settings.NO_UPGRADES
-        elif node.host.is_server and package in ("kubernetes", "etcd") and version != theirs[package]:
-            yield (
-                variable,
-                f"{package} is {version} here and {theirs[package]} on the other servers.",
-                "Give all servers one version.",
-            )
-    behind = releases.minor(theirs["kubernetes"]) - releases.minor(ours["kubernetes"])
-    if not node.host.is_server and not 0 <= behind <= SKEW:
-        problem = f"A kubelet at {ours['kubernetes']} cannot work with servers at {theirs['kubernetes']}."
-        yield "slipway_version", problem, f"Use the servers' minor version, or one up to {SKEW} older."
 
 
 def _options(node: Node, situation: Situation) -> Findings:

@@ -7,7 +7,18 @@ from collections.abc import Iterable
 
 from ...module_utils._errors import SlipwayError
 from .._faults import Fault, name_hosts
-from . import cluster_checks, cluster_steps, components, fitness, host_checks, node_steps, preflight, server_steps
+from . import (
+    cluster_checks,
+    cluster_steps,
+    components,
+    fitness,
+    host_checks,
+    node_steps,
+    preflight,
+    server_steps,
+    upgrade,
+    version_checks,
+)
 from .components import Components
 from .model import Plan, Request
 from .situation import Situation, assess
@@ -34,10 +45,13 @@ def plan(request: Request) -> Plan:
     ).host.settings.variables.serial
     result.postponed += situation.membership.postponed
     result.command_lines = {host: list(own.command_lines) for host, own in wanted.items()}
+    present = {
+        node.host.name: upgrade.as_running(node, situation, wanted[node.host.name]) for node in situation.selected
+    }
     if variables.join_phase in ("", "all"):
-        _everything(result, situation, wanted)
+        _everything(result, situation, present, wanted)
     else:
-        _one_phase(result, situation, wanted, variables.join_phase)
+        _one_phase(result, situation, present, variables.join_phase)
     if situation.lead:
         result.lead = situation.lead.host.name
         carriers = [result.lead] if situation.lead.host.selected else [node.host.name for node in situation.selected]
@@ -53,6 +67,7 @@ def _check(result: Plan, situation: Situation) -> None:
     for node in selected:
         result.faults += host_checks.faults(node, situation)
     result.faults += cluster_checks.faults(situation)
+    result.faults += version_checks.faults(situation)
     lead = situation.lead
     if (
         lead
@@ -92,23 +107,29 @@ def _components(result: Plan, situation: Situation) -> dict[str, Components]:
     return wanted
 
 
-def _everything(result: Plan, situation: Situation, wanted: dict[str, Components]) -> None:
-    server_steps.add(result, situation, wanted)
+def _everything(
+    result: Plan, situation: Situation, present: dict[str, Components], wanted: dict[str, Components]
+) -> None:
+    """`present` differs from `wanted` only during an upgrade, by the versions."""
+    server_steps.add(result, situation, present)
     for node in situation.selected:
         fitness.add(result, node)
-        for add in (node_steps.host, node_steps.agent, node_steps.roll):
-            add(result, situation, node, wanted[node.host.name])
+        for add in (node_steps.host, node_steps.agent):
+            add(result, situation, node, present[node.host.name])
+    after = upgrade.roll(result, situation, wanted)
     result.summary = {
         "cluster": situation.cluster["name"],
-        "version": situation.cluster["versions"]["kubernetes"],
+        "version": after.cluster["versions"]["kubernetes"],
         "nodes": {node.host.name: {"name": node.name, "role": node.host.role} for node in situation.selected},
         "notes": FROM_K3S
         if situation.membership.founding and situation.selected[0].host.settings.from_k3s_ansible
         else (),
     }
     if situation.lead:
-        for add_once in (cluster_steps.admit, cluster_steps.finish, cluster_steps.kubeconfig):
-            add_once(result, situation, situation.lead)
+        cluster_steps.admit(result, situation, situation.lead)
+        upgrade.record_cluster(result, situation, after)
+        for add_once in (cluster_steps.finish, cluster_steps.kubeconfig):
+            add_once(result, after, situation.lead)
 
 
 def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components], phase: str) -> None:

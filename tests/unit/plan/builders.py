@@ -9,6 +9,7 @@ import json
 from dataclasses import asdict
 
 from ansible_collections.slipway.k8s.plugins.module_utils._component import Component, State, modes_of
+from ansible_collections.slipway.k8s.plugins.module_utils._generations import versions_of
 from ansible_collections.slipway.k8s.plugins.module_utils._kernel import KUBELET_EXPECTS
 from ansible_collections.slipway.k8s.plugins.module_utils._stamps import digest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._faults import describe
@@ -208,7 +209,8 @@ def _joined(node, situation):
 def running(component):
     live = "" if component.parked else component.digest
     found = (digest(component.manifest()), component.digest, modes_of(component.files))
-    return State(*found, running=live, proven=live, active=bool(live), enabled=True, healthy=bool(live))
+    flags = {"active": bool(live), "enabled": True, "healthy": bool(live)}
+    return State(*found, running=live, proven=live, versions=versions_of(component) if live else {}, **flags)
 
 
 def stopped(survey):
