@@ -16,7 +16,7 @@ _PAGE = """\
 <!-- Written by scripts/options-page. Change plugins/plugin_utils/_options/ and run it again. -->
 # Options
 
-Options have the names of k3s's `config.yaml`. Each has its effect, asks for what is done anyway, or is refused
+Options have the names of k3s's `config.yaml`. One that Slipway cannot honour is refused, with the reason,
 before any host changes.
 
 ```yaml
@@ -75,7 +75,7 @@ These must be equal on every server.
 
 {server}
 
-## Requests that already hold
+## Options with one fixed behaviour
 
 The values below are accepted and change nothing. k3s's default, where it differs, gives a warning. Other values
 are refused.
