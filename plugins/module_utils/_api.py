@@ -43,7 +43,7 @@ def _with_query(path: str, **query: Any) -> str:
     return path + ("&" if "?" in path else "?") + urlencode(query)
 
 
-def _encode(body: Any) -> bytes:
+def encode(body: Any) -> bytes:
     """JSON that is YAML too, as an apply needs: that takes neither raw control characters nor surrogate escapes."""
     text = json.dumps(body, ensure_ascii=False)
     return re.sub(r"[\x7f-\uffff]", lambda match: f"\\u{ord(match[0]):04x}", text).encode()
@@ -183,9 +183,9 @@ class Api:
     def patch(self, path: str, body: Any, kind: str = "merge") -> dict[str, Any]:
         return self._json("PATCH", path, body, PATCH_TYPES[kind])
 
-    def apply(self, path: str, body: Any, *, dry_run: bool = False) -> dict[str, Any]:
+    def apply(self, path: str, body: Any, *, dry_run: bool = False, manager: str = FIELD_MANAGER) -> dict[str, Any]:
         """Server-side apply. The path is the object's own, name included."""
-        query = {"fieldManager": FIELD_MANAGER, "force": "true", **({"dryRun": "All"} if dry_run else {})}
+        query = {"fieldManager": manager, "force": "true", **({"dryRun": "All"} if dry_run else {})}
         return self._json("PATCH", _with_query(path, **query), body, "application/apply-patch+yaml")
 
     def delete(self, path: str, body: Any = None) -> bool:
@@ -237,7 +237,7 @@ class Api:
         return value
 
     def _request(self, method: str, path: str, body: Any = None, content_type: str = "application/json") -> bytes:
-        payload = None if body is None else _encode(body)
+        payload = None if body is None else encode(body)
         headers = self._headers if body is None else {**self._headers, "Content-Type": content_type}
         reused = self._connection is not None
         try:
