@@ -91,7 +91,7 @@ def kubeconfig(plan: Plan, situation: Situation, lead: Node) -> None:
     variables = lead.host.settings.variables
     spec = {
         "data_dir": lead.layout.data,
-        "leaf": certificates.leaf("ca", "slipway:admin", [certificates.ADMINS]),
+        "leaf": certificates.administrator(lead),
         "export": {
             "path": variables.kubeconfig,
             "variable": lead.host.settings.origin("slipway_kubeconfig"),
