@@ -77,7 +77,7 @@ def load_documents(text: str, source: str, *, scalars_as_written: bool = False) 
     except _Refused as refused:
         line, cause = refused.line, str(refused)
     except yaml.MarkedYAMLError as error:
-        line, cause = _explain(error)
+        line, cause = explain(error)
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
         cause = "there is a control character, or the text is not UTF-8. Save it as plain UTF-8"
@@ -85,7 +85,7 @@ def load_documents(text: str, source: str, *, scalars_as_written: bool = False) 
     raise SlipwayError(f"{source}, line {line}: {cause}.")
 
 
-def _explain(error: yaml.MarkedYAMLError) -> tuple[int, str]:
+def explain(error: yaml.MarkedYAMLError) -> tuple[int, str]:
     said = f"{error.context} {error.problem}"
     clue, cause = next((pair for pair in _CAUSES if pair[0] in said), ("", "this is not valid YAML. Correct the line"))
     # What was never closed is noticed far below the place where it opens.
