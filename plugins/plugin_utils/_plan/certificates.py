@@ -9,9 +9,10 @@ from typing import Any
 from ...module_utils._api import url_for
 from ...module_utils._lifetime import DAY, YEAR
 from .._options.lifetime import seconds
+from .._options.network import is_dns_name
 from . import common
 from .control_plane import FRONT_PROXY_CLIENT
-from .node import Node, is_dns_name
+from .node import Node
 from .situation import Situation
 
 ADMINS = "slipway:admins"
@@ -65,7 +66,7 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
         "kubernetes.default.svc",
         f"kubernetes.default.svc.{cluster['cluster-domain']}",
     ]
-    local = ["localhost", "127.0.0.1", "::1", node.name, node.ip]
+    local = ["localhost", "127.0.0.1", "::1", node.name, *node.ips]
     api_hosts = [
         *service,
         *(str(ipaddress.ip_network(network)[1]) for network in cluster["service-cidr"]),

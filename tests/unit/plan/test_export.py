@@ -120,3 +120,10 @@ def test_a_home_that_cannot_be_written_is_a_fault_only_for_a_path_that_was_asked
     assert (export().writable(), export().optional) == (False, True)
     assert (export("~/lab.yaml").writable(), export("~/lab.yaml").optional) == (False, False)
     assert export("out/lab.yaml").writable()
+
+
+@pytest.mark.parametrize(("days_left", "kept"), [(-0.01, False), (24, False), (26, True), (100, True), (102, False)])
+def test_a_certificate_is_renewed_near_its_end_and_when_the_lifetime_has_shrunk(days_left, kept):
+    day = 24 * 3600
+    export("lab.yaml").write(CA, _x509.issue(CA, KEY, _x509.public_key(KEY), "admin", lifetime=days_left * day), KEY)
+    assert bool(export("lab.yaml").current_url(100 * day)) == kept
