@@ -30,7 +30,7 @@ class ActionModule(Action):
         outside = "host" in args
         source = task_vars["hostvars"][name] if outside else task_vars
         template = (lambda value: value) if outside else self._templar.template
-        variables, problems = _inventory.variables_of(source, template)
+        variables, problems = _inventory.variables_of(source, template, addons=False)
         address = str(template(source.get("ansible_host", name)))
         entry = {"variables": variables, "problems": problems, "address": address, "survey": {}}
         _run_state.put(entry, "hosts", name)

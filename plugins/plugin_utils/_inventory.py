@@ -10,7 +10,7 @@ from ansible.errors import AnsibleError
 from ..module_utils._errors import SlipwayError
 from ._action import plain
 from ._options import k3s_ansible
-from ._options.variables import NAMES
+from ._options.variables import NAMES, READ_ONCE
 
 _GROUP_VARIABLES = ("server_group", "agent_group")
 MOST_VALUES = 200_000
@@ -52,7 +52,9 @@ def roles(task_vars: Mapping[str, Any]) -> dict[str, str]:
     return {str(host): role for role, name in (("server", server), ("agent", agent)) for host in groups.get(name, ())}
 
 
-def variables_of(source: Mapping[str, Any], template: Callable[[Any], Any]) -> tuple[dict[str, Any], dict[str, str]]:
+def variables_of(
+    source: Mapping[str, Any], template: Callable[[Any], Any], *, addons: bool = True
+) -> tuple[dict[str, Any], dict[str, str]]:
     """Our variables as plain data, and what is wrong with those that cannot be had."""
     found: dict[str, Any] = {
         str(name): None for name in source if str(name).startswith("slipway_") and name not in NAMES
@@ -60,6 +62,9 @@ def variables_of(source: Mapping[str, Any], template: Callable[[Any], Any]) -> t
     problems = {}
     for name in NAMES:
         if name not in source:
+            continue
+        if name in READ_ONCE and not addons:
+            found[name] = None
             continue
         try:
             raw = source[name]

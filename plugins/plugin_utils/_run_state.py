@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 from urllib.parse import quote, unquote
@@ -69,7 +70,11 @@ def failed_hosts() -> list[str]:
 
 
 def masked(value: Any) -> Any:
-    secrets = [secret for secret in get("secrets", default=[]) if len(secret) >= SHORTEST_MASKED]
+    return starred(value, get("secrets", default=[]))
+
+
+def starred(value: Any, hidden: Iterable[str]) -> Any:
+    secrets = sorted((secret for secret in hidden if len(secret) >= SHORTEST_MASKED), key=len, reverse=True)
 
     def mask(item: Any) -> Any:
         if isinstance(item, dict):

@@ -20,7 +20,7 @@ s3 = partial(refused, reason="Snapshots are not uploaded to S3.",
              alternative="Set etcd-snapshot-dir, and copy that directory off the servers.")
 split = partial(refused, type="bool", reason="Every server runs etcd and the whole control plane.",
                 alternative="Remove it, and list a host that should run none of them in the agent group.")
-helm = partial(refused, reason="No Helm controller is installed.", alternative="Install charts with helm itself.")
+helm = partial(refused, reason="No Helm controller is installed.", alternative="List charts in slipway_addons.")
 supervisor = partial(refused, reason="There is no supervisor process in front of the API server.",
                      alternative="Use https-listen-port and bind-address.")
 
@@ -36,7 +36,7 @@ DECLINED: tuple[Option, ...] = (
     holds("disable-network-policy", "bool", holds=(True,), reason="The built-in network enforces no NetworkPolicy.",
           alternative="To enforce it, set flannel-backend to none and install Cilium or Calico."),
     holds("disable-helm-controller", "bool", holds=(True,),
-          reason="No Helm controller is installed.", alternative="Install charts with helm itself."),
+          reason="No Helm controller is installed.", alternative="List charts in slipway_addons."),
     holds("egress-selector-mode", "text", default="agent", holds=("disabled",),
           reason="The API server reaches nodes and pods directly, without tunnels.",
           alternative="Let servers reach port 10250 of every node."),

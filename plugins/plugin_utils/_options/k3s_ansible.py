@@ -23,6 +23,7 @@ STAND_INS = {
 }
 PORT = "api_port"
 SERVICE_ENVIRONMENT = "extra_service_envs"
+MANIFESTS = "extra_manifests"
 
 MEANINGS = {
     **{theirs: f"As `{ours}`." for ours, theirs in STAND_INS.items()},
@@ -34,6 +35,7 @@ MEANINGS = {
     "extra_server_args": "Options of servers, as shell-quoted flags. They replace scalars and add to lists.",
     "extra_agent_args": "The same for agents.",
     SERVICE_ENVIRONMENT: "`NAME=value` lines, under `slipway_env`.",
+    MANIFESTS: "Files on the controller. Each is an addon, after those of `slipway_addons`.",
     "k3s_server_location": f"The option `data-dir`. `{K3S_DATA_DIR}` counts as unset.",
     "cluster_context": "The context's name in exported kubeconfigs.",
     "user_kubectl": "Gives the login user on servers a kubeconfig.",
@@ -43,7 +45,6 @@ MEANINGS = {
 
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
-    "extra_manifests": (None, "Manifests are not applied.", "Apply them with kubectl after the run."),
     "extra_install_envs": (
         None,
         "k3s's install script is not run.",

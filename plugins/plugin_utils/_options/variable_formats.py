@@ -8,7 +8,7 @@ from typing import Any
 from . import scalars
 from .report import Invalid, kind_of, nearest, shown, shown_key
 
-COMPONENTS = ("etcd", "containerd", "runc", "cni")
+COMPONENTS = ("etcd", "containerd", "runc", "cni", "helm")
 JOIN_PHASES = ("all", "etcd", "mark-control-plane", "update-status")
 
 
@@ -26,8 +26,6 @@ def component_versions(value: Any) -> dict[str, str]:
     for name, version in value.items():
         if scalars.is_empty(version):
             continue
-        if name == "helm":
-            raise Invalid("helm is not supported: Slipway installs no charts.", "Remove it, and run helm yourself.")
         if name not in COMPONENTS:
             meant = nearest(str(name), COMPONENTS)
             remedy = f"Did you mean {meant}?" if meant else "The version of Kubernetes goes in slipway_version."
@@ -85,6 +83,10 @@ def join_phase(value: Any) -> str:
     if phase not in JOIN_PHASES:
         raise Invalid(f"{shown(phase)} is not a join phase.", f"Use one of {', '.join(JOIN_PHASES)}.")
     return phase
+
+
+def addon_runner(value: Any) -> str:
+    return scalars.matching(value, "direct|job", "a runner", "Use direct or job.")
 
 
 def serial(value: Any) -> str:

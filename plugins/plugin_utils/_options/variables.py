@@ -21,6 +21,10 @@ class Variables:
     api_endpoint_port: int | None = None
     env: dict[str, str] = field(default_factory=dict, repr=False)
     dns: Dns = field(default_factory=Dns)
+    # As written. See READ_ONCE.
+    addons: Any = field(default=None, repr=False)
+    extra_manifests: Any = field(default=None, repr=False)
+    addon_runner: str = "direct"
     mirror: str = field(default="", repr=False)
     airgap_dir: str = ""
     architectures: tuple[str, ...] = ("amd64",)
@@ -68,12 +72,17 @@ OWN = {
     "slipway_version": Variable(
         "Kubernetes version: `1.34.3`, `v1.34.3` or `v1.34.3+k3s1`. Unset: the cluster's own, or the newest tested.",
         formats.kubernetes_version),
-    "slipway_versions": Variable("Versions of `etcd`, `containerd`, `runc` and `cni`.", formats.component_versions),
+    "slipway_versions": Variable(
+        "Versions of `etcd`, `containerd`, `runc`, `cni` and `helm`.", formats.component_versions),
     "slipway_api_endpoint": Variable(
         "Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset: a live server.",
         network.endpoint),
     "slipway_registries": Variable("k3s's `registries.yaml`, as a mapping or text. It replaces the host's file."),
     "slipway_env": Variable("Environment of the services, packages and downloads, such as proxies."),
+    "slipway_addons": Variable(
+        "Manifests and Helm charts to keep in the cluster, as a list. See [addons](addons.md).", lambda value: value),
+    "slipway_addon_runner": Variable(
+        "What applies manifests: `direct`, a server, or `job`, a Job in the cluster.", formats.addon_runner),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_airgap_dir": Variable(
@@ -114,7 +123,6 @@ OWN = {
 
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
-    "slipway_addons": (None, "No addons are installed but DNS.", "Apply them with kubectl or helm after the run."),
     "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
     "slipway_snapshot": (None, "No playbook restores a snapshot.", "Restore it with etcdutl on the servers."),
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
@@ -125,6 +133,8 @@ REFUSED: dict[str, tuple[Any, str, str]] = {
 
 _OURS = (*OWN, *REFUSED)
 NAMES: tuple[str, ...] = (*_OURS, *k3s_ansible.NAMES, *BY_ENVIRONMENT)
+# These may be large. A survey notes only that a host has them, and one server's values are read for the whole run.
+READ_ONCE = ("slipway_addons", k3s_ansible.MANIFESTS)
 
 
 def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
@@ -135,7 +145,8 @@ def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
             _report_unknown(str(name), report)
             continue
         with report.reading(name):
-            layers.check_size(value)
+            if name not in READ_ONCE:
+                layers.check_size(value)
             admitted[name] = value
             if refusal := REFUSED.get(name) or k3s_ansible.REFUSED.get(name):
                 _refuse(name, value, refusal, report)
@@ -186,6 +197,8 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
             port = scalars.port(variables[k3s_ansible.PORT])
     if fields.get("firewall_ports") and not source_of("slipway_manage_firewall", variables):
         fields["manage_firewall"] = True
+    if source_of(k3s_ansible.MANIFESTS, variables):
+        fields["extra_manifests"] = variables[k3s_ansible.MANIFESTS]
     fields.setdefault("context", f"slipway-{fields.get('cluster_name', Variables.cluster_name)}")
     env: dict[str, str] = {}
     option_layers = []

@@ -31,7 +31,9 @@ _BACKEND_KEYS = {"Type": "backend", "VNI": "vni", "Port": "port", "MTU": "mtu"}
 
 def wanted_versions(host: Host) -> dict[str, str]:
     variables = host.settings.variables
-    return {**variables.versions, **({"kubernetes": variables.version} if variables.version else {})}
+    # Helm is a tool of the addons, and no part of a node.
+    own = {package: version for package, version in variables.versions.items() if package != "helm"}
+    return {**own, **({"kubernetes": variables.version} if variables.version else {})}
 
 
 def versions_of(host: Host, cluster: Mapping[str, Any]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from ...module_utils._layout import program
 
 # The newest that the tests run.
 DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.16", "containerd": "1.7.24", "runc": "1.1.15", "cni": "1.1.1"}
+HELM = "4.2.0"
 OLDEST = {"kubernetes": (1, 31), "etcd": (3, 5), "containerd": (1, 7)}
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 # By minor: the tags of pause and CoreDNS.
@@ -39,12 +40,27 @@ def dns_image(version: str, registry: str) -> str:
     return f"{registry or DEFAULT_REGISTRY}/coredns/coredns:{IMAGES.get(minor(version), IMAGES[NEWEST_KNOWN])[1]}"
 
 
+def _base(mirror: str) -> str:
+    return f"{mirror.rstrip('/')}/" if mirror else "https://"
+
+
+def helm_download(version: str, arch: str, mirror: str) -> dict[str, Any]:
+    url = f"{_base(mirror)}get.helm.sh/helm-v{version}-linux-{arch}.tar.gz"
+    return {"url": url, "checksum_url": f"{url}.sha256sum", "files": {"helm": program("helm", version, "helm")}}
+
+
 def downloads(
-    versions: Mapping[str, str], survey: Mapping[str, Any], mirror: str, *, server: bool, runtime: bool, cni_bin: str
+    versions: Mapping[str, str],
+    survey: Mapping[str, Any],
+    mirror: str,
+    *,
+    server: bool,
+    runtime: bool,
+    cni_bin: str,
+    helm: bool = False,
 ) -> list[dict[str, Any]]:
-    arch = ARCHITECTURES[survey["architecture"]]
-    base = f"{mirror.rstrip('/')}/" if mirror else "https://"
-    found = []
+    arch, base = ARCHITECTURES[survey["architecture"]], _base(mirror)
+    found = [helm_download(versions.get("helm", HELM), arch, mirror)] if helm else []
 
     def add(url: str, checksum_url: str, files: Mapping[str, str]) -> None:
         found.append({"url": url, "checksum_url": checksum_url, "files": dict(files)})

@@ -47,6 +47,7 @@ def test_a_token_alone_turns_on_none_of_its_defaults(clean):
     ("given", "field", "value"),
     [
         ({"slipway_version": "1.34.3"}, "version", "1.34.3"),
+        ({"slipway_versions": {"helm": "v4.1.0"}}, "versions", {"helm": "4.1.0"}),
         ({"slipway_versions": {"etcd": "v3.5.21", "helm": ""}}, "versions", {"etcd": "3.5.21"}),
         ({"api_endpoint": "2001:db8::10"}, "api_endpoint", "2001:db8::10"),
         ({"api_endpoint": "[2001:db8::10]"}, "api_endpoint", "2001:db8::10"),
@@ -77,7 +78,7 @@ def test_variable_is_read(clean, given, field, value):
     [
         ("slipway_version", 1.3, "Quote it"),
         ("k3s_version", "v1.31", "in full"),
-        ("slipway_versions", {"helm": "3.1.0"}, "not supported"),
+        ("slipway_addon_runner", "helm", "direct or job"),
         ("slipway_versions", {"ectd": "3.5.1"}, "Did you mean etcd?"),
         ("api_endpoint", "a_b", "DNS name"),
         ("slipway_env", {"A B": "c"}, "environment variable"),
