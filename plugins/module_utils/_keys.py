@@ -13,14 +13,7 @@ from ._errors import SlipwayError
 from ._etcd_member import set_data_aside
 from ._layout import Layout
 from ._outcome import Outcome
-
-AUTHORITIES = ("ca", "kubelet-ca", "front-proxy-ca", "etcd-ca")
-SHARED = (
-    *(f"{name}.{part}" for name in AUTHORITIES for part in ("crt", "key")),
-    "service-account.key",
-    "service-account.pub",
-    "encryption.json",
-)
+from ._snapshot_archive import AUTHORITIES, SHARED
 
 
 def _one_time_file() -> str:

@@ -13,7 +13,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from . import _files, _layout, _snapshot_archive
+from . import _files, _layout, _packages, _snapshot_archive
 from ._errors import SlipwayError
 from ._etcd import Etcd
 from ._outcome import Outcome
@@ -45,6 +45,8 @@ def take(spec: dict[str, Any], check_mode: bool) -> Outcome:
     outcome = Outcome([f"save {path}"], output={"path": path})
     if "s3" in spec:
         try:
+            if _packages.missing(["rclone"]):
+                _packages.install(["rclone"], spec["s3"]["env"])
             outcome.output["s3"] = upload(spec, path)
         except SlipwayError as error:
             raise SlipwayError(f"Saved {path}, but only there. {error}") from None

@@ -18,6 +18,14 @@ from typing import IO, Any
 from . import _files, _layout
 from ._errors import SlipwayError
 
+# The keys that all servers share, and that every snapshot must therefore have.
+AUTHORITIES = ("ca", "kubelet-ca", "front-proxy-ca", "etcd-ca")
+SHARED = (
+    *(f"{name}.{part}" for name in AUTHORITIES for part in ("crt", "key")),
+    "service-account.key",
+    "service-account.pub",
+    "encryption.json",
+)
 MIB = 1 << 20
 LARGEST_DATABASE, LARGEST_OTHER, MOST_MEMBERS = 64 << 30, MIB, 256
 ENCRYPTED, COMPRESSED = b"age-encryption.org/", b"\x1f\x8b"

@@ -1,0 +1,51 @@
+"""Fetches the new snapshot if that is asked for, and says where it is."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.utils.display import Display
+
+from ..module_utils import _files
+from ..module_utils._errors import SlipwayError
+from ..module_utils._snapshot import ENCRYPTED_SUFFIX
+from ..plugin_utils import _run_state
+from ..plugin_utils._action import Action
+
+
+class ActionModule(Action):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        host = task_vars["inventory_hostname"]
+        fetch = _run_state.step(host, "fetch")
+        if self._task.check_mode:
+            return {"changed": True, "would": [fetch.would]} if fetch else {"skipped": True}
+        saved = {"host": host, "s3": "", "fetched": "", **_run_state.get("outputs", host, "take")}
+        if fetch:
+            try:
+                saved["fetched"] = self._fetch(saved["path"], fetch.spec, task_vars)
+            except OSError as error:
+                raise SlipwayError(
+                    f"Saved {saved['path']}, but only on {host}. slipway_snapshot_fetch: {fetch.spec['directory']} "
+                    f"cannot be written ({error.strerror}). Choose another directory."
+                ) from None
+        rows = {"Saved": f"{saved['path']} on {host}", "Sent": saved["s3"], "Fetched": saved["fetched"]}
+        Display().display("\n".join(f"{name + ':':<10}{value}" for name, value in rows.items() if value))
+        return {"changed": bool(fetch), "snapshot": saved}
+
+    def _fetch(self, path: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> str:
+        name, directory = os.path.basename(path) + ENCRYPTED_SUFFIX, os.path.expanduser(spec["directory"])
+        os.makedirs(directory, 0o700, exist_ok=True)
+        remote = os.path.join(self._connection._shell.tmpdir or self._make_tmp_path(), name)
+        export = {"action": "export", "path": path, "target": remote, "passphrase": spec["passphrase"]}
+        size = self.call("_snapshot", export, task_vars).output["size"]
+        with tempfile.TemporaryDirectory(dir=directory, prefix=".slipway-") as scratch:
+            draft, target = os.path.join(scratch, name), os.path.abspath(os.path.join(directory, name))
+            self._connection.fetch_file(remote, draft)
+            if os.path.getsize(draft) != size:
+                raise SlipwayError(f"Saved {path}, but its copy reached the controller cut short. Run again.")
+            os.chmod(draft, 0o600)
+            _files.replace(draft, target)
+        return target

@@ -1,0 +1,14 @@
+- name: Save a snapshot
+  slipway.k8s._step:
+    name: take
+
+- name: Fetch it, and say where it is
+  slipway.k8s._snapshot_result:
+  register: snapshot_result
+
+- name: Publish its places as data
+  ansible.builtin.set_stats:
+    data:
+      slipway_saved_snapshot: "{{ snapshot_result.snapshot }}"
+    aggregate: false
+  when: not ansible_check_mode
