@@ -17,6 +17,9 @@ from .situation import Situation
 
 ADMINS = "slipway:admins"
 KUBELET_CLIENT = "slipway:kube-apiserver"
+# The API server looks at this file every five minutes, and a kubelet that refuses the old certificate keeps the
+# connection open. So the half that is left at a renewal must be longer than that.
+SHORTEST = {"kubelet-client": 12 * 60}
 
 
 def leaf(
@@ -93,7 +96,7 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
     }
     return {
         "data_dir": node.layout.data,
-        "leaves": {name: _lasting(node, claims) for name, claims in leaves.items()},
+        "leaves": {name: _lasting(node, claims, SHORTEST.get(name, 0)) for name, claims in leaves.items()},
         "kubelet": kubelet(node),
         "context": variables.context,
         "url": url_for(common.reachable(node["bind-address"]), cluster["https-listen-port"]),
