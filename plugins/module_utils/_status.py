@@ -1,13 +1,20 @@
-"""What only etcd's members can say of themselves."""
+"""What a survey leaves out: how etcd's members are, and how the snapshots go."""
 
 from __future__ import annotations
 
+import os
+import re
+import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from . import _systemd
 from ._errors import SlipwayError
 from ._etcd import Etcd, Member
 from ._outcome import Outcome
+from ._process import run
+
+SNAPSHOT_UNIT = "slipway-snapshot.service"
 
 
 def members(spec: dict[str, Any], check_mode: bool) -> Outcome:
@@ -26,3 +33,16 @@ def _state(etcd: Etcd, member: Member) -> dict[str, bool]:
     if status is None:
         return {"healthy": False, "leader": False}
     return {"healthy": member.learner or etcd.healthy(member), "leader": f"{status.get('leader', 0):x}" == member.id}
+
+
+def snapshots(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    directory, found = spec["directory"], {}
+    pattern = re.compile(rf".+-{re.escape(spec['node_name'])}-(\d{{1,11}})\.tar(\.gz)?")
+    names = os.listdir(directory) if os.path.isdir(directory) else []
+    taken = [(int(match[1]), name) for name in names if (match := pattern.fullmatch(name))]
+    if taken:
+        when, name = max(taken)
+        found.update(path=f"{directory}/{name}", taken=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when)))
+    if run(["systemctl", "is-failed", "--quiet", SNAPSHOT_UNIT], check=False).returncode == 0:
+        found["failure"] = _systemd.last_lines(SNAPSHOT_UNIT, [_systemd.unit(SNAPSHOT_UNIT).invocation], 3)
+    return Outcome(output=found)

@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils._etcd import quorum
 from ...module_utils._layout import POINTER
+from ...module_utils._restore import UNDER_WAY
 from .._faults import Fault
 from .model import Host
 from .node import Node
@@ -35,6 +36,10 @@ class Membership:
 
 
 def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Membership:
+    for node in servers:
+        if (marker := node.host.survey.get("restore", {})).get("state") == UNDER_WAY:
+            problem = f"The restore of {marker['asked']} was cut off, with the data half moved."
+            return _refuse([node], problem, "Run the playbook restore again.")
     holders = [node for node in servers if node.host.survey.get("ca")]
     if len({node.host.survey["ca"] for node in holders}) > 1:
         groups = "; ".join(f"{node.host.name} has the CA {node.host.survey['ca'][:12]}" for node in holders)
@@ -55,7 +60,7 @@ def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Me
         return _refuse(
             keyless,
             "It has etcd's data, but no server has the cluster's keys.",
-            "Put server/pki back from a snapshot, or run reset.",
+            "Restore a snapshot with the playbook restore, or run reset.",
         )
     return _founding(servers, holders, unknown, entropy)
 
@@ -122,7 +127,7 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
             members, "The founding has not finished, and needs every server.", f"Make {_names(unknown)} reachable."
         )
     if not live:
-        known = max((len(node.host.survey.get("known_servers", ())) for node in members), default=0)
+        known = max((len(_maybe_voting(node, servers)) for node in members), default=0)
         founders = max((len((node.host.survey["founding"] or {}).get("members", ())) for node in members), default=0)
         size = known or founders or len(members)
         # A server that was promoted just before a run was cut off votes, though it has no marker yet.
@@ -132,7 +137,11 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
                 f"etcd has no quorum, and only {len(voters)} of its {max(size, 1)} members can be read and have "
                 "their data."
             )
-            remedy = "Bring the others back. If their data is lost, see docs/operations.md, Lost quorum."
+            source = "survivor" if voters else "NAME"
+            remedy = (
+                "Bring the others back. If their data is lost, run the playbook restore with "
+                f"-e slipway_snapshot={source}: see docs/backup.md."
+            )
             return _refuse(servers, problem, remedy)
     if unknown and joiners:
         postponed = (
@@ -148,6 +157,23 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
         )
         return Membership(members=members, postponed=(postponed,), live=live)
     return Membership(members=members, joiners=joiners, live=live)
+
+
+def _maybe_voting(member: Node, servers: Sequence[Node]) -> set[str]:
+    """The servers that a member knows of. While its etcd is stopped, not those whose join has begun anew.
+
+    Such a join drops the old entry first. If it had not yet, starting etcd finds no quorum and harms nothing.
+    """
+    rejoining = {
+        address
+        for node in servers
+        if node.host.survey.get("ca") and not any(map(node.host.survey.get, ("wal", "formed", "founding")))
+        for address in (node.ip, node.advertised)
+    }
+    known = set(member.host.survey.get("known_servers", ()))
+    if member.host.state("etcd").active:
+        return known
+    return {server for server in known if server.rpartition(":")[0].strip("[]") not in rejoining}
 
 
 def _votes(node: Node, voting: Mapping[str, str]) -> bool:

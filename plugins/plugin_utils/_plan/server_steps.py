@@ -39,6 +39,20 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, e
                 plan, node, GROUP, "control_plane", own.control_plane, force=node in joiners, requires=unmarked
             )
     plan.groups["joiners"] = [node.host.name for node in joiners]
+    for node in () if etcd_only or situation.unknown_servers else servers:
+        if node.host.survey.get("restore"):
+            _finish_restore(plan, situation, node)
+
+
+def _finish_restore(plan: Plan, situation: Situation, node: Node) -> None:
+    spec = {
+        "action": "finish",
+        "access": situation.access(node),
+        "servers": [each.name for each in situation.nodes if each.host.is_server],
+        "timeout": node.timeout,
+    }
+    would = "forget the snapshot's servers that the inventory does not list"
+    plan.add(node.host.name, GROUP, "restore_finish", Step("_restore", spec, would=would))
 
 
 def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._api import url_for
 from ...module_utils._layout import Layout
-from . import certificates
+from . import authorities, certificates
 from .model import Host, Plan, Request, Step
 from .node import Node
 from .recorded import Recorded
@@ -20,12 +20,17 @@ def plan(request: Request) -> Plan:
     result, cluster = Plan(), Recorded(request)
     cluster.appoint(result)
     if cluster.lead and cluster.members:
-        spec = {"access": cluster.lead.record["access"], "members": list(map(asdict, cluster.members))}
+        spec = {
+            "action": "members",
+            "access": cluster.lead.record["access"],
+            "members": list(map(asdict, cluster.members)),
+        }
         result.cluster_steps["members"] = Step("_status", spec, rehearse=True)
     hosts = [host for host in request.hosts if cluster.belongs(host)]
     for host in request.hosts:
         if host.survey and host not in hosts:
             result.warnings.append(f"{host.name} {'belongs to another cluster' if host.record else 'has not joined'}.")
+    result.warnings += authorities.warnings(hosts)
     versions = cluster.settings.get("versions") or (hosts[0].record["versions"] if hosts else {})
     result.summary["status"] = {
         "cluster": cluster.name,

@@ -47,3 +47,7 @@
 - name: Wait for the control plane
   slipway.k8s._step:
     name: control_plane_wait
+
+- name: Finish a restore
+  slipway.k8s._step:
+    name: restore_finish
