@@ -36,7 +36,8 @@ def etcdctl(host, words):
     identity = (
         f"--cacert={server}/pki/etcd-ca.crt --cert={server}/tls/etcd-client.crt --key={server}/tls/etcd-client.key"
     )
-    return lab.ssh(host, f"/opt/slipway/etcd/*/etcdctl --endpoints=https://127.0.0.1:2379 {identity} {words}")
+    newest = "$(ls -v /opt/slipway/etcd/*/etcdctl | tail -n 1)"
+    return lab.ssh(host, f"{newest} --endpoints=https://127.0.0.1:2379 {identity} {words}")
 
 
 def members(host):
