@@ -18,7 +18,7 @@ from ..plugin_utils._action import Action
 from ..plugin_utils._export import Export
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan import reboot, remove_node, reset, rotate_certs, site, status, verify
+from ..plugin_utils._plan import reboot, remove_node, reset, restore, rotate_certs, site, snapshots, status, verify
 from ..plugin_utils._plan.model import Host, Plan, Request
 
 OPERATIONS = {
@@ -28,6 +28,8 @@ OPERATIONS = {
     "reboot": reboot.plan,
     "remove_node": remove_node.plan,
     "reset": reset.plan,
+    "snapshot": snapshots.plan,
+    "restore": restore.plan,
     "rotate_certs": rotate_certs.plan,
 }
 

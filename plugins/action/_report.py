@@ -17,5 +17,7 @@ class ActionModule(Action):
         live = _run_state.get("outputs", _run_state.CLUSTER, "members", default={})
         for member in status["etcd_members"]:
             member.update(live.get(member["peer_url"], {}))
+        for entry in status.get("snapshots", ()):
+            entry.update(_run_state.get("outputs", entry["host"], "snapshots", default={}))
         Display().display(_status_text.render(_run_state.masked(status)))
         return {"changed": False, "status": status}

@@ -74,6 +74,11 @@ class Layout:
         return f"{self.data}/server/formed"
 
     @property
+    def restore(self) -> str:
+        """Only on the server that a snapshot is being restored to."""
+        return f"{self.data}/server/restore.json"
+
+    @property
     def member(self) -> str:
         """Beside etcd's data, to say which member that data belongs to."""
         return f"{self.etcd}/member.json"

@@ -26,6 +26,7 @@ def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State
         "ca": _pem.file_hash(layout.key("ca.crt")),
         "founding": _files.read_json(layout.founding),
         "formed": os.path.exists(layout.formed),
+        "restore": _files.read_json(layout.restore, {}),
         "wal": has_wal(layout.wal),
         "member_id": _files.read_json(layout.member, {}).get("id", ""),
     }

@@ -6,12 +6,12 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: _status
-short_description: Ask etcd's members how they are (private)
+short_description: Ask after etcd's members and a server's snapshots (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
 from ..module_utils._module import serve
-from ..module_utils._status import members
+from ..module_utils._status import members, snapshots
 
 if __name__ == "__main__":
-    serve(members, writes=False)
+    serve({"members": members, "snapshots": snapshots}, writes=False)

@@ -13,11 +13,9 @@ refused = partial(Option, status="refused", scope="server")
 vpn = partial(refused, scope="node", reason="Slipway does not manage Tailscale.",
               alternative="Join the VPN first, then name its interface in flannel-iface and its address in node-ip.")
 reset = partial(refused, reason="Left in a configuration, a reset would evict the other servers at every start.",
-                alternative="Remove it. Replace a lost server by editing the inventory and running site.yml.")
+                alternative="Remove it. Run the playbook restore, with a snapshot or `survivor` as slipway_snapshot.")
 datastore = partial(refused, reason="The cluster's data is always in etcd on the servers.",
                     alternative="Remove it, and list three servers for high availability.")
-s3 = partial(refused, reason="Snapshots are not uploaded to S3.",
-             alternative="Set etcd-snapshot-dir, and copy that directory off the servers.")
 split = partial(refused, type="bool", reason="Every server runs etcd and the whole control plane.",
                 alternative="Remove it, and list a host that should run none of them in the agent group.")
 helm = partial(refused, reason="No Helm controller is installed.", alternative="List charts in slipway_addons.")
@@ -66,22 +64,8 @@ DECLINED: tuple[Option, ...] = (
     datastore("kine-tls", "bool"),
     refused("etcd-snapshot-reconcile-interval", "text", default="10m",
             reason="Snapshots are not listed as objects in the API.", alternative="Look in etcd-snapshot-dir."),
-    s3("etcd-s3", "bool"),
-    s3("etcd-s3-endpoint", "text", default="s3.amazonaws.com"),
-    s3("etcd-s3-endpoint-ca", "text"),
-    s3("etcd-s3-region", "text", default="us-east-1"),
-    s3("etcd-s3-bucket", "text"),
-    s3("etcd-s3-bucket-lookup-type", "text", default="auto"),
-    s3("etcd-s3-folder", "text"),
-    s3("etcd-s3-retention", "count", default=5),
-    s3("etcd-s3-timeout", "text", default="5m"),
-    s3("etcd-s3-access-key", "text", secret=True),
-    s3("etcd-s3-secret-key", "text", secret=True),
-    s3("etcd-s3-session-token", "text", secret=True),
-    s3("etcd-s3-config-secret", "text"),
-    s3("etcd-s3-skip-ssl-verify", "bool"),
-    s3("etcd-s3-insecure", "bool"),
-    s3("etcd-s3-proxy", "text"),
+    refused("etcd-s3-config-secret", "text", reason="A Secret cannot be read when the cluster has to be restored.",
+            alternative="Set the other etcd-s3 options, with the keys in Ansible Vault."),
     split("disable-scheduler"),
     split("disable-apiserver"),
     split("disable-controller-manager"),

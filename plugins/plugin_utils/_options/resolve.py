@@ -55,6 +55,7 @@ def resolve(
     _read_network_files(given, on_host, texts, report)
     registries, registries_origin = _read_registries(admitted, given, on_host, texts, report)
     consistency.check(given, role, registries_origin, report)
+    consistency.check_backup(given, own.backup_passphrase, report)
 
     origins = {name: source for name in k3s_ansible.STAND_INS if (source := public.source_of(name, admitted))}
     origins.update((key, entry.origin) for key, entry in given.items())

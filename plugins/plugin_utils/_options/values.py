@@ -11,7 +11,7 @@ from ...module_utils._args import build_args
 from ...module_utils._etcd_config import parse_etcd_args
 from .. import _tokens
 from .._cron import to_calendar
-from . import names, network, paths, scalars
+from . import backup, names, network, paths, scalars
 from .option import Option
 from .report import Invalid, kind_of, nearest, shown
 from .table import BY_NAME
@@ -63,6 +63,10 @@ TYPES = {
     "data-dir": Type("path", paths.data_dir),
     "socket": Type("socket", paths.socket),
     "url": Type("https URL", network.server_url),
+    "endpoint": Type("host and port", backup.endpoint),
+    "proxy": Type("URL", backup.proxy),
+    "folder": Type("path", backup.folder),
+    "duration": Type("duration", backup.duration),
     "address": Type("IP address", network.address),
     "listen-address": Type("IP address", network.listen_address),
     "range": Type("address range", network.address_range),

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import dns, k3s_ansible, layers, lifetime, network, scalars, secrets, site_formats, values
+from . import backup, dns, k3s_ansible, layers, lifetime, network, scalars, secrets, site_formats, values
 from . import variable_formats as formats
 from .dns import Dns
 from .report import Report, nearest, shown_key
@@ -40,6 +40,9 @@ class Variables:
     firewall_ports: tuple[str, ...] = ()
     confirm: str = ""
     remove: tuple[str, ...] = ()
+    snapshot: str = ""
+    snapshot_fetch: str = ""
+    backup_passphrase: str = field(default="", repr=False)
     join_phase: str = ""
     certificate_lifetime: str = "365d"
     serial: str = "20%"
@@ -110,6 +113,12 @@ OWN = {
     "slipway_cluster_name": Variable("The cluster's name.", formats.cluster_name),
     "slipway_confirm": Variable("The cluster's name again, which destructive playbooks ask for.", scalars.text),
     "slipway_remove": Variable("Hosts to remove, as a list or with commas between them.", formats.host_list),
+    "slipway_snapshot": Variable(
+        "What the playbook restore restores: a name, a path on a server or the controller, an `s3://` address, or "
+        "`survivor`. See [snapshots and restore](backup.md).", backup.source),
+    "slipway_snapshot_fetch": Variable(
+        "A directory on the controller, where the playbook snapshot puts an encrypted copy.", scalars.text),
+    "slipway_backup_passphrase": Variable("Encrypts every snapshot that leaves a server.", scalars.verbatim),
     "slipway_join_phase": Variable(
         "One phase of joining a server: `all`, `etcd`, `mark-control-plane` or `update-status`.", formats.join_phase),
     "slipway_serial": Variable("Agents restarted at a time, as a number or a percentage.", formats.serial),
@@ -124,10 +133,8 @@ OWN = {
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
     "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
-    "slipway_snapshot": (None, "No playbook restores a snapshot.", "Restore it with etcdutl on the servers."),
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
     "slipway_hardened": (False, "There is no hardened profile.", "Use protect-kernel-defaults and the *-arg options."),
-    "slipway_backup_passphrase": (None, "Snapshots are not encrypted.", "Encrypt the copies that leave the servers."),
 }
 # fmt: on
 
@@ -187,6 +194,7 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
     """The variables, and the options that K3S_* names in the services' environment set."""
     fields = k3s_ansible.conveniences(variables, report)
     report.secrets |= secrets.in_urls(variables.get("slipway_mirror"))
+    report.secrets |= secrets.in_secret(variables.get("slipway_backup_passphrase"))
     for name, variable in OWN.items():
         if variable.read and (source := source_of(name, variables)):
             with report.reading(source):

@@ -8,9 +8,8 @@ from typing import Any
 from ...module_utils import _etcd_config, _layout
 from ...module_utils._api import url_for
 from ...module_utils._args import build_args
-from ...module_utils._component import Component, File
+from ...module_utils._component import File
 from ...module_utils._lifetime import YEAR
-from .._cron import to_calendar
 from .._options.lifetime import seconds
 from . import common, releases, units
 from .looks import argument_key
@@ -224,22 +223,6 @@ def upkeep(node: Node, situation: Situation) -> Program:
         units.node_tool(node, "upkeep", settings.path),
         files=[settings],
         reads={"Node tool": situation.request.node_tool_digest},
-    )
-
-
-def snapshot_timer(node: Node, situation: Situation) -> Component:
-    settings = {
-        "access": situation.access(node),
-        "cluster": situation.cluster,
-        "directory": node["etcd-snapshot-dir"] or f"{node.layout.data}/server/db/snapshots",
-        "name": node["etcd-snapshot-name"],
-        "retention": node["etcd-snapshot-retention"],
-        "compress": node["etcd-snapshot-compress"],
-    }
-    file = common.json_file(node.layout.config("snapshot.json"), settings)
-    calendars = to_calendar(node["etcd-snapshot-schedule-cron"])
-    return units.timer(
-        "snapshot", "snapshot of etcd and the keys", units.node_tool(node, "snapshot", file.path), calendars, [file]
     )
 
 

@@ -98,6 +98,7 @@ def _packages(node: Node) -> list[str]:
         "nft": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
         "ipset": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
         "cryptography": node.host.is_server,
+        "rclone": node["etcd-s3"],
     }
     return [need for need, needed in wanted.items() if needed]
 

@@ -1,16 +1,24 @@
-"""Snapshots: the timer, and the step that takes one now."""
+"""Snapshots: the timer, the step that takes one now, and the plan of snapshot.yml."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ...module_utils._component import Component
+from ...module_utils._go_duration import nanoseconds
+from ...module_utils._s3 import Bucket
 from .._cron import to_calendar
+from .._faults import Fault
+from .._options import backup
 from . import common, units
-from .model import Host, Step
+from .model import Host, Plan, Request, Step
 from .node import Node
+from .recorded import Recorded
 from .situation import Situation
+
+ON_DEMAND = "on-demand"
 
 
 def directory(host: Host) -> str:
@@ -28,9 +36,25 @@ def settings(host: Host, access: Mapping[str, Any], cluster: Mapping[str, Any], 
     }
 
 
+def bucket(host: Host) -> dict[str, Any]:
+    own = {option.removeprefix("etcd-s3-"): host.settings[option] for option in backup.S3_OPTIONS}
+    seconds = (nanoseconds(own["timeout"]) or 0) / 1e9
+    return {**own, "folder": own["folder"].strip("/"), "timeout": seconds, "env": host.settings.variables.env}
+
+
+def bucket_address(host: Host) -> str:
+    return Bucket(bucket(host)).address() if host.settings["etcd-s3"] else ""
+
+
+def _upload(host: Host) -> dict[str, Any]:
+    wanted = {"s3": bucket(host), "passphrase": host.settings.variables.backup_passphrase}
+    return wanted if host.settings["etcd-s3"] else {}
+
+
 def snapshot_timer(node: Node, situation: Situation) -> Component:
     own = settings(node.host, situation.access(node), situation.cluster, node["etcd-snapshot-name"])
-    file = common.json_file(node.layout.config("snapshot.json"), {**own, "retention": node["etcd-snapshot-retention"]})
+    own.update(_upload(node.host), retention=node["etcd-snapshot-retention"])
+    file = replace(common.json_file(node.layout.config("snapshot.json"), own), secret=node["etcd-s3"])
     calendars = to_calendar(node["etcd-snapshot-schedule-cron"])
     return units.timer(
         "snapshot", "snapshot of etcd and the keys", units.node_tool(node, "snapshot", file.path), calendars, [file]
@@ -45,3 +69,28 @@ def take(node: Node, situation: Situation, label: str) -> Step:
     record = node.host.record
     own = settings(node.host, record["access"], situation.view.get("settings") or record["cluster"], label)
     return Step("_snapshot", {**own, "action": "take"}, would=f"save a snapshot in {own['directory']}")
+
+
+def plan(request: Request) -> Plan:
+    result, cluster = Plan(), Recorded(request)
+    result.faults += cluster.variable_faults(*backup.READ_BY_SNAPSHOT)
+    able = [host for host in cluster.servers if host.selected and host.survey.get("members")]
+    if not able:
+        problem = "No server in this run has a working etcd."
+        remedy = "The playbook status shows what is down, and site.yml starts it."
+        result.faults += [Fault(host.name, "", problem, remedy) for host in cluster.selected]
+        return result
+    host = able[0]
+    variables = host.settings.variables
+    if variables.snapshot_fetch and not variables.backup_passphrase:
+        result.faults.append(host.fault("slipway_snapshot_fetch", *backup.NEEDS_PASSPHRASE))
+    if result.faults:
+        return result
+    spec = {**settings(host, host.record["access"], cluster.settings, ON_DEMAND), **_upload(host), "action": "take"}
+    places = " and ".join(filter(None, (spec["directory"], bucket_address(host))))
+    result.add(host.name, "snapshot", "take", Step("_snapshot", spec, would=f"save a snapshot in {places}"))
+    if variables.snapshot_fetch:
+        fetch = {"directory": variables.snapshot_fetch, "passphrase": variables.backup_passphrase}
+        would = f"fetch it, encrypted, to {variables.snapshot_fetch}"
+        result.add(host.name, "snapshot", "fetch", Step("_snapshot", fetch, would=would))
+    return result

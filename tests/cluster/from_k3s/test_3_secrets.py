@@ -9,8 +9,6 @@ MARKS = ("canary-", base64.b64encode(b"lab:canary-registry").decode())
 PATTERNS = "".join(f"{mark}\n" for mark in MARKS)
 REFUSED = {
     "datastore-endpoint": "postgres://lab:canary-database@db.example/k3s",
-    "etcd-s3-access-key": "canary-access",
-    "etcd-s3-secret-key": "canary-secret",
     "etcd-s3-session-token": "canary-session",
     "vpn-auth": "name=tailscale,joinKey=canary-vpn",
 }

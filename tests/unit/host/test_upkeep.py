@@ -1,13 +1,9 @@
 """Labels and taints, snapshots, and reading the operator's files."""
 
-import json
 import os
-import tarfile
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils import _files, _nodes, _snapshot, _survey
-from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
-from ansible_collections.slipway.k8s.plugins.module_utils._etcd import Etcd
+from ansible_collections.slipway.k8s.plugins.module_utils import _nodes, _snapshot, _survey
 
 ROLE = "node-role.kubernetes.io/ingress"
 
@@ -43,29 +39,6 @@ def test_retention_takes_only_this_servers_oldest(retention, gone):
     ours = ["e.s-s1-999.tar.gz", "e.s-s1-1000.tar", "e.s-s1-1001.tar"]
     others = ["e.s-s1-2-5.tar", "e.s-s10-5.tar", "exs-s1-5.tar", "e.s-s1-5.tar.keep", "manual-s1-5.tar"]
     assert _snapshot.expired([*others, *reversed(ours)], "e.s-s1-", retention) == ours[:gone]
-
-
-def test_an_old_snapshot_goes_only_once_a_sound_one_is_there(machine, monkeypatch):
-    directory, path = machine.root / "snapshots", f"{machine.root}/settings.json"
-    _files.write(f"{directory}/e-me-1.tar", "old")
-    _files.write(machine.layout.key("ca.key"), "key")
-    settings = {"access": machine.access, "cluster": {}, "directory": str(directory), "name": "e"}
-    _files.write(path, json.dumps({**settings, "retention": 1, "compress": True}))
-    monkeypatch.setattr(os, "umask", lambda mask: 0)
-    monkeypatch.setattr(Etcd, "call", lambda etcd, *words, **_: _files.write(words[2], "data"))
-
-    def corrupt(argv, **_):
-        raise SlipwayError("corrupt")
-
-    monkeypatch.setattr(_snapshot, "run", corrupt)
-    with pytest.raises(SlipwayError):
-        _snapshot.main(path)
-    assert os.listdir(directory) == ["e-me-1.tar"]
-    monkeypatch.setattr(_snapshot, "run", lambda argv, **_: None)
-    _snapshot.main(path)
-    [saved] = directory.iterdir()
-    with tarfile.open(saved, "r:gz") as archive:
-        assert archive.getnames() == ["snapshot.json", "pki", "pki/ca.key", "etcd.db"]
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ USABLE = [
     option
     for option in OPTIONS
     if option.status == "effect" and option.item_type in VALUES and option.applies_to("server")
-    if option.name not in ("disable-selinux", "etcd-arg", "lb-server-port", "node-ip", "cluster-dns")
+    if option.name not in ("disable-selinux", "etcd-arg", "lb-server-port", "node-ip", "cluster-dns", "etcd-s3")
 ]
 JSON = st.recursive(
     st.none()

@@ -29,6 +29,7 @@ class Effect:
     beside: dict = field(default_factory=dict)
     survey: dict = field(default_factory=dict)
     host: str = "s1"
+    variables: dict = field(default_factory=dict)
 
 
 def each(names, text):
@@ -49,6 +50,11 @@ def address_of(kind, address):
         "mark_control_plane": f'"address": "{address}", "type": "{kind}"',
         "certificates": address,
     }
+
+
+def to_bucket(value, text, **beside):
+    shared = {"etcd-s3": True, "etcd-s3-bucket": "kept", "etcd-s3-access-key": "id", "etcd-s3-secret-key": "key"}
+    return Effect(value, {"snapshot": text}, {**shared, **beside}, variables={"slipway_backup_passphrase": SECRET})
 
 
 def outside(socket):
@@ -152,6 +158,21 @@ EFFECTS = {
     "etcd-snapshot-retention": Effect(9, {"snapshot": '"retention": 9'}),
     "etcd-snapshot-dir": Effect("/srv/snapshots", {"snapshot": '"directory": "/srv/snapshots"'}),
     "etcd-snapshot-compress": Effect(True, {"snapshot": '"compress": true'}),
+    "etcd-s3": to_bucket(True, f'"passphrase": "{SECRET}"', **{"etcd-s3": False}),
+    "etcd-s3-endpoint": to_bucket("s3.example:9000", '"endpoint": "s3.example:9000"'),
+    "etcd-s3-endpoint-ca": to_bucket("/srv/ca.crt", '"endpoint-ca": "/srv/ca.crt"'),
+    "etcd-s3-skip-ssl-verify": to_bucket(True, '"skip-ssl-verify": true'),
+    "etcd-s3-insecure": to_bucket(True, '"insecure": true'),
+    "etcd-s3-proxy": to_bucket("http://proxy.example:3128", '"proxy": "http://proxy.example:3128"'),
+    "etcd-s3-region": to_bucket("eu-west-1", '"region": "eu-west-1"'),
+    "etcd-s3-bucket": to_bucket("other", '"bucket": "other"'),
+    "etcd-s3-bucket-lookup-type": to_bucket("dns", '"bucket-lookup-type": "dns"'),
+    "etcd-s3-folder": to_bucket("/a//b/", '"folder": "a/b"'),
+    "etcd-s3-retention": to_bucket(9, '"retention": 9'),
+    "etcd-s3-timeout": to_bucket("1m30s", '"timeout": 90'),
+    "etcd-s3-access-key": to_bucket("other", '"access-key": "other"'),
+    "etcd-s3-secret-key": to_bucket("other", '"secret-key": "other"'),
+    "etcd-s3-session-token": to_bucket("other", '"session-token": "other"'),
     "disable": Effect("coredns", {"dns": '"wanted": false', "snapshot": '"coredns"'}),
     "system-default-registry": Effect("r.example", {"containerd": "r.example/pause", "dns": "r.example/coredns",
                                                     "snapshot": "r.example"}),

@@ -28,7 +28,8 @@ def lone_server(**variables):
 def rendered(effect, config):
     """The text of each component, and of each step."""
     surveys = {**builders.blanks("s1"), effect.host: builders.blank(effect.host, **effect.survey)}
-    plan = builders.plan(surveys, host_variables={effect.host: {"slipway_host_config": {**effect.beside, **config}}})
+    own = {**effect.variables, "slipway_host_config": {**effect.beside, **config}}
+    plan = builders.plan(surveys, host_variables={effect.host: own})
     assert plan.faults == []
     components = {
         name: builders.text_of(plan, effect.host, name) + " (parked)" * component.parked
