@@ -8,19 +8,13 @@ import platform
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import _binaries, _delivery, _files, _layout
+from . import _binaries, _delivery, _files, _helm_versions, _layout
 from ._errors import SlipwayError
 from ._http import Network, shown
 from ._layout import Layout
 from ._outcome import Outcome
 
 PARALLEL = 4
-
-
-def helm_versions() -> list[str]:
-    directory = f"{_layout.PROGRAMS}/helm"
-    versions = sorted(os.listdir(directory)) if os.path.isdir(directory) else []
-    return [version for version in versions if os.access(_layout.program("helm", version, "helm"), os.X_OK)]
 
 
 def look(spec: dict[str, Any], check_mode: bool) -> Outcome:
@@ -32,7 +26,7 @@ def look(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if "access" not in record:
         raise SlipwayError("This host is not a server of a cluster. Run the task on one, or delegate it to one.")
     machine = {"architecture": platform.machine(), "glibc": platform.libc_ver()[1]}
-    return Outcome(output={"record": record, "helm": helm_versions(), **machine})
+    return Outcome(output={"record": record, "helm": _helm_versions.installed(), **machine})
 
 
 def fetch(spec: dict[str, Any], check_mode: bool) -> Outcome:

@@ -67,14 +67,15 @@ class _Loader:
     found: dict[str, dict[str, Any]] = field(default_factory=dict)
     configs: list[tuple[Declared, Item]] = field(default_factory=list)
     with_set: list[tuple[Declared, Item, dict[str, Any]]] = field(default_factory=list)
-    # The addon that has each object and each release.
-    owners: dict[tuple[str, ...], str] = field(default_factory=dict)
+    # The first addon that has each object, and each release.
+    objects: dict[tuple[str, ...], tuple[str, Item]] = field(default_factory=dict)
+    releases: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def add(self, addon: Declared) -> None:
         if addon.kind == "chart":
             self._add_chart(addon)
             return
-        items = manifests.without_repeats(manifests.patched(self._items(addon), addon.patches), addon.namespace)
+        items = manifests.patched(self._items(addon), addon.patches)
         manifests.secrets_in(items)
         for_helm = [item for item in items if item.group == helm_charts.GROUP]
         if for_helm:
@@ -152,27 +153,15 @@ class _Loader:
         settings = {key: getattr(addon, key) for key in ("namespace", "prune", "wait", "timeout", "from_catalogue")}
         self.found[name] = {"name": name, **settings, **source}
 
-    def _claim(self, name: str, what: str, *key: str) -> None:
-        if self.owners.setdefault(key, name) != name:
-            raise Invalid(f"{what} is also in the addon {self.owners[key]}.", "Keep it in one.")
-
     def _add_objects(self, addon: Declared, name: str, items: Sequence[Item]) -> None:
-        own = []
         for item in items:
             key = (item.group, item.kind, item.namespace or addon.namespace or "default", item.name)
-            # Manifests from different makers often bring the same Namespace. It stays with the first.
-            if key[:2] == ("", "Namespace") and self.owners.setdefault(("Namespace", item.name), name) != name:
-                self._merge_namespace(item)
-                continue
-            self._claim(name, f"{item.kind} {item.name} of {item.origin}", *key)
-            own.append(item)
-        self._keep(addon, name, objects=[item.body for item in own], origins=[item.origin for item in own])
-
-    def _merge_namespace(self, item: Item) -> None:
-        objects = self.found.get(self.owners["Namespace", item.name], {}).get("objects", [])
-        for place, body in enumerate(objects):
-            if (body["kind"], body["metadata"]["name"]) == ("Namespace", item.name):
-                objects[place] = merged(body, item.body)
+            owner, first = self.objects.setdefault(key, (name, item))
+            # Two forms would undo each other in every run. Those of a Namespace are merged when they are applied.
+            if first.body != item.body and key[:2] != ("", "Namespace"):
+                problem = f"{item.kind} {item.name} in {item.origin} differs from that of {owner}, in {first.origin}."
+                raise Invalid(problem, "Keep one.")
+        self._keep(addon, name, objects=[item.body for item in items], origins=[item.origin for item in items])
 
     def _add_chart(self, addon: Declared, archive: bytes = b"") -> dict[str, Any]:
         keys = ("repo", "version", "values", "username", "password", "insecure", "plain_http")
@@ -188,7 +177,9 @@ class _Loader:
             path = self._bundled(stored.chart(self.airgap_dir, chart), f"{addon.source} {addon.version}".strip())
             archive = self.files.chart(str(path))
         chart["archive"] = base64.b64encode(archive).decode()
-        self._claim(addon.name, f"The release {chart['release']}", addon.namespace or "default", chart["release"])
+        owner = self.releases.setdefault((addon.namespace or "default", chart["release"]), addon.name)
+        if owner != addon.name:
+            raise Invalid(f"The release {chart['release']} is also in the addon {owner}.", "Keep one.")
         self._keep(addon, addon.name, chart=chart)
         return chart
 

@@ -119,14 +119,3 @@ def patched(found: Sequence[Item], patches: Iterable[Mapping[str, Any]]) -> list
             origin, body = result[place]
             result[place] = _checked(merged(body, patch["merge"], null_removes=True), f"{origin}, patched")
     return result
-
-
-def without_repeats(found: Iterable[Item], namespace: str) -> list[Item]:
-    """Files often each bring the same Namespace. Two versions of one object would undo each other in every run."""
-    kept: dict[tuple[str, ...], Item] = {}
-    for item in found:
-        first = kept.setdefault((item.group, item.kind, item.namespace or namespace or "default", item.name), item)
-        if first.body != item.body:
-            problem = f"{item.kind} {item.name} is in {first.origin} and, with other content, in {item.origin}."
-            raise Invalid(problem, "Keep one.")
-    return list(kept.values())

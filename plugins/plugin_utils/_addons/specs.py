@@ -73,7 +73,7 @@ def run(
         "timeout": variables.wait_timeout,
         "runner": variables.addon_runner,
         "job_image": job_image(cluster["versions"]["kubernetes"], cluster["system-default-registry"]),
-        "helm": program("helm", _helm_version(host), "helm"),
+        "helm": program("helm", _helm_version(host), "helm") if any("chart" in addon for addon in addons) else "",
         "env": variables.env,
         "complete": False,
         "owner": "inventory",

@@ -1,0 +1,59 @@
+"""Reads the addons once a run, with the variables and the network of the first server that answered."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from ..plugin_utils import _inventory, _run_state
+from ..plugin_utils._action import Action
+from ..plugin_utils._addons import declared, loading, playbook
+from ..plugin_utils._options.report import Report
+from ..plugin_utils._options.resolve import resolve
+from ..plugin_utils._options.variables import READ_ONCE
+
+
+class ActionModule(Action):
+    def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        name, inventory = task_vars["inventory_hostname"], _run_state.get("inventory")
+        servers = [host for host, role in inventory["roles"].items() if role == "server"]
+        answered = (host for host in servers if host in inventory["selected"] and _entry(host).get("survey"))
+        if name != next(answered, None):
+            return {"skipped": True}
+        report = Report(name)
+        written, problems = _inventory.variables_of(task_vars, self._templar.template)
+        for variable in READ_ONCE:
+            if variable in problems:
+                report.fault(variable, problems[variable], "")
+            _check_agreement(variable, servers, inventory["selected"], task_vars, report)
+        variables = resolve(name, "server", written, os.environ, {}).variables
+        addons = loading.load(
+            declared.every(variables.addons, variables.extra_manifests, report),
+            playbook.files_of(self, task_vars),
+            playbook.fetch_on_host(self, task_vars, variables),
+            report,
+            variables.airgap_dir,
+        )
+        _run_state.put(vars(addons), "addons")
+        return {"changed": False}
+
+
+def _entry(host: str) -> dict[str, Any]:
+    return _run_state.get("hosts", host, default={})
+
+
+def _check_agreement(
+    variable: str, servers: list[str], selected: list[str], task_vars: Mapping[str, Any], report: Report
+) -> None:
+    """Else the choice of a server would decide what is pruned."""
+
+    def as_written(host: str) -> Any:
+        return task_vars["hostvars"].raw_get(host).get(variable)
+
+    own = as_written(report.host)
+    for host in servers:
+        if (other := as_written(host)) is not own and other != own:
+            report.fault(variable, f"It is not the same as on {host}.", "Set it once, for all servers.")
+    if variable not in task_vars and any(variable in _entry(host).get("variables", ()) for host in selected):
+        report.fault(variable, "It is set for agents alone.", "Set it for the servers, which apply the addons.")
