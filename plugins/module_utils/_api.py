@@ -251,9 +251,11 @@ class Api:
             if reused and isinstance(error, _CLOSED_BY_PEER):
                 return self._request(method, path, body, content_type)
             raise self._silence(error) from None
-        # After a 401 the next request connects anew, and so presents the renewed certificate.
         if response.will_close or response.status == 401:
             self.close()
+        # A connection can outlive its certificate. A new one presents the renewed file.
+        if reused and response.status == 401:
+            return self._request(method, path, body, content_type)
         if response.status >= 300:
             raise self._refusal(method, path, response.status, data)
         return data

@@ -125,6 +125,14 @@ def test_a_new_connection_presents_the_rotated_certificate(server, tmp_path, las
     assert [request.user for request in server.seen] == ["first", "second"]
 
 
+def test_a_connection_that_outlives_its_certificate_is_replaced_unnoticed(server, tmp_path):
+    server.answers += [(200, {}), (401, {}), (200, "fine")]
+    server.api.get("/x")
+    issue(tmp_path / "client", "second")
+    assert server.api.text("/x") == "fine"
+    assert [request.user for request in server.seen] == ["first", "first", "second"]
+
+
 def test_there_is_only_one_reconnect(server):
     server.answers += [(200, {})] + [(None, None, "hang up")] * 3
     server.api.get("/x")
