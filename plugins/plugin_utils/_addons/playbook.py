@@ -68,7 +68,10 @@ def network_of(variables: Variables) -> Mapping[str, Any]:
 def fetch_on_host(action: Any, task_vars: dict[str, Any], variables: Variables) -> Fetch:
     def fetch(urls: Sequence[str], limit: int) -> list[bytes | SlipwayError]:
         spec = {"action": "fetch", "urls": urls, "limit": limit, **network_of(variables)}
-        answers = action.call("_addon_sources", spec, task_vars).output["answers"]
+        try:
+            answers = action.call("_addon_sources", spec, task_vars).output["answers"]
+        except SlipwayError as error:
+            return [error] * len(urls)
         return [SlipwayError(each["error"]) if "error" in each else base64.b64decode(each["data"]) for each in answers]
 
     return fetch

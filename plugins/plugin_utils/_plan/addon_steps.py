@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._addons import declared, dns, specs
-from .._faults import Fault
 from .._options.dns import Dns
 from .model import Plan, Step
 from .node import Node
@@ -19,7 +18,6 @@ def _due(situation: Situation) -> bool:
 
 def check(plan: Plan, situation: Situation) -> None:
     addons, lead = situation.request.addons, situation.lead
-    plan.faults += [Fault(**fault) for fault in addons.faults]
     plan.warnings += addons.warnings
     if lead:
         specs.for_cluster(addons, lead.host, situation.cluster, plan.faults)
