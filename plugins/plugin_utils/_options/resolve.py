@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from .. import _registries
-from . import consistency, dns, k3s_ansible, layers, secrets, values
+from . import backup, consistency, dns, k3s_ansible, layers, secrets, values
 from . import variables as public
 from .host_files import DEFAULT_CONFIG, DEFAULT_FILES, HostFiles
 from .layers import Layer
@@ -55,7 +55,10 @@ def resolve(
     _read_network_files(given, on_host, texts, report)
     registries, registries_origin = _read_registries(admitted, given, on_host, texts, report)
     consistency.check(given, role, registries_origin, report)
-    consistency.check_backup(given, own.backup_passphrase, report)
+    for key, problem, remedy in backup.faults(
+        lambda name: given[name].value if name in given else BY_NAME[name].default, own.backup_passphrase
+    ):
+        report.fault(given[key].origin, problem, remedy)
 
     origins = {name: source for name in k3s_ansible.STAND_INS if (source := public.source_of(name, admitted))}
     origins.update((key, entry.origin) for key, entry in given.items())
