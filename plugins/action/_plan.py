@@ -15,6 +15,7 @@ from ansible.utils.display import Display
 from ..module_utils._errors import SlipwayError
 from ..plugin_utils import _run_state, _zipapp
 from ..plugin_utils._action import Action
+from ..plugin_utils._addons.model import Addons
 from ..plugin_utils._export import Export
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._options.resolve import resolve
@@ -46,9 +47,9 @@ class ActionModule(Action):
             settings = resolve(name, role, entry["variables"], os.environ, entry["survey"].get("files", {}))
             hosts.append(Host(name, role, settings, entry["survey"], name in selected, entry["address"]))
             faults += [Fault(name, variable, problem, "") for variable, problem in entry["problems"].items()]
-        _run_state.put(
-            sorted({secret for host in hosts for secret in host.settings.secrets}, key=len, reverse=True), "secrets"
-        )
+        addons = Addons(**_run_state.get("addons", default={}))
+        faults += [Fault(**fault) for fault in addons.faults]
+        _run_state.put([*addons.secrets, *{secret for host in hosts for secret in host.settings.secrets}], "secrets")
         tool = _zipapp.build()
         _run_state.put(base64.b64encode(tool).decode(), "node_tool")
         request = Request(
@@ -57,6 +58,7 @@ class ActionModule(Action):
             secrets.token_hex(16),
             hashlib.sha256(tool).hexdigest(),
             time.time(),
+            addons,
         )
         plan = OPERATIONS[args["operation"]](request)
         plan.faults += faults + _export_faults(plan)

@@ -11,7 +11,7 @@ from dataclasses import asdict
 from typing import Any
 from urllib.parse import urlsplit
 
-from . import _files, _layout, _nodes, _pem
+from . import _files, _helm_versions, _layout, _nodes, _pem
 from ._access import admin_api
 from ._api import Api
 from ._component import State
@@ -27,6 +27,7 @@ def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State
         "founding": _files.read_json(layout.founding),
         "formed": os.path.exists(layout.formed),
         "restore": _files.read_json(layout.restore, {}),
+        "helm": _helm_versions.installed(),
         "wal": has_wal(layout.wal),
         "member_id": _files.read_json(layout.member, {}).get("id", ""),
     }

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._component import State
+from .._addons.model import Addons
 from .._faults import Fault
 from .._options.settings import Settings
 
@@ -58,6 +59,7 @@ class Request:
     entropy: str
     node_tool_digest: str
     now: float
+    addons: Addons = field(default_factory=Addons)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from ...module_utils._errors import SlipwayError
 from .._faults import Fault, name_hosts
 from . import (
+    addon_steps,
     cluster_checks,
     cluster_steps,
     components,
@@ -87,6 +88,7 @@ def _check(result: Plan, situation: Situation) -> None:
         (node.host.name, text) for node in selected for text in host_checks.warnings(node, situation)
     )
     result.warnings += cluster_checks.warnings(situation)
+    addon_steps.check(result, situation)
 
 
 def _by_text(warnings: Iterable[tuple[str, str]]) -> list[str]:

@@ -12,6 +12,11 @@
   run_once: true
   delegate_to: "{{ item }}"
 
+- name: Read the addons
+  slipway.k8s._read_addons:
+  when: preflight_operation in ('site', 'restore')
+  tags: [addons]
+
 - name: Make the plan
   slipway.k8s._plan:
     operation: "{{ preflight_operation }}"

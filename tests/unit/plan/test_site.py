@@ -22,7 +22,7 @@ def restarted(found, surveys, name):
 def test_a_quiet_plan_only_looks_at_the_cluster(built):
     found = plan(built)
     assert (found.faults, found.warnings, found.postponed, found.steps) == ([], [], [], {})
-    assert list(found.cluster_steps) == ["admit", "dns", "kubeconfig"]
+    assert list(found.cluster_steps) == ["admit", "addons", "dns", "kubeconfig"]
     assert not found.cluster_steps["admit"].spec["mint"]
 
 
