@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._api import url_for
-from . import certificates, coredns, node_steps, permissions
+from . import addon_steps, certificates, node_steps, permissions
 from . import cluster as cluster_settings
 from .model import Plan, Step
 from .node import Node
@@ -49,7 +49,7 @@ def mark_control_plane(plan: Plan, situation: Situation, lead: Node, servers: Se
 
 
 def finish(plan: Plan, situation: Situation, lead: Node) -> None:
-    existing, cluster = situation.view.get("nodes", {}), situation.cluster
+    existing = situation.view.get("nodes", {})
     busy = {
         host
         for group in ("host", "server", "agent", "roll_servers", "roll_agents")
@@ -60,20 +60,11 @@ def finish(plan: Plan, situation: Situation, lead: Node) -> None:
     ]
     if watched:
         spec = {**_base(situation, lead), "nodes": [node_steps.wanted_node(node, situation) for node in watched]}
+        if addon_steps.may_bring_network(situation, lead):
+            spec["network_follows"] = True
         inputs = {"token": ("", "admit", "token")} if plan.cluster_steps["admit"].spec["mint"] else {}
         plan.cluster_steps["ready"] = Step("_ready", spec, inputs=inputs, extras=("absent",))
-    if any(node.host.is_server for node in situation.selected):
-        own_network = cluster["network"]["backend"] == "none" or lead["no-flannel"]
-        spec = {
-            **_base(situation, lead),
-            "wanted": "coredns" not in cluster["disable"],
-            "objects": coredns.objects(cluster),
-            "address": cluster["cluster-dns"][0],
-            "name": f"kubernetes.default.svc.{cluster['cluster-domain']}",
-            "needs": "pod network" if own_network else "Service proxy" if cluster["disable-kube-proxy"] else "",
-        }
-        would = "deploy CoreDNS" if spec["wanted"] else ""
-        plan.cluster_steps["dns"] = Step("_dns", spec, rehearse=bool(situation.view), would=would)
+    addon_steps.add(plan, situation, lead, watched)
 
 
 def endpoints(situation: Situation, lead: Node) -> list[str]:

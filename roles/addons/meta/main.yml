@@ -1,6 +1,6 @@
 galaxy_info:
   author: The Slipway authors
-  description: Waits for the nodes, deploys DNS and exports a kubeconfig.
+  description: Waits for the nodes, applies the addons and exports a kubeconfig.
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
   platforms:

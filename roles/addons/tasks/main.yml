@@ -4,7 +4,21 @@
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
-- name: Deploy DNS and wait for an answer
+- name: Install Helm
+  slipway.k8s._step:
+    cluster: helm
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
+  tags: [addons]
+
+- name: Apply the addons
+  slipway.k8s._step:
+    cluster: addons
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
+  tags: [addons]
+
+- name: Wait for DNS to answer
   slipway.k8s._step:
     cluster: dns
   run_once: true
