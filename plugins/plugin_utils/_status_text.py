@@ -38,11 +38,16 @@ def render(status: Mapping[str, Any]) -> str:
         for each in status["etcd_members"]
     ]
     ends = [[each["host"], each["name"], each["expires"], each["days_left"]] for each in status["certificates"]]
+    saved = [
+        [each["host"], "failing" if each["failure"] else ANSWERS[each["scheduled"]], each["taken"], each["path"]]
+        for each in status["snapshots"]
+    ]
     blocks = [
         [f"{name + ':':<10}{value}" for name, value in facts.items() if value],
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
         table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
+        table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         _remarks(status),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -51,6 +56,11 @@ def render(status: Mapping[str, Any]) -> str:
 def _remarks(status: Mapping[str, Any]) -> list[str]:
     nodes = status["nodes"]
     remarks = [f"Unhealthy on {node['host']}: {', '.join(node['unhealthy'])}" for node in nodes if node["unhealthy"]]
+    remarks += [
+        f"The last scheduled snapshot on {each['host']} failed: {each['failure']}"
+        for each in status["snapshots"]
+        if each["failure"]
+    ]
     if not nodes:
         remarks.append("No host that could be read has joined a cluster. site.yml builds one.")
     if any(node["ready"] is None for node in nodes):

@@ -8,10 +8,11 @@ from typing import Any
 
 from ...module_utils._api import url_for
 from ...module_utils._layout import Layout
-from . import authorities, certificates
+from . import authorities, certificates, snapshots
 from .model import Host, Plan, Request, Step
 from .node import Node
 from .recorded import Recorded
+from .versions import by_component
 
 DAY = 24 * 3600
 
@@ -38,11 +39,22 @@ def plan(request: Request) -> Plan:
         "endpoint": _endpoint(cluster),
         "ca_hash": cluster.lead.ca if cluster.lead else next((host.ca for host in hosts if host.ca), ""),
         "nodes": _nodes(cluster, hosts),
+        "versions": {host.name: by_component(host, cluster.expected(host)) for host in hosts},
         "etcd_members": _members(cluster, hosts),
         "certificates": [entry for host in hosts if (entry := _earliest(host, request.now))],
+        "snapshots": [_snapshots(result, host) for host in hosts if host.selected and host.survey.get("ca")],
         "unreachable": [host.name for host in request.hosts if not host.survey],
     }
     return result
+
+
+def _snapshots(result: Plan, host: Host) -> dict[str, Any]:
+    """The server's step fills in the rest."""
+    spec = {"action": "snapshots", "directory": snapshots.directory(host), "node_name": host.record["node_name"]}
+    result.add(host.name, "", "snapshots", Step("_status", spec, rehearse=True))
+    if host.name not in result.groups["cluster"]:
+        result.groups["cluster"].append(host.name)
+    return {"host": host.name, "scheduled": host.state("snapshot").active, "path": "", "taken": "", "failure": ""}
 
 
 def _endpoint(cluster: Recorded) -> str:

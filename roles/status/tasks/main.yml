@@ -4,6 +4,10 @@
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
+- name: Look at the snapshots
+  slipway.k8s._step:
+    name: snapshots
+
 - name: Show the status
   slipway.k8s._report:
   run_once: true
