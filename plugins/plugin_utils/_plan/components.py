@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._args import masked_line
 from ...module_utils._component import Component, Need, compare
-from . import control_plane, node_services, proxy, runtime, units
+from . import control_plane, node_services, proxy, runtime, snapshots, units
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -40,7 +40,7 @@ def of(node: Node, situation: Situation) -> Components:
         for stage in stages
     ]
     if is_server and not node["etcd-disable-snapshots"]:
-        built[2].append(control_plane.snapshot_timer(node, situation))
+        built[2].append(snapshots.snapshot_timer(node, situation))
     lines = [masked_line(program.argv) for stage in stages for program in stage if not program.parked]
     return Components(built[0], built[1], built[2], built[3], lines)
 
