@@ -16,9 +16,10 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
 
 
 def render(status: Mapping[str, Any]) -> str:
+    mixed = _mixed_versions(status)
     facts = {
         "Cluster": status["cluster"],
-        "Version": status["version"],
+        "Version": status["version"] + " on record, but versions are mixed" * bool(mixed),
         "Endpoint": status["endpoint"],
         "CA hash": status["ca_hash"] and f"{status['ca_hash']} (for tokens: K10<hash>::<secret>)",
     }
@@ -45,12 +46,24 @@ def render(status: Mapping[str, Any]) -> str:
     blocks = [
         [f"{name + ':':<10}{value}" for name, value in facts.items() if value],
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
+        mixed,
         table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         _remarks(status),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _mixed_versions(status: Mapping[str, Any]) -> list[str]:
+    """What each host runs, if that is not the same everywhere, or not what the cluster has on record."""
+    hosts = status["versions"]
+    names = list(dict.fromkeys(name for found in hosts.values() for name in found))
+    seen = {name: {found[name] for found in hosts.values() if name in found} for name in names}
+    if all(len(found | {status["version"]} if name.startswith("kube") else found) == 1 for name, found in seen.items()):
+        return []
+    rows = [[host, *(found.get(name, "") for name in names)] for host, found in hosts.items()]
+    return table(["HOST", *(name.removeprefix("kube-").upper() for name in names)], rows)
 
 
 def _remarks(status: Mapping[str, Any]) -> list[str]:

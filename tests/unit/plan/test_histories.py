@@ -142,3 +142,12 @@ def test_two_of_five_wiped_are_replaced_in_one_run():
     world = founded(*NAMES)
     happen(world, "wipe", {"s1", "s4"})
     assert_recovers(world)
+
+
+def test_a_member_that_a_killed_join_has_dropped_does_not_count_against_the_quorum():
+    start = founded(*NAMES[:4])
+    happen(start, "wipe", {"s4"})
+    world = next(cut for cut in cut_off_everywhere(start) if "s4" not in cut.voters(cut.served))
+    happen(world, "wipe", {"s3"})
+    happen(world, "stop_all")
+    assert_recovers(world)
