@@ -121,6 +121,9 @@ def _download(url: str, stream: IO[bytes], limit: int, network: Network, advice:
         except (OSError, http.client.HTTPException) as error:
             reason = getattr(error, "reason", None) or error
             cause = "the download was cut off" if isinstance(error, http.client.IncompleteRead) else str(reason)
+            if isinstance(reason, FileNotFoundError) and url.startswith("file:"):
+                failure, cause = NotFound, "there is no such file"
+                break
             if isinstance(reason, ssl.SSLCertVerificationError):
                 cause = f"its certificate is not trusted ({reason.verify_message})"
                 advice = "If your site has a CA of its own, give it in slipway_ca_certificates."

@@ -70,3 +70,20 @@ def test_containerd_2_splits_images_from_runtime(version, cni, local_pull):
 def test_settings_that_would_not_work_are_refused(version, changes):
     with pytest.raises(SlipwayError):
         config(version, **changes)
+
+
+PATHS = st.text(st.characters(codec="utf-8", exclude_categories=("C", "Z")), max_size=8).map("/".__add__)
+
+
+@given(st.sampled_from(["1.7.24", "2.0.5", "2.1.9"]), TEXT.filter(bool), TEXT, PATHS)
+def test_every_rendered_file_gives_back_what_went_in(version, username, password, path):
+    entry = {"auth": {"username": username, "password": password}, "tls": {"ca_file": path, "cert_file": path}}
+    host = "[2001:db8::5]:5000"
+    registries = _registries.parse({"mirrors": {"*": {"endpoint": [host]}}, "configs": {host: entry}}, "registries")
+    document = config(version, registries=registries, root=path)
+    (registry,) = (plugin["registry"] for plugin in document["plugins"].values() if "registry" in plugin)
+    assert document["root"] == path
+    assert {"password": "", **registry["configs"][host]["auth"]} == entry["auth"]
+    own, default = map(tomllib.loads, reversed(_registries.hosts_files(registries, "/d", False).values()))
+    for table in (own, default["host"][f"https://{host}/v2"]):
+        assert (table["ca"], table["client"]) == ([path], [[path, ""]])

@@ -24,7 +24,7 @@ class Catalogue:
     files: dict[str, str] = field(default_factory=dict)
     # By architecture, the path of each image.
     images: dict[str, dict[str, str]] = field(default_factory=dict)
-    # Optional files that the source does not have, so that no later run asks again.
+    # The URLs of optional files that do not exist, so that no later run asks again.
     unpublished: list[str] = field(default_factory=list)
     finished: bool = False
 
@@ -54,7 +54,8 @@ def parse(text: bytes, where: str) -> Catalogue:
         if document.pop("format") > FORMAT:
             raise SlipwayError(f"{where} was written by a later Slipway. Update Slipway, or make the bundle again.")
         found = Catalogue(**document)
-        paths = [*found.files, *found.unpublished, *(path for own in found.images.values() for path in own.values())]
+        paths = [*found.files, *(path for own in found.images.values() for path in own.values())]
+        found.unpublished = list(map(str, found.unpublished))
         if all(map(_PATH.fullmatch, paths)) and all(re.fullmatch("[0-9a-f]{64}", sha) for sha in found.files.values()):
             return found
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):

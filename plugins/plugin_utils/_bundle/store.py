@@ -52,9 +52,9 @@ class Store:
                 self._write(catalogue.NAME, self.catalogue.text())
         self.changes.append(f"save {path}")
 
-    def note_unpublished(self, path: str) -> None:
+    def note_unpublished(self, url: str) -> None:
         with self._lock:
-            self.catalogue.unpublished = sorted({*self.catalogue.unpublished, path})
+            self.catalogue.unpublished = sorted({*self.catalogue.unpublished, url})
 
     def finish(self) -> None:
         self.catalogue.finished = True

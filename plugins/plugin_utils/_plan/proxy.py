@@ -16,7 +16,7 @@ def peers(situation: Situation, component: str) -> list[str]:
     """The nodes that a component calls. Naming more would restart it whenever one of them comes or goes."""
     if component == "kube-apiserver":
         addresses = {name: entry["address"] for name, entry in situation.view.get("nodes", {}).items()}
-        return sorted({**addresses, **{node.name: node.ip for node in situation.nodes}}.values())
+        return sorted({**addresses, **{node.name: node.ips[0] for node in situation.nodes}}.values())
     if component == "kubelet":
         return sorted(address.rpartition(":")[0].strip("[]") for address in situation.known_servers.values())
     return []
@@ -27,13 +27,13 @@ def environment(node: Node, cluster: Mapping[str, Any], others: Iterable[str] = 
     env = dict(variables.env)
     if not any(name.upper() in ("HTTP_PROXY", "HTTPS_PROXY") for name in env):
         return env
-    prefix = next((entry["prefix"] for entry in node.host.survey["addresses"] if entry["address"] == node.ip), None)
+    prefixes = {entry["address"]: f"/{entry['prefix']}" for entry in node.host.survey["addresses"]}
     exempt = [
         *f"{env.get('NO_PROXY', '')},{env.get('no_proxy', '')}".replace(",", " ").split(),
         *("localhost", "127.0.0.1", "::1", ".svc", f".{cluster['cluster-domain']}"),
         *cluster["cluster-cidr"],
         *cluster["service-cidr"],
-        str(ipaddress.ip_network(f"{node.ip}/{prefix}" if prefix else node.ip, strict=False)),
+        *(str(ipaddress.ip_network(ip + prefixes.get(ip, ""), strict=False)) for ip in node.ips),
         *PRIVATE_RANGES,
     ]
     ranges = [network for network in map(_network, exempt) if network]

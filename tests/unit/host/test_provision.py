@@ -173,3 +173,23 @@ def test_the_checksum_is_found_in_any_list(names, gap, from_windows):
     listing = "\ufeff" + listing.replace("\n", "\r\n") if from_windows else listing
     assert _binaries.checksum_for(listing, "runc.amd64") == sha256(b"runc.amd64")
     assert _binaries.checksum_for(listing, "runc") == ""
+
+
+def test_from_a_bundle_only_what_is_absent_is_asked_for_and_then_verified(machine, spec, tmp_path):
+    provision(spec)
+    kubectl, etcd = (download["files"] for download in spec["downloads"])
+    spec["downloads"] = [
+        {"bundled": "kubectl", "sha256": sha256(b"kubectl"), "files": kubectl},
+        {"bundled": "etcd.tgz", "sha256": sha256(ARCHIVE), "files": etcd},
+    ]
+    os.unlink(etcd["etcd"])
+    assert provision(spec, check_mode=True) == ["copy etcd.tgz"]
+    assert _provision.provision(dict(spec), False).output == {"lacks": ["etcd.tgz"]}
+    delivered = {**spec, "delivered": {"etcd.tgz": str(tmp_path / "copy")}}
+    (tmp_path / "copy").write_bytes(archive("etcd", "etcdctl"))
+    with pytest.raises(SlipwayError, match=r"checksum of etcd\.tgz from slipway_airgap_dir is wrong"):
+        provision(delivered)
+    assert not os.path.exists(etcd["etcd"])
+    (tmp_path / "copy").write_bytes(ARCHIVE)
+    assert provision(delivered) == ["copy etcd.tgz"]
+    assert _stamps.holding(machine.layout)["provision"] == _stamps.digest(spec)

@@ -1,0 +1,11 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: _bundle
+short_description: Fill the bundle for an air gap (private)
+extends_documentation_fragment: slipway.k8s._private.action
+"""
