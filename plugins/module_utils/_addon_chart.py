@@ -142,7 +142,9 @@ def _change(
         manifest = helm.render(release, archive, values, dig(client.get("/version"), "gitVersion"))
     except SlipwayError:
         # A chart may insist on CRDs that come with it or, in check mode, with an earlier addon.
-        if not definitions and not (context.check_mode and any(key.sort == CRD for key in context.touched)):
+        if context.check_mode and (definitions or any(key.sort == CRD for key in context.touched)):
+            return None
+        if not definitions:
             raise
         manifest = ""
     items = _items(context, helm, release, manifest)
@@ -159,7 +161,7 @@ def _change(
         if essence(before) != essence(after):
             context.report(record.name, item.key, before, after)
     if context.check_mode:
-        return items if manifest else None
+        return items
     _hand_over(context, record, release, items, live)
     label = f"{REQUEST_LABEL}={request(chart, _addon_release.next_number(client, release))}"
     try:
@@ -257,9 +259,14 @@ def uninstall(context: Context, record: Record, release: Key, needed: Collection
         return
     with _addon_helm.session(context.spec, client.limit) as helm:
         texts = _addon_release.documents(last.manifest)
-        keys = [[client.item(body, release.namespace).key for body in _objects(one)] for one in helm.parse(texts)]
+        items = [[client.item(body, release.namespace) for body in _objects(one)] for one in helm.parse(texts)]
+        live = client.read({item.key: item.version for some in items for item in some})
+
+        def stays(key: Key) -> bool:
+            return key not in live or key.sort in PRECIOUS or key in needed or not _belongs(live[key], release)
+
         # Helm deletes all that its stored manifest names, whatever the live object says, so the rest is taken out.
-        spared = [any(key.sort in PRECIOUS or key in needed for key in some) for some in keys]
+        spared = [any(stays(item.key) for item in some) for some in items]
         if any(spared):
             last.content["manifest"] = "".join(f"---\n{text}\n" for text, spare in zip(texts, spared) if not spare)
             _addon_release.rewrite(client, release, last)

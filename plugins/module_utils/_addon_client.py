@@ -24,6 +24,8 @@ REQUEST_SECONDS = 35
 WORTH_A_LIST = 10
 # The API answers HTTP 500 to an object that does not fit its schema, and 409 to a stale UID.
 _FINAL = ("failed to create typed", "failed to create manager", "Precondition failed")
+# A new Namespace gets its default account, and a new quota its status, a moment after it is made.
+_EARLY = ("error looking up service account", "status unknown for quota")
 
 
 class Kind(NamedTuple):
@@ -32,7 +34,9 @@ class Kind(NamedTuple):
 
 
 def passes(error: ApiError) -> bool:
-    return error.status in PASSING and not any(words in str(error) for words in _FINAL)
+    if error.status in PASSING:
+        return not any(words in str(error) for words in _FINAL)
+    return any(words in str(error) for words in _EARLY)
 
 
 class Client:

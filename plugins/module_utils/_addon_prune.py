@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from . import _addon_chart
 from ._addon_context import Context, made
-from ._addon_objects import CRD, CUSTOM, NAMESPACE, PRECIOUS, Key, Object
+from ._addon_objects import CRD, CUSTOM, DEFINITIONS, NAMESPACE, PRECIOUS, Key, Object
 from ._addon_record import Record
 from ._addon_release import RELEASE
 from ._waiting import wait_for
@@ -21,12 +21,12 @@ def _custom(key: Key) -> bool:
     return key.wave == CUSTOM and key.sort != RELEASE
 
 
-def prune(context: Context, record: Record, leaving: Collection[str]) -> None:
+def prune(context: Context, record: Record, leaving: Collection[str], *, definitions: bool) -> None:
     """An entry that another addon wants stays until that addon has it on record, so its origin is never lost."""
     own = context.wanted.get(record.name, set())
     staying = [other for other in context.store.records.values() if other is not record and other.name not in leaving]
     held = {key for other in staying for key in context.wanted.get(other.name, other.entries) if key in other.entries}
-    dropped = [key for key in record.entries if key not in own]
+    dropped = [key for key in record.entries if key not in own and (definitions or key.wave != DEFINITIONS)]
     unwanted = [key for key in dropped if key not in held and not context.wanted_elsewhere(key, record.name)]
     needed = held.union(*context.wanted.values())
     for key in unwanted:

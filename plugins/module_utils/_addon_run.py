@@ -103,7 +103,10 @@ def _know_chart(context: Context, addon: Addon) -> bool:
         if context.wanted_elsewhere(release, name):
             raise SlipwayError(f"another addon has the {release} too. Keep one of them.")
         record = context.store.records.get(name)
-        context.wanted[name] = {release, *(record.entries if record else ())}
+        context.wanted[name] = {
+            release,
+            *(key for key in (record.entries if record else ()) if key.sort != release.sort),
+        }
         last = _addon_release.latest(context.client, release)
         return bool(record and release in record.entries and last and _addon_chart.is_current(addon["chart"], last))
 
@@ -129,11 +132,13 @@ def _terms(record: Record) -> tuple[Any, ...]:
 
 def _prune(context: Context, done: Sequence[str], leaving: set[str]) -> None:
     records = context.store.records
-    gone = sorted((records[name] for name in leaving if name in records), key=_addon_prune.precedence)
-    for record in (*(records[name] for name in reversed(done)), *gone):
-        if record.name in leaving or record.entries.keys() - context.wanted[record.name]:
-            with context.working_on(record.name):
-                _addon_prune.prune(context, record, leaving)
+    # Namespaces and CRDs go last of all, as they take along what another addon has yet to remove in good order.
+    for definitions in (False, True):
+        gone = sorted((records[name] for name in leaving if name in records), key=_addon_prune.precedence)
+        for record in (*(records[name] for name in reversed(done)), *gone):
+            if record.name in leaving or record.entries.keys() - context.wanted[record.name]:
+                with context.working_on(record.name):
+                    _addon_prune.prune(context, record, leaving, definitions=definitions)
 
 
 def _due(context: Context, addon: Addon) -> bool:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from . import _nodes
 from ._addon_client import Client
-from ._addon_objects import JOB, WORKLOADS, Item, Object, dig
+from ._addon_objects import JOB, WORKLOADS, Item, Key, Object, dig
 from ._errors import SlipwayError
 from ._waiting import Hopeless, wait_for
 
@@ -27,7 +27,7 @@ def on_host_network(item: Item) -> bool:
 
 def await_ready(client: Client, items: Sequence[Item]) -> None:
     pending = {item.key: item for item in items}
-    last: dict[Any, tuple[Object, str]] = {}
+    last: dict[Key, tuple[Object, str]] = {}
 
     def problem() -> str:
         live = client.read({key: item.version for key, item in pending.items()})
@@ -38,7 +38,8 @@ def await_ready(client: Client, items: Sequence[Item]) -> None:
                 expired = key.sort == JOB and dig(item.body, "spec", "ttlSecondsAfterFinished") is not None
                 state = "" if expired else "does not exist"
             elif key.sort == JOB and _condition(live[key], "Failed"):
-                raise Hopeless(f"{item} failed: {_cause(client, live[key]) or _condition(live[key], 'Failed')}")
+                cause = _cause(client, live[key]) or _condition(live[key], "Failed")
+                raise Hopeless(f"{item} failed: {cause}. Change the Job, or delete it, to have it run again.")
             else:
                 state = shortfall(key.kind, live[key], away)
             if state:
@@ -116,7 +117,7 @@ def pods_problem(client: Client, pods: Sequence[Object]) -> str:
     for pod in pods:
         reason = "" if pod["metadata"].get("deletionTimestamp") else pod_reason(pod)
         if reason:
-            event = _warning(client, pod)
+            event = "" if "ErrImagePull" in reason else _warning(client, pod)
             return f"pod {pod['metadata']['name']}: {reason}" + (f" ({event})" if event and event not in reason else "")
     return ""
 

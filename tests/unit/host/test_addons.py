@@ -133,6 +133,13 @@ def test_prune_all_spares_what_another_addon_stands_on(api):
     assert names(api) == {"n", "widgets.example.org", "widget"}
 
 
+def test_a_namespace_goes_after_what_other_addons_have_in_it(api):
+    run(addon("a", thing("Namespace", "n"), prune="all"), addon("b", config("tenant"), namespace="n"))
+    api.writes = []
+    run()
+    assert [path.rpartition("/")[2] for path in api.writes if RECORD not in path] == ["tenant", "n"]
+
+
 def test_each_owner_removes_only_its_own(api):
     run(addon("listed", config("one")))
     run(addon("called", config("two")), owner="module", complete=False)
