@@ -114,19 +114,21 @@ def _restarts(
     spec = {
         **node_steps.roll_spec(situation, node, own, retired),
         "moves": list(map(str, moves)),
-        "advice": _advice(situation, node, moves),
+        "advice": _advice(situation, node),
         "members": [server.client_url for server in situation.servers if server is not node],
         "snapshot_host": snapshot["snapshot"][0] if snapshot else "",
     }
     return Step("_roll", spec, rehearse=True, inputs=snapshot, requires=_servers(situation))
 
 
-def _advice(situation: Situation, node: Node, moves: Sequence[Move]) -> str:
+def _advice(situation: Situation, node: Node) -> str:
     wanted, before = node.versions["kubernetes"], versions.recorded(node, situation)["kubernetes"]
     if series(wanted) > series(before):
+        first = next((server.host for server in situation.servers if server.host.settled), None)
+        place = f", in {snapshots.directory(first)} on {first.name}" if first else ""
         return (
-            f"Run again with another 1.{releases.minor(wanted)} release, or with the cause corrected. "
-            f"Once an API server has run it, only a restore leads back to {before}."
+            f"Run again with another 1.{releases.minor(wanted)} release, or with the cause corrected. Once an API "
+            f"server has run it, the only way back to {before} is the snapshot before-upgrade-*{place}."
         )
     return "Run again with the cause corrected, with another version, or with the version set back."
 

@@ -16,7 +16,7 @@ from .versions import API_SERVER
 SKEW = 3
 # From an earlier patch, members that were removed can come back in the next minor version.
 LAST_ETCD_BEFORE = {(3, 6): "3.5.26", (3, 7): "3.6.11"}
-RESTORE = "To return, restore the snapshot from before the upgrade: see docs/upgrades.md."
+RESTORE = "To return, restore the snapshot before-upgrade-*: see docs/upgrades.md."
 
 # The package, the problem and the remedy.
 Findings = Iterator[tuple[str, str, str]]
@@ -107,7 +107,7 @@ def _left_behind(node: Node, situation: Situation) -> Findings:
     behind = [
         name
         for name, entry in situation.view.get("nodes", {}).items()
-        if entry["version"] and releases.minor(wanted) - series(entry["version"])[1] > SKEW
+        if () < series(entry["version"]) < (1, releases.minor(wanted) - SKEW)
     ]
     if behind and any(series(version) < series(wanted) for version in live):
         problem = f"The kubelet of {name_hosts(behind)} would be more than {SKEW} minor versions behind {wanted}."
