@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-import base64
-import json
 import os
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 from ...module_utils import _files
+from ...module_utils._addon_helm import Helm
+from ...module_utils._api import encode
 from ...module_utils._errors import SlipwayError
-from ...module_utils._http import in_both_cases
-from ...module_utils._process import run
 from .._faults import Fault, describe
 from .._options.report import Report
 from .._options.variables import Variables
@@ -24,7 +21,6 @@ from . import declared, dns, documents, loading, specs, stored
 from .files import Files
 
 CONTAINER_LISTS = ("containers", "initContainers")
-HELM_TIMEOUT = 300
 
 
 def needs_helm(variables: Variables, files: Files | None = None) -> bool:
@@ -44,7 +40,7 @@ def gather(
     files: Files | None = None,
     registry: str = "",
 ) -> list[str]:
-    """Stores what is not yet in `directory`, and returns the images of all addons, of DNS and of the Job runner.
+    """Stores charts and URLs in `directory`, and returns the images of all addons, of DNS and of the Job runner.
 
     `files` is `playbook.files_of(action, task_vars)`. Without it there are no templates, and paths start at the
     current directory. `registry` is the option system-default-registry.
@@ -118,37 +114,13 @@ def _rendered(addon: Mapping[str, Any], directory: Path, helm: str, variables: V
         raise SlipwayError("It is a HelmChart inside a URL. For a bundle, list the chart itself in slipway_addons.")
     chart = addon["chart"]
     with tempfile.TemporaryDirectory(prefix="slipway-") as scratch:
-        homes = {f"HELM_{kind}_HOME": f"{scratch}/{kind}" for kind in ("CACHE", "CONFIG", "DATA")}
-
-        def call(*words: str, text: str = "") -> str:
-            env = {**in_both_cases(variables.env), **homes}
-            return run([helm, *words], input=text, env=env, timeout=HELM_TIMEOUT).stdout
-
-        path = f"{scratch}/chart.tgz" if chart["archive"] else stored.chart(directory, chart)
-        if chart["archive"]:
-            _files.write(path, base64.b64decode(chart["archive"]))
-        else:
-            _files.write(path, _pulled(chart, scratch, call), 0o644)
+        # Pulling and rendering need no cluster.
+        access = {"data_dir": scratch, "api_url": "https://cluster.invalid"}
+        program = Helm(helm, scratch, {"access": access, "env": variables.env}, variables.wait_timeout)
+        path = program.fetch(chart, chart["version"])
+        if not chart["archive"]:
+            _files.write(stored.chart(directory, chart), Path(path).read_bytes(), 0o644)
         options = (f"--namespace={addon['namespace'] or 'default'}", f"--kube-version={version}", "--skip-tests")
-        text = call("template", chart["release"], path, *options, "--values=-", text=json.dumps(chart["values"]))
+        values = encode(chart["values"]).decode()
+        text = program.run("template", chart["release"], path, *options, "--values=-", stdin=values)
     return [value for _, value in documents.read(text, "the output of helm template", [])]
-
-
-def _pulled(chart: Mapping[str, Any], scratch: str, call: Callable[..., str]) -> bytes:
-    """A password goes through standard input, never into a command line."""
-    name, tls = chart["chart"], ["--insecure-skip-tls-verify"] if chart["insecure"] else []
-    if chart["ca"]:
-        _files.write(f"{scratch}/ca.crt", chart["ca"])
-        tls.append(f"--ca-file={scratch}/ca.crt")
-    login = [f"--username={chart['username']}", "--password-stdin"] if chart["username"] else []
-    plain = ["--plain-http"] if chart["plain_http"] else []
-    if chart["repo"]:
-        call("repo", "add", "source", chart["repo"], *tls, *login, text=chart["password"])
-        name = f"source/{name}"
-    elif login:
-        flags = [flag.removesuffix("-skip-tls-verify") for flag in tls]
-        call("registry", "login", urlsplit(name).netloc, *flags, *plain, *login, text=chart["password"])
-    pulled = Path(scratch, "pulled")
-    pulled.mkdir()
-    call("pull", name, f"--version={chart['version']}", f"--destination={pulled}", *tls, *plain)
-    return next(pulled.iterdir()).read_bytes()

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
 from ...module_utils._errors import SlipwayError
 from ...module_utils._go_duration import nanoseconds
@@ -59,9 +61,10 @@ def label(value: Any, longest: int = LONGEST_NAME) -> str:
 
 def _url(value: Any, schemes: str = "https?") -> str:
     text = scalars.text(value)
-    if not re.fullmatch(rf"({schemes})://[!-~]+", text) or not re.match(r"[^/?#]", text.partition("://")[2]):
-        raise Invalid("The value is not a URL.", "Start it with https://, and encode spaces. A file goes in `src`.")
-    return text
+    with contextlib.suppress(ValueError):
+        if re.fullmatch(rf"({schemes})://[!-~]+", text) and urlsplit(text).hostname and urlsplit(text).port != 0:
+            return text
+    raise Invalid("The value is not a URL.", "Start it with https://, and encode spaces. A file goes in `src`.")
 
 
 def _path(value: Any) -> str:

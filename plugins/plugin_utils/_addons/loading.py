@@ -44,18 +44,19 @@ def load(listed: Sequence[Declared], files: Files, fetch: Fetch, report: Report,
         with report.reading(addon.variable, f"{addon.name}: {item.origin}"):
             chart["values"] = helm_charts.with_set(chart["values"], item.body["spec"]["set"])
     found = list(loader.found.values())
-    report.secrets |= _secrets(found)
+    report.secrets = _secrets(found, report.secrets)
     return Addons(True, found, list(map(asdict, report.faults())), list(report.warnings), sorted(report.secrets))
 
 
-def _secrets(found: Sequence[Mapping[str, Any]]) -> set[str]:
+def _secrets(found: Sequence[Mapping[str, Any]], declared: set[str]) -> set[str]:
     """To star out of messages. A value that is also a name is no secret, and its stars would hide the name."""
     items = [Item("", body) for addon in found for body in addon.get("objects", ())]
     hidden = manifests.secrets_in(items) | secrets.in_registries([addon.get("chart") for addon in found])
     names = "\n".join(
         [*(addon["name"] for addon in found), *(f"{item.kind} {item.namespace}/{item.name}" for item in items)]
     )
-    return {secret for secret in hidden if len(secret) >= SHORTEST_SECRET and secret not in names}
+    hidden = declared | {secret for secret in hidden if len(secret) >= SHORTEST_SECRET}
+    return {secret for secret in hidden if secret not in names}
 
 
 @dataclass
