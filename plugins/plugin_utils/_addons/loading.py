@@ -97,8 +97,11 @@ class _Loader:
             return list(manifests.flattened(addon.source, "content"))
         items: list[Item] = []
         warnings: list[str] = []
-        problems = []
-        for source, data in self._texts(addon):
+        problems, texts = [], self._texts(addon)
+        if addon.kind == "src" and not any(data.strip() for _, data in texts):
+            # A failed export leaves such a file, and all the addon's objects would be pruned.
+            raise Invalid(f"{addon.source} is empty.", "Fill it, or remove the addon.")
+        for source, data in texts:
             try:
                 items += manifests.items(documents.read(documents.decode(data, source), source, warnings), source)
             except SlipwayError as error:

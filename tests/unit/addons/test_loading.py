@@ -122,6 +122,12 @@ def test_the_limit_holds_for_all_files_together_before_any_is_read(tmp_path):
     assert "b.yaml takes the addons past 64 MiB" in said({"name": "big", "src": str(tmp_path)})
 
 
+def test_an_empty_file_does_not_empty_the_addon(tmp_path):
+    write(tmp_path, {"failed.yaml": "\n", "meant.yaml": "# Nothing for now.\n"})
+    assert "failed.yaml is empty" in said(None, "failed.yaml", search=tmp_path)
+    assert clean(None, "meant.yaml", search=tmp_path)["meant"]["objects"] == []
+
+
 def test_lists_are_opened():
     typed = {"apiVersion": "v1", "kind": "ConfigMapList", "items": [{"metadata": {"name": "b"}}]}
     content = {"apiVersion": "v1", "kind": "List", "items": [thing("Pod", "a"), typed]}
