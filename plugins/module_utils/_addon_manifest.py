@@ -88,7 +88,10 @@ def _holds(item: Item, entry: Entry | None, live: Object | None) -> bool:
 def _entry(context: Context, addon: Mapping[str, Any], item: Item, live: Object | None) -> Entry:
     if live is None:
         return Entry(item.version, created=True)
-    ours = context.created(item.key, live) or (bool(addon.get("adopt_as_own")) and managed_by(live, FIELD_MANAGER))
+    # Once on record, an object that was adopted has Slipway's fields too.
+    unrecorded = not any(item.key in record.entries for record in context.store.records.values())
+    inherited = bool(addon.get("adopt_as_own")) and unrecorded and managed_by(live, FIELD_MANAGER)
+    ours = inherited or context.created(item.key, live)
     return Entry(item.version, ours, live["metadata"]["uid"])
 
 

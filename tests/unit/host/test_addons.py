@@ -115,7 +115,8 @@ def test_what_others_made_is_never_pruned(api):
 def test_objects_from_before_the_record_count_as_ours_only_if_slipway_wrote_them(api):
     api.apply(f"{MAPS}/old", config("old"))
     by_hand(api, "theirs")
-    run(addon("dns", config("old"), config("theirs"), adopt_as_own=True))
+    for version in "12":
+        run(addon("dns", config("old"), config("theirs", v=version), adopt_as_own=True))
     run()
     assert names(api) == {"theirs"}
 
