@@ -1,0 +1,3 @@
+all:
+  vars:
+    slipway_certificate_lifetime: 2m
