@@ -1,0 +1,93 @@
+"""The network that this scenario's hosts stand in, and the traffic that must cross it."""
+
+import contextlib
+import itertools
+import urllib.request
+
+from cluster.harness import lab, workload
+from cluster.harness.waiting import until
+
+MTU = 1400
+SHARED_ADDRESS = "10.0.2.15"
+
+_ADVERTISE = """
+import socket, struct, sys
+with socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_ICMPV6) as router:
+    router.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_UNICAST_HOPS, 255)
+    message = struct.pack("!BBHBBHII", 134, 0, 0, 64, 0, int(sys.argv[2]), 0, 0)
+    router.sendto(message, (sys.argv[1], 0, 0, socket.if_nametoindex("eth1")))
+"""
+
+
+def server():
+    return lab.hosts("server")[0]
+
+
+def agent():
+    return lab.hosts("agent")[0]
+
+
+def ipv6(host, network="fd00:113"):
+    return f"{network}::{lab.address(host).rpartition('.')[2]}"
+
+
+def url(address, port):
+    return f"http://[{address}]:{port}/" if ":" in address else f"http://{address}:{port}/"
+
+
+def advertise_router(seconds):
+    """The server tells the agent, and no other host, that it is a router for this long."""
+    target = lab.ssh(agent(), "ip -6 -o address show dev eth1 scope link").split()[3].partition("/")[0]
+    # Otherwise its answers to neighbour discovery would say that it is no router after all.
+    lab.ssh(server(), "echo 1 >/proc/sys/net/ipv6/conf/eth1/forwarding")
+    lab.python(server(), _ADVERTISE, target, str(seconds))
+
+
+def advertised_route():
+    return lab.ssh(agent(), "ip -6 route show default proto ra")
+
+
+@contextlib.contextmanager
+def pods(kube):
+    """A web server on each node. Gives the namespace, and each pod's addresses."""
+    with workload.web_pods(kube, lab.hosts()) as (namespace, _):
+        found = kube.core.list_namespaced_pod(namespace).items
+        yield namespace, {pod.metadata.name: [entry.ip for entry in pod.status.pod_ips] for pod in found}
+
+
+def await_output(kube, namespace, pod, script, expected):
+    def matches():
+        output = kube.execute(namespace, pod, script)
+        assert expected in output
+        return True
+
+    until(f"`{script}` in the pod on {pod}", matches)
+
+
+def check_traffic(kube, namespace, addresses):
+    """From each pod to the other, and to a Service that has only the other behind it, in both families."""
+    for pod in addresses:
+        kube.core.patch_namespaced_pod(pod, namespace, {"metadata": {"labels": {"on": pod}}})
+        kube.execute(namespace, pod, "head -c 300000 /dev/urandom >/var/www/large")
+    for source, target in itertools.permutations(addresses):
+        spec = {
+            "type": "NodePort",
+            "ipFamilyPolicy": "RequireDualStack",
+            "selector": {"on": target},
+            "ports": [{"port": 80, "targetPort": workload.PORT}],
+        }
+        service = kube.core.create_namespaced_service(namespace, {"metadata": {"name": target}, "spec": spec}).spec
+        assert sorted(":" in address for address in addresses[target]) == [False, True]
+        places = [url(address, workload.PORT) for address in addresses[target]]
+        places += [url(address, 80) for address in service.cluster_ips]
+        for place in places:
+            await_output(kube, namespace, source, f"timeout 4 wget -qO- {place}large | wc -c", "300000")
+        lookup = f"nslookup {target}.{namespace}.svc.cluster.local"
+        for address in service.cluster_ips:
+            await_output(kube, namespace, source, lookup, f"Address: {address}")
+        for address in (lab.address(source), ipv6(source, "2001:db8")):
+            await_page(url(address, service.ports[0].node_port), target)
+
+
+def await_page(place, expected):
+    until(place, lambda: urllib.request.urlopen(place, timeout=3).read().decode().strip() == expected, 30)
