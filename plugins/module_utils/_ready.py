@@ -42,6 +42,8 @@ def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
         raise SlipwayError(f"{error} See `journalctl -u slipway-kubelet` there.") from None
     if spec.get("token"):
         _admit.revoke(api, spec["token"])
+    if spec.get("network_follows") and NO_NETWORK in outcome.notices:
+        outcome.notices.remove(NO_NETWORK)
     return outcome
 
 
