@@ -41,7 +41,7 @@ def images(value: Any) -> tuple[str, ...]:
 
 def ca_certificates(value: Any) -> tuple[str, ...]:
     """One PEM text for each certificate, however they were joined, indented or wrapped."""
-    found = []
+    found: list[str] = []
     for text in map(scalars.string, _items(value)):
         if "PRIVATE KEY-----" in text:
             raise Invalid("It holds a private key, which every host would get.", "Give only the CA's certificate.")
