@@ -133,11 +133,15 @@ def _advice(situation: Situation, node: Node) -> str:
     return "Run again with the cause corrected, with another version, or with the version set back."
 
 
+def _pending(node: Node, own: Components, stage: Sequence[Component]) -> set[str]:
+    return {each.name for each in stage} & set(components.pending(node, own))
+
+
 def _control_plane(
     plan: Plan, situation: Situation, node: Node, own: Components, snapshot: Mapping[str, tuple[str, str, str]]
 ) -> None:
     stage, moves = [*own.etcd, *own.control_plane], versions.moves(node, situation, CONTROL_PLANE)
-    if moves or {each.name for each in stage} & set(components.pending(node, own)):
+    if moves or _pending(node, own, stage):
         plan.add(node.host.name, "roll_servers", "roll", _restarts(situation, node, stage, moves, [], snapshot))
 
 
@@ -156,8 +160,9 @@ def _node(
         plan.add(name, group, "drain", step)
     if drained or _entry(situation, node).get("cordoned_by") == PURPOSE:
         plan.add(name, group, "give_back", Step("_upgrade", {**_caller(situation, node), "action": "give_back"}))
-    step = _restarts(situation, node, [*own.runtime, *own.node], moves, components.retired(node, own), snapshot)
-    plan.add(name, group, "upgrade", step)
+    stage, retired = [*own.runtime, *own.node], components.retired(node, own)
+    if moves or retired or _pending(node, own, stage):
+        plan.add(name, group, "upgrade", _restarts(situation, node, stage, moves, retired, snapshot))
     _resume(plan, situation, node)
 
 

@@ -96,6 +96,7 @@ def test_a_run_that_was_cut_off_goes_on_where_it_was(built):
     surveys["s1"]["cluster"]["nodes"]["s3"].update(cordoned=True, cordoned_by="upgrade")
     found = plan(surveys, at(NEW))
     assert (having(found, "snapshot"), having(found, "roll"), having(found, "drain")) == ([], [], ["a1"])
+    assert having(found, "upgrade") == ["a1"]
     assert found.steps["s3"]["resume"].would == "uncordon s3"
     assert having(found, "record") == list(NAMES)
 
