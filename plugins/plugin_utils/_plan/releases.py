@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ...module_utils._generations import numbers as numbers
 from ...module_utils._layout import program
 
 # The newest that the tests run.
@@ -22,10 +23,6 @@ SERVER_BINARIES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler"
 CNI_PLUGINS = ("bridge", "host-local", "loopback", "portmap", "bandwidth")
 # containerd's ordinary build needs this glibc.
 CONTAINERD_GLIBC = (2, 34)
-
-
-def numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.partition("-")[0].split(".") if part.isdecimal())
 
 
 def minor(version: str) -> int:
