@@ -15,7 +15,7 @@ from .versions import API_SERVER
 # How many minor versions a kubelet may be behind an API server.
 SKEW = 3
 # From an earlier patch, members that were removed can come back in the next minor version.
-LAST_ETCD_BEFORE = {(3, 6): "3.5.26", (3, 7): "3.6.11"}
+LAST_ETCD_BEFORE: dict[tuple[int, ...], str] = {(3, 6): "3.5.26", (3, 7): "3.6.11"}
 RESTORE = "To return, restore the snapshot before-upgrade-*: see docs/upgrades.md."
 
 # The package, the problem and the remedy.
