@@ -36,6 +36,12 @@ all:
     # slipway_server_config:
     #   cluster-cidr: 10.42.0.0/16
 
+    # Manifests and charts to keep in the cluster. See docs/addons.md.
+    # slipway_addons:
+    #   - traefik
+    #   - name: team
+    #     src: manifests/team
+
     # k3s's registries.yaml.
     # slipway_registries:
     #   mirrors:
