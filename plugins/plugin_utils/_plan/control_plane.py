@@ -14,7 +14,6 @@ from .._options.lifetime import seconds
 from . import common, releases, units
 from .looks import argument_key
 from .node import Node
-from .snapshots import snapshot_timer as snapshot_timer
 from .situation import Situation
 from .units import Program
 
