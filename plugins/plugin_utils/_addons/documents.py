@@ -19,7 +19,7 @@ TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep. Flatten them"
 
 _Parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _TAG = "tag:yaml.org,2002:"
-_TYPES = {"null": type(None), "bool": bool, "int": int, "float": (int, float)}
+_TYPES: dict[str, Any] = {"null": type(None), "bool": bool, "int": int, "float": (int, float)}
 _WORDS = {
     spelling: value
     for value, words in ((True, "y yes true on"), (False, "n no false off"), (None, "null ~"))

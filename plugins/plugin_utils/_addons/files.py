@@ -60,11 +60,14 @@ class Files:
         except OSError as error:
             raise _unreadable(error) from None
 
+    def content(self, path: Path) -> bytes:
+        return next(self.read([path]))
+
     def manifests(self, name: str) -> list[tuple[str, bytes]]:
         """Of a directory, those files that k3s would apply, in the order of their paths."""
         root = self.find(name)
         if not root.is_dir():
-            return [(name, *self.read([root]))]
+            return [(name, self.content(root))]
         if (root / "Chart.yaml").exists():
             raise Invalid(f"{name} is a Helm chart.", "Put it in `chart`, not in `src`.")
         paths = [
@@ -80,10 +83,10 @@ class Files:
         """A .tgz file. The same directory always gives the same bytes, so that a second run sees no change."""
         root = self.find(name, remedy="Correct the path or, for a chart in a repository, add `repo`.")
         if not root.is_dir():
-            return checked_archive(*self.read([root]), name)
+            return checked_archive(self.content(root), name)
         if not (root / "Chart.yaml").exists():
             raise Invalid(f"{name} has no Chart.yaml.", "Name the chart's own directory. Manifests go in `src`.")
-        rules = b"".join(self.read([root / ".helmignore"])) if (root / ".helmignore").exists() else b""
+        rules = self.content(root / ".helmignore") if (root / ".helmignore").exists() else b""
         paths = _walk(root, _ignored_by(rules.decode("utf-8-sig", "replace")))
         packed = io.BytesIO()
         with gzip.GzipFile(fileobj=packed, mode="wb", mtime=0) as stream, tarfile.open(None, "w", stream) as archive:

@@ -191,7 +191,7 @@ class _Loader:
         if not written:
             return ""
         if "-----BEGIN" not in written:
-            written = documents.decode(*self.files.read([self.files.find(written.strip())]), "ca")
+            written = documents.decode(self.files.content(self.files.find(written.strip())), "ca")
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=written)
         except (ssl.SSLError, TypeError, ValueError):

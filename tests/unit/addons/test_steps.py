@@ -1,8 +1,10 @@
 """The addons' steps in the plan of site.yml, and the wait for DNS."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.action import _read_addons
 from ansible_collections.slipway.k8s.plugins.module_utils._dns_check import obstacle, rollout_problem
 from ansible_collections.slipway.k8s.plugins.plugin_utils import _inventory
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import declared, loading
@@ -71,6 +73,22 @@ def test_the_wait_for_a_network_that_may_be_an_addon_comes_after_the_addons():
 def test_a_survey_does_not_keep_the_list():
     source = {"slipway_addons": ["traefik"]}
     assert _inventory.variables_of(source, lambda value: value, addons=False)[0] == {"slipway_addons": None}
+
+
+@pytest.mark.parametrize(
+    ("lists", "said"),
+    [
+        ({"s1": ["traefik"], "s2": ["traefik"]}, ""),
+        ({"s2": ["traefik"]}, "not the same as on s2"),
+        ({"a1": ["traefik"]}, "agents alone"),
+    ],
+)
+def test_the_list_must_not_depend_on_the_server_that_reads_it(monkeypatch, lists, said):
+    variables = {host: {"slipway_addons": lists[host]} if host in lists else {} for host in ("s1", "s2", "a1")}
+    monkeypatch.setattr(_read_addons, "_entry", lambda host: {"variables": variables[host]})
+    task_vars, report = {**variables["s1"], "hostvars": SimpleNamespace(raw_get=variables.get)}, Report("s1")
+    _read_addons._check_agreement("slipway_addons", ["s1", "s2"], ["s1", "a1"], task_vars, report)
+    assert [said in fault.problem for fault in report.faults()] == ([True] if said else [])
 
 
 def node(*taints, ready=True, name="s1"):
