@@ -36,7 +36,8 @@ def _state(etcd: Etcd, member: Member) -> dict[str, bool]:
 
 
 def snapshots(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    directory, found = spec["directory"], {}
+    directory = spec["directory"]
+    found: dict[str, str] = {}
     pattern = re.compile(rf".+-{re.escape(spec['node_name'])}-(\d{{1,11}})\.tar(\.gz)?")
     names = os.listdir(directory) if os.path.isdir(directory) else []
     taken = [(int(match[1]), name) for name in names if (match := pattern.fullmatch(name))]

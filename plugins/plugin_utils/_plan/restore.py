@@ -62,7 +62,7 @@ def _settings(servers: Sequence[Host], taken: Mapping[str, Any], faults: list[Fa
             option, shown = "flannel-conf" if key == "network" else key, cluster_settings.shown
             problem = f"{option} is {shown(taken[key])} in the snapshot, and cannot become {shown(own[key])}."
             faults += [host.fault(option, problem, "Set it as the snapshot has it.") for host in servers]
-    running = next((host.record["versions"] for host in servers if host.settled and host.record), {})
+    running: dict[str, str] = next((host.record["versions"] for host in servers if host.settled and host.record), {})
     wanted = cluster_settings.wanted_versions(servers[0])
     chosen = {**own["versions"], **running}
     for name, variable in STORING.items():
