@@ -196,3 +196,14 @@ def test_any_catalogue_gives_paths_inside_the_bundle_or_a_message(document):
         return
     for path in (*found.files, *(path for own in found.images.values() for path in own.values())):
         assert os.path.normpath(f"/bundle/{path}").startswith("/bundle/")
+
+
+def test_an_upgrade_is_staged_from_the_bundle(site):
+    site.fill()
+    old = {"slipway_versions": {"runc": "1.1.14"}}
+    survey = {**builders.cluster("s1", variables=old)["s1"], "bundle": catalogue.survey(str(site.root))}
+    plan = builders.plan({"s1": survey}, {"airgap_dir": str(site.root), "slipway_versions": {"runc": "1.1.15"}})
+    spec = plan.steps["s1"]["provision"].spec
+    (staged,) = (each for each in spec["downloads"] if "/v1.1.15/" in each["bundled"])
+    assert staged["sha256"] == hashlib.sha256((site.root / staged["bundled"]).read_bytes()).hexdigest()
+    assert spec["bundle"] == str(site.root)
