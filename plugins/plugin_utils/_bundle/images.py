@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import hashlib
 import json
 import os
 import re
@@ -18,6 +19,7 @@ from ...module_utils._http import Network
 from ...module_utils._images import qualified
 from ...module_utils._process import run, which
 from .._registries import Endpoint, Registries, sources_of, tls_of
+from .store import checksum
 
 TOOLS = ("crane", "skopeo")
 LIMIT = 3600
@@ -93,9 +95,29 @@ def _pull(
         general = ["--override-os=linux", f"--override-arch={architecture}", *["--insecure-policy"] * (not has_policy)]
         options = ["--quiet", "--retry-times=2", "--remove-signatures", *["--all", "--preserve-digests"] * whole]
         options += [*["--src-tls-verify=false"] * unverified, *[f"--src-cert-dir={scratch}/tls"] * bool(own)]
-        argv = ["skopeo", *general, "copy", *options, f"docker://{source}", f"oci:{layout}"]
+        argv = ["skopeo", *general, "copy", *options, f"docker://{source}", f"{'dir' if whole else 'oci'}:{layout}"]
     run(argv, env=env, timeout=LIMIT)
+    if tool == "skopeo" and whole:
+        _arrange(layout)
     return layout
+
+
+def _arrange(directory: Path) -> None:
+    """Makes an OCI layout of skopeo's own format, the only one in which it keeps the digest of a Docker list."""
+    top = (directory / "manifest.json").read_bytes()
+    kind = "index" if "manifests" in json.loads(top) else "manifest"
+    entry = {
+        "mediaType": json.loads(top).get("mediaType") or f"application/vnd.oci.image.{kind}.v1+json",
+        "digest": f"sha256:{hashlib.sha256(top).hexdigest()}",
+        "size": len(top),
+    }
+    (directory / "version").unlink(missing_ok=True)
+    blobs = list(directory.iterdir())
+    (directory / "blobs/sha256").mkdir(parents=True)
+    for blob in blobs:
+        blob.replace(directory / "blobs/sha256" / checksum(blob))
+    (directory / "index.json").write_text(json.dumps({"manifests": [entry]}))
+    (directory / "oci-layout").write_text(json.dumps({"imageLayoutVersion": "1.0.0"}))
 
 
 def _logins(endpoint: Endpoint, registries: Registries) -> dict[str, Any]:

@@ -27,8 +27,10 @@ def bundle(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def by_digest():
-    command = ["crane", "digest", "--insecure", f"{lab.REGISTRY}/library/busybox"]
-    return f"busybox:any@{subprocess.check_output(command, text=True).strip()}"
+    """As charts pin images: by the digest of a list of platforms, here in Docker's format."""
+    listed = ["--docker-empty-base", f"--manifest={lab.REGISTRY}/library/busybox", f"--tag={lab.REGISTRY}/site/listed"]
+    pushed = subprocess.check_output(["crane", "--insecure", "index", "append", *listed], text=True)
+    return f"site/listed:any@{pushed.strip().partition('@')[2]}"
 
 
 @pytest.fixture
