@@ -7,12 +7,15 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from . import _files
+from ._component import File
 from ._errors import SlipwayError
 from ._outcome import Outcome
 from ._process import run, which
 
 UFW_RULES = ("/etc/ufw/user.rules", "/etc/ufw/user6.rules")
 ZONES = "/etc/firewalld/zones"
+POLICY = "slipway-pods"
+POLICY_FILE = f"/etc/firewalld/policies/{POLICY}.xml"
 
 # For ufw, the words after `ufw`. For firewalld, a zone, `port` or `source`, and a value.
 Rule = list[str]
@@ -60,7 +63,7 @@ class _Firewalld:
         return [rule for rule in rules if run(self._command(rule, "query", "--permanent"), check=False).returncode]
 
     def commands(self, rule: Rule, add: bool) -> list[list[str]]:
-        """For the running and the stored set. A reload would drop kube-proxy's rules for a moment."""
+        """For the running and the stored set. A reload would drop rules that others have not stored."""
         return [self._command(rule, "add" if add else "remove", *stored) for stored in ([], ["--permanent"])]
 
     def _command(self, rule: Rule, verb: str, *options: str) -> list[str]:
@@ -69,6 +72,22 @@ class _Firewalld:
 
     def files(self, rules: Sequence[Rule]) -> list[str]:
         return sorted({f"{ZONES}/{zone}.xml" for zone, _, _ in rules})
+
+
+def _forward_to(pods: Sequence[str], outcome: Outcome, check_mode: bool) -> None:
+    """With no tunnel, a node calls another's pods from its own address, which no zone of firewalld would forward."""
+    rules = "".join(
+        f'  <rule family="ipv{6 if ":" in cidr else 4}"><destination address="{cidr}"/><accept/></rule>\n'
+        for cidr in pods
+    )
+    zones = '  <ingress-zone name="ANY"/>\n  <egress-zone name="ANY"/>\n'
+    File(POLICY_FILE, f'<policy target="CONTINUE">\n{zones}{rules}</policy>\n', 0o644).put(outcome, check_mode)
+    running = run(["firewall-cmd", f"--policy={POLICY}", "--list-rich-rules"], check=False).stdout
+    if set(re.findall(r'address="(.*?)"', running)) != set(pods):
+        # A policy cannot be added in any other way.
+        outcome.change("firewall-cmd --reload")
+        if not check_mode:
+            run(["firewall-cmd", "--reload"])
 
 
 def open_up(spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> list[str]:
@@ -99,4 +118,7 @@ def open_up(spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> list
     if ours != opened and not check_mode:
         _files.write_json(spec["opened_file"], {kind: ours})
     change(missing, add=True)
-    return firewall.files(wanted)
+    if kind == "ufw" or not spec["host_routes"]:
+        return firewall.files(wanted)
+    _forward_to(spec["pods"], outcome, check_mode)
+    return [*firewall.files(wanted), POLICY_FILE]

@@ -1,3 +1,4 @@
+from pathlib import Path
 from subprocess import CompletedProcess
 
 import pytest
@@ -9,13 +10,17 @@ class Firewall:
     """The stored rules of a ufw or a firewalld in which eth1 is in the zone `internal`."""
 
     def __init__(self):
-        self.rules = set()
+        self.rules, self.policy = set(), ""
 
     def run(self, argv, check=True):
         line, output, status = " ".join(argv), "", 0
         rule = line.replace(" delete", "").replace("--remove-", "--add-").replace("--query-", "--add-")
         if line == "ufw show added":
             output = "".join(f"{each} comment 'mine'\n" for each in self.rules)
+        elif "--reload" in argv:
+            self.policy = Path(_firewall.POLICY_FILE).read_text()
+        elif "--list-rich-rules" in argv:
+            output = self.policy
         elif "--get-" in line:
             output, status = "internal\n" if "eth1" in line else "public\n", 2 * ("eth0" in line)
         elif "--query-" in line:
@@ -34,7 +39,7 @@ def firewall(monkeypatch):
 
 @pytest.fixture
 def open_up(tmp_path):
-    def call(kind, *extra, check_mode=False):
+    def call(kind, *extra, check_mode=False, host_routes=False):
         spec = {
             "kind": kind,
             "ports": ["6443/tcp"],
@@ -43,6 +48,7 @@ def open_up(tmp_path):
             "extra_interfaces": ["eth0", "eth1"],
             "sources": ["fd00:42::/56"],
             "pods": ["fd00:42::/56"],
+            "host_routes": host_routes,
             "opened_file": str(tmp_path / "opened.json"),
         }
         outcome = Outcome()
@@ -72,6 +78,15 @@ def test_the_clusters_ports_stay_in_the_zone_of_its_card(firewall, open_up):
         "internal --add-port=80/tcp",
         "public --add-port=80/tcp",
     ]
+
+
+def test_host_routes_get_a_policy_even_if_a_run_died_before_the_reload(firewall, open_up, tmp_path, monkeypatch):
+    monkeypatch.setattr(_firewall, "POLICY_FILE", str(tmp_path / "policy.xml"))
+    open_up("firewalld", host_routes=True)
+    assert '<rule family="ipv6"><destination address="fd00:42::/56"/><accept/>' in firewall.policy
+    assert open_up("firewalld", host_routes=True) == []
+    firewall.policy = ""
+    assert open_up("firewalld", host_routes=True) == ["firewall-cmd --reload"]
 
 
 def test_routers_are_accepted_before_forwarding_begins():

@@ -73,5 +73,6 @@ def firewall(node: Node, situation: Situation, ports: list[str]) -> dict[str, An
         "extra_interfaces": sorted({*own, host.survey["default_interface"]} - {""}),
         "sources": [*cluster["cluster-cidr"], *cluster["service-cidr"]],
         "pods": cluster["cluster-cidr"],
+        "host_routes": cluster["network"]["backend"] == "host-gw",
         "opened_file": f"{node.layout.data}/firewall.json",
     }
