@@ -1,0 +1,4 @@
+# The lab's old release set. Its other packages are the default ones.
+all:
+  vars:
+    slipway_version: 1.33.4
