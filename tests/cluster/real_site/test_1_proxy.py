@@ -63,9 +63,9 @@ def test_a_mirror_whose_ca_is_unknown_is_not_trusted(scenario, server, agent, ch
 
 def test_packages_and_downloads_went_through_the_proxy(scenario):
     assert any(url.startswith(f"{lab.MIRROR}/apt/") and "haproxy" in url for url in proxied())
-    askers = re.findall(r'^(\S+) .*"GET /cut/\S+/kube-apiserver ', lab.log("mirror"), re.MULTILINE)
-    assert len(askers) >= 2, "the download that was cut off is made again"
-    assert askers[-1] == lab.GATEWAY
+    asked = re.findall(r'^(\S+) .*"GET /cut/\S+/kube-apiserver \S+ (cut off|200)', lab.log("mirror"), re.MULTILINE)
+    assert (lab.GATEWAY, "cut off") in asked
+    assert asked[-1] == (lab.GATEWAY, "200")
     assert lab.LOGIN[1] not in scenario.first_run.output
 
 
