@@ -24,7 +24,7 @@ def site(scenario, addons, *arguments, ok=True, **variables):
 def addon(name, *objects, **options):
     path = lab.OUTPUT / "manifests" / f"{name}.yaml"
     path.parent.mkdir(exist_ok=True)
-    path.write_text("".join(f"---\n{json.dumps(one)}\n" for one in objects))
+    path.write_text("".join(f"---\n{json.dumps(one, ensure_ascii=False)}\n" for one in objects))
     return {"name": name, "src": str(path), **options}
 
 
