@@ -57,7 +57,7 @@ def _cluster(api: Api, cluster: Mapping[str, Any], ca: str, outcome: Outcome, ch
     # Only remove_node takes a server off this list.
     servers = {**cluster_record(api)["servers"], **cluster["servers"]}
     data = {"format": str(_layout.FORMAT), "settings": json.dumps(cluster["settings"], sort_keys=True)}
-    _objects.apply(api, _config_map("slipway-cluster", {**data, **server_lists(servers)}), outcome, check_mode)
+    _objects.apply(api, _config_map(_layout.CLUSTER_MAP, {**data, **server_lists(servers)}), outcome, check_mode)
     if api.get(_layout.NODE_PINS) is None and not check_mode:
         api.create(_layout.CONFIG_MAPS, _config_map("slipway-nodes", {}))
     authority = {"server": "", "certificate-authority-data": base64.b64encode(ca.encode()).decode()}

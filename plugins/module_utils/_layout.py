@@ -30,7 +30,8 @@ ETCD_HEALTH = f"http://127.0.0.1:{ETCD_METRICS_PORT}/health?exclude=NOSPACE"
 KUBELET_PORT = 10250
 
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
-CLUSTER_RECORD = f"{CONFIG_MAPS}/slipway-cluster"
+CLUSTER_MAP = "slipway-cluster"
+CLUSTER_RECORD = f"{CONFIG_MAPS}/{CLUSTER_MAP}"
 KUBELET_CA_MAP = "slipway-kubelet-ca"
 NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
 CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"

@@ -12,9 +12,9 @@ from typing import Any
 
 from . import _balancer, _files, _pod_network, _process, _sync_peers, _sync_settings
 from ._errors import SlipwayError
+from ._layout import CLUSTER_MAP
 from ._sync_watch import Follower
 
-CLUSTER_MAP = "slipway-cluster"
 CLUSTER_PATH = f"/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
 ENDPOINTS_PATH = (
     "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ...module_utils._layout import RUN_TOKEN_GROUP, STANDING_TOKEN_GROUP
+from ...module_utils._layout import CLUSTER_MAP, RUN_TOKEN_GROUP, STANDING_TOKEN_GROUP
 from .certificates import ADMINS, KUBELET_CLIENT
 
 RBAC = "rbac.authorization.k8s.io"
@@ -41,7 +41,7 @@ def _subjects(kind: str, *names: str) -> list[dict[str, str]]:
 
 
 def objects() -> list[dict[str, Any]]:
-    record = rule(["configmaps"], ["get", "list", "watch"], names=["slipway-cluster"])
+    record = rule(["configmaps"], ["get", "list", "watch"], names=[CLUSTER_MAP])
     return [
         binding("slipway:admins", "cluster-admin", _subjects("Group", ADMINS)),
         binding("slipway:kubelet-api", "system:kubelet-api-admin", _subjects("User", KUBELET_CLIENT)),
