@@ -89,10 +89,17 @@ def names_in(stream: IO[bytes]) -> list[str]:
         is_oci = "index.json" in members
         listing = json.load(archive.extractfile(members["index.json" if is_oci else "manifest.json"]) or stream)
     if is_oci:
-        names = [entry.get("annotations", {}).get("io.containerd.image.name") for entry in listing["manifests"]]
-    else:
-        names = [name for entry in listing for name in entry.get("RepoTags") or ()]
-    return [qualified(name) for name in names if name]
+        return list(filter(None, (_oci_name(entry.get("annotations", {})) for entry in listing["manifests"])))
+    return [qualified(name) for entry in listing for name in entry.get("RepoTags") or ()]
+
+
+def _oci_name(annotations: Mapping[str, str]) -> str:
+    """skopeo and podman write only the standard annotation, which containerd takes as it is unless it is a bare tag."""
+    own, standard = (
+        annotations.get("io.containerd.image.name"),
+        annotations.get("org.opencontainers.image.ref.name", ""),
+    )
+    return qualified(own) if own else standard if set(standard) & set("/:@") else ""
 
 
 def qualified(image: str) -> str:

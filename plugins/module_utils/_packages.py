@@ -29,7 +29,6 @@ PACKAGES = {
     "cryptography": ("python3-cryptography", "python3-cryptography"),
     "certificates": ("ca-certificates", "ca-certificates"),
     "rclone": ("rclone", "rclone"),
-    "age": ("age", "age"),
 }
 _FILES = {
     "certificates": (

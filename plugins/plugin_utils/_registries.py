@@ -6,7 +6,7 @@ import base64
 import ipaddress
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import quote
@@ -116,6 +116,17 @@ def tls_files(registries: Registries) -> list[str]:
     return sorted(
         {path for tls in registries.tls.values() for path in (tls.ca_file, tls.cert_file, tls.key_file) if path}
     )
+
+
+def doubts(registries: Registries) -> Iterator[str]:
+    """Logins that are valid, and most likely not what was meant."""
+    contacted = {endpoint.host for endpoints in registries.mirrors.values() for endpoint in endpoints}
+    for host, login in registries.auth.items():
+        if login.username and not (login.password or login.auth or login.identity_token):
+            yield f"The login for the registry {host} has a username and no password."
+        for other in sorted(contacted - registries.auth.keys()) if host not in contacted else ():
+            if other.rpartition(":")[0] == host:
+                yield f"The login for the registry {host} is not sent to the endpoint {other}. Give it the port too."
 
 
 def _hosts_document(registries: Registries, name: str, mirrors_only: bool) -> dict[str, Any]:

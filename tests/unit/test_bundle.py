@@ -70,7 +70,7 @@ def test_a_filled_bundle_serves_a_plan_that_names_no_url(site):
     assert not site.root.exists()
     assert set(site.fill()) <= set(said)
     plan = site.plan(
-        {"slipway_mirror": "https://mirror.example"}, lacking_packages={"haproxy": "haproxy", "age": "age"}
+        {"slipway_mirror": "https://mirror.example"}, lacking_packages={"haproxy": "haproxy", "rclone": "rclone"}
     )
     steps = plan.steps["s1"]
     assert "mirror.example" not in json.dumps(steps["provision"].spec)

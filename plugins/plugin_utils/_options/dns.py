@@ -84,15 +84,17 @@ def _shapes_pods(dns: Dns) -> bool:
 
 
 def _fields(written: Any, readers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
-    found = {}
+    found, problems = {}, []
     for key, value in _mapping(written).items():
         if key not in readers:
-            raise Invalid(describe_unknown(key, tuple(readers)), "")
-        if not scalars.is_empty(value):
+            problems.append(describe_unknown(key, tuple(readers)))
+        elif not scalars.is_empty(value):
             try:
                 found[key] = readers[key](value)
             except Invalid as error:
-                raise Invalid(f"{key}: {error.problem}", error.remedy) from None
+                problems.append(f"{key}: {error}")
+    if problems:
+        raise Invalid(" ".join(problems), "")
     return found
 
 
@@ -116,7 +118,10 @@ def _provider(value: Any) -> str:
 
 def _server(value: Any) -> str:
     name, port = network.endpoint(value)
-    address = network.address(name)
+    try:
+        address = network.address(name)
+    except Invalid as error:
+        raise Invalid(error.problem, "Write it as 192.0.2.53, or as 192.0.2.53:5353.") from None
     if address.startswith("127.") or address == "::1":
         raise Invalid(f"In a pod, {address} is the pod itself.", "Give an address that pods can reach.")
     if port is None:

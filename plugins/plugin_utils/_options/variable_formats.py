@@ -13,6 +13,8 @@ JOIN_PHASES = ("all", "etcd", "mark-control-plane", "update-status")
 
 
 def kubernetes_version(value: Any) -> str:
+    if isinstance(value, float):
+        raise Invalid("The version has only two numbers.", "Write it in full, as 1.34.3.")
     text = scalars.matching(
         value, r"v?\d+\.\d+\.\d+(\+k3s\d+)?", "a Kubernetes version", "Write it in full, as 1.34.3."
     )

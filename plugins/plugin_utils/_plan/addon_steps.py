@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .._addons import declared, dns, specs
+from .._addons import bundled, declared, dns, specs
 from .._options.dns import Dns
+from . import source_checks
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -23,6 +24,9 @@ def check(plan: Plan, situation: Situation) -> None:
         specs.for_cluster(addons, lead.host, situation.cluster, plan.faults)
         if addons.has_charts:
             specs.helm_download(lead.host, plan.faults)
+        if lead.host.settings.variables.airgap_dir:
+            manifests = [addon.get("objects") for addon in addons.listed]
+            plan.warnings += source_checks.unbundled(lead, bundled.images_in(manifests))
 
 
 def may_bring_network(situation: Situation, lead: Node) -> bool:

@@ -53,6 +53,13 @@ def settle(servers: Sequence[Host], live: Mapping[str, Any], faults: list[Fault]
         if host is not first:
             _compare(host, first, _own(host, recorded, faults), settings, faults)
     for key in (*FIXED, "network") if recorded else ():
+        # Unless it is set, it only follows service-cidr.
+        if (
+            key == "cluster-dns"
+            and not first.settings.is_set(key)
+            and recorded["service-cidr"] != settings["service-cidr"]
+        ):
+            continue
         if recorded[key] != settings[key] and (
             key != "network" or recorded["flannel-backend"] == settings["flannel-backend"]
         ):

@@ -64,11 +64,11 @@ def plan(request: Request) -> Plan:
 
 def _check(result: Plan, situation: Situation) -> None:
     result.faults += situation.membership.faults
+    result.faults += version_checks.faults(situation)
     selected = [node for node in situation.nodes if node.host.selected]
     for node in selected:
         result.faults += host_checks.faults(node, situation)
     result.faults += cluster_checks.faults(situation)
-    result.faults += version_checks.faults(situation)
     lead = situation.lead
     if (
         lead

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ...module_utils._stamps import digest
 from .._bundle.images import canonical
-from .._registries import tls_files
+from .._registries import doubts, tls_files
 from . import provision, releases, runtime, sources
 from .node import Node
 from .situation import Situation
@@ -47,11 +47,23 @@ def faults(node: Node, situation: Situation) -> Iterator[tuple[str, str, str]]:
             yield "slipway_checksums", problem, "Correct the pin, or make the bundle again."
 
 
+def unbundled(node: Node, images: Iterable[str]) -> Iterator[str]:
+    """Only a warning, as a registry inside the site may have them."""
+    held = sources.bundle_of(node.host)["images"].get(releases.ARCHITECTURES.get(node.host.survey["architecture"]))
+    lacking = [image for image in dict.fromkeys(images) if held and canonical(image) not in held]
+    if lacking:
+        yield (
+            f"The addons name {_named(lacking)}, which the bundle lacks. Unless a registry that the hosts reach has "
+            "them, run the playbook bundle again."
+        )
+
+
 def warnings(node: Node, situation: Situation) -> Iterator[str]:
     survey, settings = node.host.survey, node.host.settings
     for path in () if node.outside_runtime else tls_files(settings.registries):
         if survey["listings"][path]["kind"] != "file":
             yield f"The registries name {path}, which is not a file on this host. Pulls that need it will fail."
+    yield from doubts(settings.registries)
     variables = settings.variables
     if not (variables.airgap_dir or variables.checksums) or survey["architecture"] not in releases.ARCHITECTURES:
         return

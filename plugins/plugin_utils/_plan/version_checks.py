@@ -16,7 +16,7 @@ from .versions import API_SERVER
 SKEW = 3
 # From an earlier patch, members that were removed can come back in the next minor version.
 LAST_ETCD_BEFORE: dict[tuple[int, ...], str] = {(3, 6): "3.5.26", (3, 7): "3.6.11"}
-RESTORE = "To return, restore the snapshot before-upgrade-*: see docs/upgrades.md."
+RESTORE = "The only way back is a snapshot from that version: see docs/upgrades.md."
 
 # The package, the problem and the remedy.
 Findings = Iterator[tuple[str, str, str]]

@@ -90,6 +90,7 @@ def test_no_provider_gives_no_objects_and_frees_the_address():
     [
         ("bind", {}, "'bind' is not a DNS provider"),
         ({"upstream_server": "192.0.2.53"}, {}, "Did you mean `upstream_servers`?"),
+        ({"stub_domains": {"a.example": "ns.example"}, "domian": "a"}, {}, "192.0.2.53:5353. `domian` is not"),
         ({"upstream_servers": "127.0.0.53"}, {}, "the pod itself"),
         ({"upstream_servers": "192.0.2.53 }\nimport /etc"}, {}, "upstream_servers: "),
         ({"stub_domains": {"a {": "192.0.2.53"}}, {}, "not a DNS name"),

@@ -76,7 +76,7 @@ def test_variable_is_read(clean, given, field, value):
 @pytest.mark.parametrize(
     ("name", "value", "said"),
     [
-        ("slipway_version", 1.3, "Quote it"),
+        ("slipway_version", 1.3, "in full"),
         ("k3s_version", "v1.31", "in full"),
         ("slipway_addon_runner", "helm", "direct or job"),
         ("slipway_versions", {"ectd": "3.5.1"}, "Did you mean etcd?"),

@@ -201,3 +201,8 @@ def test_the_kubeconfig_names_a_server_as_the_controller_knows_it(connection, ex
     found = site.plan(builders.request_of([builders.host("s1", blank("s1"), connection_address=connection)]))
     assert found.cluster_steps["kubeconfig"].spec["export"]["urls"][0] == f"https://{exported}:6443"
     assert exported in found.steps["s1"]["certificates"].spec["leaves"]["kube-apiserver"]["hosts"]
+
+
+def test_a_changed_service_range_is_not_also_blamed_on_the_dns_address():
+    changed = builders.plan(builders.cluster("s1"), {"slipway_config": {"service-cidr": "10.99.0.0/16"}})
+    assert [fault.problem.split()[0] for fault in changed.faults] == ["service-cidr"]
