@@ -10,7 +10,7 @@
       preflight_operation: restore
 
 - name: Check the snapshot
-  hosts: "{{ query('slipway.k8s._planned', 'restore', pattern=true) }}"
+  hosts: "{{ query('slipway.k8s._planned', 'restore_check', pattern=true) }}"
   gather_facts: false
   become: true
   strategy: linear

@@ -24,7 +24,15 @@ def expiry(path: str) -> int:
 
 
 def expiry_of(pem: bytes) -> int:
-    """When the first certificate ends, in seconds since 1970. 0 if there is none to read."""
+    return _validity(pem, 1)
+
+
+def start(path: str) -> int:
+    return _validity(_files.read_bytes(path) or b"", 0)
+
+
+def _validity(pem: bytes, which: int) -> int:
+    """When the first certificate starts (0) or ends (1), in seconds since 1970. 0 if there is none to read."""
     found = re.search(rb"-----BEGIN CERTIFICATE-----(.+?)-----END", pem, re.DOTALL)
     if not found:
         return 0
@@ -32,8 +40,8 @@ def expiry_of(pem: bytes) -> int:
         certificate = _elements(base64.b64decode(found[1]))[0][1]
         # Version, serial number, algorithm and issuer come before the validity.
         validity = _elements(_elements(certificate)[0][1])[4][1]
-        tag, end = _elements(validity)[1]
-        return calendar.timegm(time.strptime(end.decode(), "%y%m%d%H%M%SZ" if tag == _UTC_TIME else "%Y%m%d%H%M%SZ"))
+        tag, date = _elements(validity)[which]
+        return calendar.timegm(time.strptime(date.decode(), "%y%m%d%H%M%SZ" if tag == _UTC_TIME else "%Y%m%d%H%M%SZ"))
     except (IndexError, ValueError):
         return 0
 

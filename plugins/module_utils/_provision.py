@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import json
 import os
-import tempfile
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
@@ -73,8 +72,10 @@ def _fetch(
         outcome.change(f"copy {each['bundled']}" if "bundled" in each else f"download {shown(each['url'])}")
     if check_mode:
         return
-    if "certificates" in spec["packages"] and not _packages.locate("certificates"):
-        _first_trust_store(spec, network)
+    # Downloads over TLS must wait for the trust store.
+    lacks_store = "certificates" in spec["packages"] and not _packages.locate("certificates")
+    if lacks_store and (spec["https"] or network.ca_certificates):
+        _site_ca.install_packages(spec["packages"], spec["env"], network.ca_certificates)
 
     def obtain(download: dict[str, Any]) -> None:
         if "bundled" in download:
@@ -92,19 +93,6 @@ def _fetch(
         finally:
             for job in jobs:
                 job.cancel()
-
-
-def _first_trust_store(spec: dict[str, Any], network: Network) -> None:
-    """Downloads over TLS must wait for it, and the package source may itself be behind the site's CA."""
-    if network.ca_certificates:
-        with tempfile.NamedTemporaryFile("w", suffix=".crt") as ca_file:
-            ca_file.write("".join(network.ca_certificates))
-            ca_file.flush()
-            # apt downloads as a user of its own.
-            os.chmod(ca_file.name, 0o644)
-            _packages.install(spec["packages"], spec["env"], ca_file.name)
-    elif spec["https"]:
-        _packages.install(spec["packages"], spec["env"])
 
 
 def _node_tool(encoded: str, outcome: Outcome, check_mode: bool) -> None:

@@ -125,7 +125,7 @@ def clear(spec: dict[str, Any], check_mode: bool) -> Outcome:
     # Their last good generation may be of a later version than the snapshot.
     for name in _components(layout):
         _installed.uninstall(layout, name)
-    for path in (layout.etcd, layout.keys, os.path.dirname(layout.leaf("any"))):
+    for path in _restore_source.set_aside_by_restore(layout):
         if os.path.isdir(path):
             outcome.notices.append(f"{spec['host']}: set aside in {_files.set_aside(path)}")
             outcome.change(f"set {path} aside")

@@ -9,8 +9,9 @@ import tempfile
 from collections.abc import Mapping
 from typing import Any
 
-from . import _etcd_log, _packages, _snapshot_archive
+from . import _etcd_log, _mounts, _packages, _site_ca, _snapshot_archive
 from ._errors import SlipwayError
+from ._layout import Layout
 from ._outcome import Outcome
 from ._s3 import Bucket
 from ._snapshot_archive import SHARED, Contents
@@ -19,8 +20,19 @@ from ._snapshot_archive import SHARED, Contents
 DOWNLOADS = "/var/tmp"
 
 
+def set_aside_by_restore(layout: Layout) -> tuple[str, ...]:
+    return layout.etcd, layout.keys, os.path.dirname(layout.leaf("any"))
+
+
 def find(spec: dict[str, Any], check_mode: bool) -> Outcome:
     """Which of `paths` this server has, and how far the log in `wal` goes."""
+    points = _mounts.points()
+    for path in set_aside_by_restore(Layout(spec["data_dir"])):
+        if os.path.realpath(path) in points:
+            raise SlipwayError(
+                f"{path} is a mount point, and a restore must rename it. Nothing was changed. Unmount it, or mount "
+                f"that disk at {os.path.dirname(path)} with the data one level down."
+            )
     found: dict[str, Any] = {"path": next(filter(os.path.isfile, spec["paths"]), "")}
     if spec["wal"]:
         log = _etcd_log.read(spec["wal"])
@@ -35,11 +47,16 @@ def verify(spec: dict[str, Any], check_mode: bool) -> Outcome:
         needs = ["rclone", "certificates", "cryptography"]
     else:
         needs = ["cryptography"] if _snapshot_archive.is_encrypted(source["path"]) else []
-    if missing := _packages.missing(needs):
+    missing = _packages.missing(needs)
+    # A blank server does not trust the site's CAs yet, and the bucket or the package source may need them.
+    if spec["ca_certificates"] and (missing or source["kind"] == "s3"):
+        _site_ca.trust(spec["ca_certificates"], outcome, check_mode)
+    if missing:
         outcome.change(f"install {', '.join(missing)}")
-        if check_mode:
-            return outcome
-        _packages.install(needs, spec["env"])
+    if check_mode and outcome.changes:
+        return outcome
+    if missing:
+        _site_ca.install_packages(needs, spec["env"], spec["ca_certificates"])
     contents = unpack(spec)
     ca = hashlib.sha256(contents.keys["ca.crt"]).hexdigest()
     outcome.output.update(cluster=contents.cluster, ca=ca, checksum=contents.checksum)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import glob
 import hashlib
 import os
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Mapping, Sequence
 
-from . import _files, _layout
+from . import _files, _layout, _packages
 from ._outcome import Outcome
 from ._process import run, which
 
@@ -44,3 +45,16 @@ def trust(certificates: Sequence[str], outcome: Outcome, check_mode: bool) -> No
     if which(command[0]):
         run(command, timeout=300)
     _files.remove(unfinished)
+
+
+def install_packages(needs: Sequence[str], env: Mapping[str, str], certificates: Sequence[str]) -> None:
+    """Until a host has a trust store, a package source behind the site's CA needs that CA named."""
+    if not certificates or _packages.locate("certificates"):
+        _packages.install(needs, env)
+        return
+    with tempfile.NamedTemporaryFile("w", suffix=".crt") as ca_file:
+        ca_file.write("".join(certificates))
+        ca_file.flush()
+        # apt downloads as a user of its own.
+        os.chmod(ca_file.name, 0o644)
+        _packages.install(needs, env, ca_file.name)

@@ -40,8 +40,9 @@ def renew(layout: Layout, *, unfinished: bool = False) -> list[str]:
         spec = _certificates.recorded(layout)
         due = unfinished or _certificates.any_due(layout, spec, _lifetime.BY_SERVICE)
         changes = _certificates.converge(spec, _lifetime.BY_SERVICE).changes if due else []
-    # The kubelet renews its own certificate, but needs a valid one to ask with.
-    if 0 < _pem.expiry(_layout.KUBELET_CLIENT) < time.time():
+    # The kubelet renews its own certificate, but needs a valid one to ask with. A clock that was ahead leaves none.
+    end = _pem.expiry(_layout.KUBELET_CLIENT)
+    if end and not _pem.start(_layout.KUBELET_CLIENT) <= time.time() <= end:
         _identity.sign_own(layout, spec["kubelet"])
         if _systemd.unit(KUBELET).active:
             _systemd.start([KUBELET])

@@ -29,7 +29,8 @@ def plan(request: Request) -> Plan:
         return restore_source.plan(request)
     result, snapshot = Plan(), dict(first.survey["snapshot"])
     if snapshot["source"]["kind"] == SURVIVOR:
-        snapshot.update(cluster=first.record["cluster"], ca=first.survey["ca"], checksum="")
+        _, taken = snapshots.as_running(first, first.record["cluster"])
+        snapshot.update(cluster=taken, ca=first.survey["ca"], checksum="")
     if "ca" not in snapshot:
         result.warnings.append(
             f"In check mode, {first.name} cannot install what opens the snapshot, so it was not checked. A real run "
@@ -163,7 +164,7 @@ def _add_first(result: Plan, situation: Situation, node: Node, host: Host, snaps
     }
     steps, inputs = {}, {}
     if source["kind"] == SURVIVOR:
-        rescue = snapshots.settings(host, host.record["access"], host.record["cluster"], SURVIVOR)
+        rescue = snapshots.settings(host, *snapshots.as_running(host, host.record["cluster"]), SURVIVOR)
         rescue.update(action="rescue", timeout=node.timeout)
         steps["rescue"] = Step("_restore", rescue, would="save this server's data as a snapshot")
         inputs["source"] = (host.name, "rescue", "source")

@@ -33,6 +33,7 @@ def plan(request: Request) -> Plan:
         survives = asked == SURVIVOR and _survives(host)
         find = {
             "action": "find",
+            "data_dir": host.record.get("data_dir", host.settings["data-dir"]),
             "paths": _paths(host, asked),
             "wal": survives and Layout(host.record["data_dir"]).wal,
         }
@@ -45,12 +46,18 @@ def plan(request: Request) -> Plan:
         }
         result.add(host.name, "restore", "find", Step("_restore", find, rehearse=True))
         result.add(host.name, "restore", "verify", Step("_restore", verify))
+    result.groups["restore_check"] = [host.name for host in cluster.selected if host.survey]
     return result
 
 
 def opening(host: Host) -> dict[str, Any]:
     variables = host.settings.variables
-    return {"passphrase": variables.backup_passphrase, "s3": snapshots.bucket(host), "env": variables.env}
+    return {
+        "passphrase": variables.backup_passphrase,
+        "s3": snapshots.bucket(host),
+        "env": variables.env,
+        "ca_certificates": variables.ca_certificates,
+    }
 
 
 def _faults(cluster: Recorded, servers: Sequence[Host]) -> list[Fault]:

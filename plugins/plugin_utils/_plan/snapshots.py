@@ -8,11 +8,12 @@ from typing import Any
 
 from ...module_utils._component import Component
 from ...module_utils._go_duration import nanoseconds
+from ...module_utils._layout import program
 from ...module_utils._s3 import Bucket
 from .._cron import to_calendar
 from .._faults import Fault
 from .._options import backup
-from . import common, units
+from . import common, units, versions
 from .model import Host, Plan, Request, Step
 from .node import Node
 from .recorded import Recorded
@@ -34,6 +35,14 @@ def settings(host: Host, access: Mapping[str, Any], cluster: Mapping[str, Any], 
         "name": name,
         "compress": host.settings["etcd-snapshot-compress"],
     }
+
+
+def as_running(host: Host, cluster: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The server's access and the cluster's settings. In an unfinished upgrade, the data is ahead of both records."""
+    etcd = versions.on_host(host, "etcd", "etcd")
+    running = {"etcd": etcd, "kubernetes": versions.on_host(host, versions.API_SERVER, "kubernetes")}
+    access = {**host.record["access"], "etcdctl": program("etcd", etcd, "etcdctl")}
+    return access, {**cluster, "versions": {**cluster["versions"], **running}}
 
 
 def bucket(host: Host) -> dict[str, Any]:
@@ -66,8 +75,8 @@ def take(node: Node, situation: Situation, label: str) -> Step:
 
     It describes the cluster as the survey found it, and uses the programs that were there then.
     """
-    record = node.host.record
-    own = settings(node.host, record["access"], situation.view.get("settings") or record["cluster"], label)
+    host = node.host
+    own = settings(host, *as_running(host, situation.view.get("settings") or host.record["cluster"]), label)
     return Step("_snapshot", {**own, "action": "take"}, would=f"save a snapshot in {own['directory']}")
 
 
@@ -86,7 +95,7 @@ def plan(request: Request) -> Plan:
         result.faults.append(host.fault("slipway_snapshot_fetch", *backup.NEEDS_PASSPHRASE))
     if result.faults:
         return result
-    spec = {**settings(host, host.record["access"], cluster.settings, ON_DEMAND), **_upload(host), "action": "take"}
+    spec = {**settings(host, *as_running(host, cluster.settings), ON_DEMAND), **_upload(host), "action": "take"}
     places = " and ".join(filter(None, (spec["directory"], bucket_address(host))))
     result.add(host.name, "snapshot", "take", Step("_snapshot", spec, would=f"save a snapshot in {places}"))
     if variables.snapshot_fetch:

@@ -50,7 +50,11 @@ def _downgrade(node: Node, situation: Situation) -> Findings:
         own, wanted = node.host.record["versions"][package], node.versions[package]
         shared = situation.cluster["versions"][package]
         # A patch that was tried on a few hosts, with --limit, is not the cluster's yet.
-        if numbers(wanted) < numbers(own) and not (wanted == shared and series(shared) == series(own)):
+        # An agent that a restore missed is ahead of the cluster, and has no data that would hold it there.
+        returns = wanted == shared and (
+            series(shared) == series(own) or (package == "kubernetes" and not node.host.is_server)
+        )
+        if numbers(wanted) < numbers(own) and not returns:
             yield package, f"{package} {wanted} would be a downgrade from {own}.", f"Use {own} or later. {RESTORE}"
 
 
@@ -124,6 +128,6 @@ def _kubelet(node: Node, situation: Situation) -> Findings:
     for theirs in live.values() or [situation.cluster["versions"]["kubernetes"]]:
         problem = f"A kubelet at {own} cannot work with servers at {theirs}."
         if series(own) > series(theirs):
-            yield "kubernetes", problem, "Upgrade all servers first, or in the same run."
+            yield "kubernetes", problem, f"Upgrade all servers first, or in the same run, or set {theirs}."
         elif releases.minor(theirs) - releases.minor(own) > SKEW:
             yield "kubernetes", problem, f"Use the servers' minor version, or one up to {SKEW} older."

@@ -22,18 +22,5 @@
     operation: "{{ preflight_operation }}"
   run_once: true
 
-- name: Check the SELinux options
-  slipway.k8s._step:
-    name: selinux
-
-- name: Check the image credential providers
-  slipway.k8s._step:
-    name: credential_providers
-
-- name: Check the ports between hosts
-  slipway.k8s._step:
-    name: ports
-
-- name: Report the faults
-  slipway.k8s._verdict:
-  run_once: true
+- name: Check what the plan cannot know, and report
+  ansible.builtin.import_tasks: verdict.yml

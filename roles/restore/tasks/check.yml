@@ -11,10 +11,7 @@
     operation: restore
   run_once: true
 
-- name: Check the ports between hosts
-  slipway.k8s._step:
-    name: ports
-
-- name: Report the faults
-  slipway.k8s._verdict:
-  run_once: true
+- name: Make the checks of site.yml while nothing has stopped
+  ansible.builtin.import_role:
+    name: slipway.k8s.preflight
+    tasks_from: verdict

@@ -2,6 +2,7 @@
 
 import os
 import time
+from types import SimpleNamespace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils import (
@@ -140,3 +141,14 @@ def test_a_kubelet_that_gets_no_new_certificate_has_its_old_one_back(server, mon
         _rotation.kubelet({"data_dir": server.layout.data, "token": "abcdef.secret", "timeout": 5}, False)
     assert _files.read_text(_layout.KUBELET_CLIENT) == before
     assert server.started == [_upkeep.KUBELET] * 2
+
+
+def test_a_kubelet_certificate_from_a_clock_that_was_ahead_is_replaced(server, monkeypatch):
+    _identity.sign_own(server.layout, SPEC["kubelet"])
+    _upkeep.renew(server.layout)
+    assert server.started == []
+    server.set(_upkeep.KUBELET, active=True)
+    earlier = _pem.start(_layout.KUBELET_CLIENT) - 1
+    monkeypatch.setattr(_upkeep, "time", SimpleNamespace(time=lambda: earlier))
+    _upkeep.renew(server.layout)
+    assert server.started == [_upkeep.KUBELET]
