@@ -6,6 +6,8 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from ansible.errors import AnsibleError
+
 from ..plugin_utils import _inventory, _run_state
 from ..plugin_utils._action import Action
 from ..plugin_utils._addons import declared, loading, playbook
@@ -51,9 +53,23 @@ def _check_agreement(
     def as_written(host: str) -> Any:
         return task_vars["hostvars"].raw_get(host).get(variable)
 
+    def names(host: str) -> Any:
+        """One template can give each server another list. A fault in it is reported where it is read."""
+        try:
+            value = task_vars["hostvars"][host][variable]
+            return (
+                [item.get("name") if isinstance(item, Mapping) else item for item in value]
+                if isinstance(value, list)
+                else value
+            )
+        except AnsibleError:
+            return None
+
     own = as_written(report.host)
-    for host in servers:
-        if (other := as_written(host)) is not own and other != own:
+    others = [host for host in servers if host != report.host]
+    own_names = names(report.host) if own and others else None
+    for host in others:
+        if ((other := as_written(host)) is not own and other != own) or (own and names(host) != own_names):
             report.fault(variable, f"It is not the same as on {host}.", "Set it once, for all servers.")
     if variable not in task_vars and any(variable in _entry(host).get("variables", ()) for host in selected):
         report.fault(variable, "It is set for agents alone.", "Set it for the servers, which apply the addons.")

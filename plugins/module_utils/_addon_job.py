@@ -14,7 +14,7 @@ from ._addon_apply import apply_directly
 from ._addon_client import Client
 from ._addon_objects import SECRET, Item, Object, dig, waves
 from ._addon_wait import pods_problem
-from ._api import FIELD_MANAGER, encode, url_for
+from ._api import FIELD_MANAGER, encode
 from ._errors import SlipwayError
 from ._layout import CONFIG_MAPS, CONTROL_PLANE_LABEL
 from ._waiting import wait_for
@@ -87,7 +87,7 @@ def _run(client: Client, addon: str, files: Sequence[bytes], image: str) -> str 
     try:
         # Suspended until its account exists. Should this run be killed, the Job expires and takes the account along.
         uid = put(JOBS, job(name, node, image, len(files), client.limit))["metadata"]["uid"]
-        for path, body in _belongings(name, uid, files, url_for("127.0.0.1", client.access["api_port"])):
+        for path, body in _belongings(name, uid, files, client.access["api_url"]):
             put(path, body)
         client.ask(lambda api: api.patch(f"{JOBS}/{name}", {"spec": {"suspend": False}}))
         wait_for(f"its Job on {node}", problem, client.limit)

@@ -61,6 +61,10 @@ def _leaving(context: Context, listed: Sequence[str]) -> set[str]:
     for name in (*listed, *absent):
         if spec["owner"] != "inventory" and name in records and records[name].owner == "inventory":
             raise SlipwayError(f"Addon {name} belongs to the inventory. Change it there, or choose another name.")
+        if spec["owner"] == "inventory" and name in records and records[name].owner != "inventory":
+            raise SlipwayError(
+                f"Addon {name} was installed by the module addon. Choose another name, or remove it with state: absent."
+            )
     own = {name for name, record in records.items() if record.owner == spec["owner"] and name not in listed}
     return own if spec.get("complete") else own & set(absent)
 

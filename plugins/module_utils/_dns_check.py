@@ -8,6 +8,9 @@ from typing import Any
 
 from . import _nodes, _objects
 from ._access import admin_api, patiently
+from ._addon_client import Client
+from ._addon_objects import dig
+from ._addon_record import Store
 from ._api import Api
 from ._dns import OWNER_LABEL, PODS, pod_problem, query_problem
 from ._errors import SlipwayError
@@ -22,7 +25,7 @@ PATIENCE = 90
 
 def check(spec: dict[str, Any], check_mode: bool) -> Outcome:
     api, outcome, limit = admin_api(spec["access"]), Outcome(), spec["timeout"]
-    patiently("the API", lambda: _remove(api, spec["leftovers"], outcome, check_mode), limit)
+    patiently("the API", lambda: _remove(api, spec, outcome, check_mode), limit)
     if check_mode:
         return outcome
     patience = min(limit, PATIENCE) if spec["needs"] and patiently("the API", lambda: _could_come(api), limit) else 0
@@ -82,11 +85,22 @@ def obstacle(needs: str, nodes: Sequence[Mapping[str, Any]], tolerations: Sequen
     return "a node is free of taints" if all(map(repels, nodes)) else ""
 
 
-def _remove(api: Api, items: Sequence[dict[str, Any]], outcome: Outcome, check_mode: bool) -> None:
+def _remove(api: Api, spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> None:
     """A CoreDNS from before addons had records. Whoever disables it often installs their own under the same names."""
-    for item in items:
-        found = api.get(_objects.path_of(item))
-        if found and found["metadata"].get("labels", {}).get(OWNER_LABEL) == "slipway":
+    labelled = [
+        item
+        for item in spec["leftovers"]
+        if dig(api.get(_objects.path_of(item)) or {}, "metadata", "labels", OWNER_LABEL) == "slipway"
+    ]
+    if not labelled:
+        return
+    # An edited export of ours has the label too.
+    with contextlib.closing(Client(spec["access"], spec["timeout"])) as client:
+        held = {
+            (key.kind, key.namespace, key.name) for record in Store(client).records.values() for key in record.entries
+        }
+    for item in labelled:
+        if (item["kind"], item["metadata"].get("namespace", ""), item["metadata"]["name"]) not in held:
             _objects.delete(api, item, outcome, check_mode)
 
 

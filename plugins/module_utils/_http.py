@@ -28,6 +28,11 @@ def in_both_cases(env: Mapping[str, str]) -> dict[str, str]:
 
 
 def shown(url: str) -> str:
+    """A query may hold a token."""
+    return _without_login(url).partition("?")[0]
+
+
+def _without_login(url: str) -> str:
     parts = urlsplit(url)
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
@@ -58,7 +63,7 @@ class Network:
     def open(self, url: str, timeout: float) -> Any:
         """A login in the URL is sent as basic authentication."""
         handlers = (_Proxies(self.environment), _Login(url), urllib.request.HTTPSHandler(context=self._tls))
-        return urllib.request.build_opener(*handlers).open(shown(url), timeout=timeout)
+        return urllib.request.build_opener(*handlers).open(_without_login(url), timeout=timeout)
 
 
 def is_exempt(url: str, no_proxy: str) -> bool:

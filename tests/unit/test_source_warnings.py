@@ -6,8 +6,10 @@ import tarfile
 from dataclasses import replace
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._http import shown
 from ansible_collections.slipway.k8s.plugins.module_utils._images import names_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import declared, loading
+from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.bundled import images_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Report
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import site
@@ -51,3 +53,19 @@ def test_an_addons_image_that_the_bundle_lacks_is_named():
     assert "The addons name nginx:1.29, which the bundle lacks" in " ".join(
         site.plan(replace(asked, addons=addons)).warnings
     )
+
+
+def test_a_malformed_config_map_is_left_for_the_api_to_name():
+    assert list(images_in({"kind": "ConfigMap", "data": "key:value"})) == []
+
+
+def test_a_token_in_a_query_is_not_shown():
+    assert shown("https://user:canary-1@git.example/x.yaml?private_token=canary-2") == "https://git.example/x.yaml"
+
+
+def test_a_host_that_joins_in_a_minor_step_needs_the_old_programs_in_the_bundle():
+    bundle = {"root": "/bundle", "files": {}, "images": {"amd64": {}}}
+    surveys = {**builders.cluster("s1", variables={"slipway_version": "1.33.4"}), **builders.blanks("a1")}
+    surveys = {name: {**survey, "bundle": bundle} for name, survey in surveys.items()}
+    faults = builders.plan(surveys, {"slipway_version": "1.34.3", "slipway_airgap_dir": "/bundle"}).faults
+    assert {fault.host for fault in faults if "v1.33.4" in fault.problem} == {"a1"}

@@ -90,7 +90,7 @@ def images_in(value: Any) -> Iterator[str]:
         for item in value:
             yield from images_in(item)
     elif isinstance(value, dict) and value.get("kind") == "ConfigMap":
-        for text in (value.get("data") or {}).values():
+        for text in value["data"].values() if isinstance(value.get("data"), dict) else ():
             yield from _images_in_text(text)
     elif isinstance(value, dict) and value.get("kind") != "CustomResourceDefinition":
         for key, item in value.items():

@@ -24,6 +24,8 @@ from .model import Addons
 # Takes URLs and a limit in bytes. Gives each one's content, or what went wrong.
 Fetch = Callable[[Sequence[str], int], Sequence["bytes | SlipwayError"]]
 SHORTEST_SECRET = 8
+# White space, document separators and byte order marks, in UTF-8 or UTF-16.
+_BLANK = b" \t\r\n-\0\xef\xbb\xbf\xff\xfe"
 MOST_FILES_BLAMED = 10
 
 
@@ -98,9 +100,11 @@ class _Loader:
         items: list[Item] = []
         warnings: list[str] = []
         problems, texts = [], self._texts(addon)
-        if addon.kind == "src" and not any(data.strip() for _, data in texts):
-            # A failed export leaves such a file, and all the addon's objects would be pruned.
+        # A failed export leaves such a file, and its objects would be pruned.
+        blank = [source for source, data in texts if addon.kind == "src" and not data.strip(_BLANK)]
+        if len(blank) == len(texts):
             raise Invalid(f"{addon.source} is empty.", "Fill it, or remove the addon.")
+        warnings += [f"{source} is empty. Any objects that it held before are pruned." for source in blank]
         for source, data in texts:
             try:
                 items += manifests.items(documents.read(documents.decode(data, source), source, warnings), source)
@@ -118,7 +122,7 @@ class _Loader:
         if addon.kind == "src":
             return self.files.manifests(addon.source)
         if addon.kind == "url":
-            source, data = shown(addon.source).partition("?")[0], self._download(addon)
+            source, data = shown(addon.source), self._download(addon)
         elif addon.kind == "template":
             path = self.files.find(addon.source, "templates")
             if not path.is_file():

@@ -22,6 +22,12 @@ def check(plan: Plan, situation: Situation) -> None:
     plan.warnings += addons.warnings
     if lead:
         specs.for_cluster(addons, lead.host, situation.cluster, plan.faults)
+        problem, own = f"It is not the same as on {lead.host.name}.", lead.host.settings.variables.dns
+        plan.faults += [
+            node.host.fault("slipway_dns", problem, "Set it once, for all servers.")
+            for node in situation.servers
+            if node.host.settings.variables.dns != own
+        ]
         if addons.has_charts:
             specs.helm_download(lead.host, plan.faults)
         if lead.host.settings.variables.airgap_dir:

@@ -39,6 +39,8 @@ def _hearing_routers(node: Node) -> list[str]:
 
 def record(node: Node, situation: Situation) -> dict[str, Any]:
     found: dict[str, Any] = {"node_ipv6": node.ipv6} if node.ipv6 else {}
+    if node.host.settings.variables.firewall_ports and node.host.settings.variables.manage_firewall:
+        found["firewall_ports"] = True
     return {**found, "accept_ra": _hearing_routers(node)} if addresses.has_ipv6(situation.cluster) else found
 
 
@@ -61,7 +63,9 @@ def files(node: Node, situation: Situation) -> list[File]:
 
 def firewall(node: Node, situation: Situation, ports: list[str]) -> dict[str, Any] | None:
     host, cluster = node.host, situation.cluster
-    if not (host.survey["firewall"] and host.settings.variables.manage_firewall):
+    # The list may have been all that turned the firewall's management on.
+    closing = host.record.get("firewall_ports") and not host.settings.variables.firewall_ports
+    if not (host.survey["firewall"] and (host.settings.variables.manage_firewall or closing)):
         return None
     own = {node.interface, *(addresses.interface_of(host, address) for address in node.ips)}
     return {

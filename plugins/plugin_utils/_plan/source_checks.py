@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from ...module_utils._stamps import digest
 from .._bundle.images import canonical
 from .._registries import doubts, tls_files
-from . import provision, releases, runtime, sources
+from . import provision, releases, runtime, sources, staging
 from .node import Node
 from .situation import Situation
 
@@ -31,7 +31,9 @@ def faults(node: Node, situation: Situation) -> Iterator[tuple[str, str, str]]:
         problem = f"The bundle is for {' and '.join(bundle['images'])}, and this host is {architecture}."
         yield sources.VARIABLE, problem, f"Add {architecture} to slipway_architectures, and run the playbook bundle."
         return
-    downloads, images = provision.spec(node, situation)["downloads"], bundle["images"][architecture]
+    # A host that joins in a minor step starts at the old version.
+    spec = provision.spec(node, situation) if host.settled else staging.provision_spec(node, situation)
+    downloads, images = spec["downloads"], bundle["images"][architecture]
     paths = [*(download["bundled"] for download in downloads), *images.values()]
     lacking = [path for path in paths if path not in bundle["files"]]
     pause = canonical(runtime.pause_image(node, situation))

@@ -46,6 +46,16 @@ def test_what_cannot_be_restored_is_refused_before_anything_stops(scenario, save
     run = scenario.playbook("restore", *source(saved["path"]), overlay=other, ok=False)
     run.assert_fault(first, "service-cidr is 10.43.0.0/16 in the snapshot")
     assert not run.changed
+    agent = lab.hosts("agent")[0]
+    lab.write(agent, "/run/providers.yaml", "kind: Other\n")
+    providers = {
+        "image-credential-provider-bin-dir": "/usr/bin",
+        "image-credential-provider-config": "/run/providers.yaml",
+    }
+    run = scenario.playbook(
+        "restore", *source(saved["path"]), overlay={agent: {"slipway_host_config": providers}}, ok=False
+    )
+    run.assert_fault(agent, "providers.yaml")
 
     rehearsal = scenario.playbook("restore", "--check", *source(Path(saved["path"]).name))
     assert rehearsal.changed == set(lab.hosts())
@@ -109,3 +119,13 @@ def test_one_survivor_carries_the_cluster_on_with_every_write(scenario):
     assert acknowledged <= config_maps(Kube(lost[0]))
     assert probes.etcdctl(lost[0], "get /last --print-value-only").strip() == "stored"
     scenario.site().assert_quiet()
+
+
+def test_servers_must_render_one_list_of_addons(scenario):
+    note = {"name": "note", "content": {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "note"}}}
+    first, *_, last = lab.hosts("server")
+    shared = {"slipway_addons": "{{ everywhere + extra | default([]) }}", "everywhere": [note]}
+    differing = {"all": shared, last: {"extra": [{**note, "name": "other"}]}}
+    scenario.site("--tags=addons", overlay=differing, ok=False).assert_fault(first, f"not the same as on {last}")
+    scenario.site("--tags=addons", overlay={"all": shared})
+    assert "note" in config_maps(Kube())

@@ -226,3 +226,9 @@ def test_any_declaration_gives_addons_or_faults(keys, anything):
     chart = for_helm("HelmChart", "x", **{**REMOTE, **keys})
     for addons in (anything, {"name": "x", **keys}, {"name": "x", **REMOTE, **keys}, {"name": "x", "content": chart}):
         assert load(addons, anything).complete
+
+
+@pytest.mark.parametrize("saved", [b"\xff\xfe", b"\xef\xbb\xbf\r\n", b"---\n"])
+def test_a_file_with_only_marks_is_empty_too(tmp_path, saved):
+    (tmp_path / "failed.yaml").write_bytes(saved)
+    assert "failed.yaml is empty" in said(None, "failed.yaml", search=tmp_path)

@@ -1,7 +1,6 @@
 """The addons' steps in the plan of site.yml, and the wait for DNS."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.action import _read_addons
@@ -15,6 +14,10 @@ from unit.plan import builders
 
 OWN_NETWORK = {"slipway_server_config": {"flannel-backend": "none"}}
 EMPTY = {"name": "web", "content": ""}
+
+
+class HostVars(dict):
+    raw_get = dict.get
 
 
 def plan(surveys, addons, variables=None, **keywords):
@@ -86,7 +89,7 @@ def test_a_survey_does_not_keep_the_list():
 def test_the_list_must_not_depend_on_the_server_that_reads_it(monkeypatch, lists, said):
     variables = {host: {"slipway_addons": lists[host]} if host in lists else {} for host in ("s1", "s2", "a1")}
     monkeypatch.setattr(_read_addons, "_entry", lambda host: {"variables": variables[host]})
-    task_vars, report = {**variables["s1"], "hostvars": SimpleNamespace(raw_get=variables.get)}, Report("s1")
+    task_vars, report = {**variables["s1"], "hostvars": HostVars(variables)}, Report("s1")
     _read_addons._check_agreement("slipway_addons", ["s1", "s2"], ["s1", "a1"], task_vars, report)
     assert [said in fault.problem for fault in report.faults()] == ([True] if said else [])
 
@@ -122,3 +125,17 @@ def test_a_replica_is_waited_for_unless_its_node_is_away(alive, replicas, waits)
     pod = {"metadata": {"name": "second"}, "spec": {"nodeName": "a1"}, "status": state}
     found = rollout_problem(deployment, [pod], [node(), node(name="a1", ready=alive)])
     assert found == ("second: NotYet" if waits else "")
+
+
+def test_one_template_must_give_every_server_the_same_addons():
+    rendered = {"s1": {"slipway_addons": ["traefik", {"name": "extra"}]}, "s2": {"slipway_addons": ["traefik"]}}
+    task_vars, report = {**rendered["s1"], "hostvars": HostVars(rendered)}, Report("s1")
+    task_vars["hostvars"].raw_get = lambda host: {"slipway_addons": "{{ base + extra }}"}
+    _read_addons._check_agreement("slipway_addons", ["s1", "s2"], ["s1"], task_vars, report)
+    assert [fault.problem for fault in report.faults()] == ["It is not the same as on s2."]
+
+
+def test_servers_must_agree_on_dns():
+    own = {"s2": {"slipway_dns": {"upstream_servers": "192.0.2.53"}}}
+    found = builders.plan(builders.blanks("s1", "s2", "s3"), host_variables=own)
+    assert [(fault.host, fault.variable) for fault in found.faults] == [("s2", "slipway_dns")]

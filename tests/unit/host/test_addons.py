@@ -6,7 +6,13 @@ import itertools
 import random
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils import _addon_client, _addon_record, _addon_wait
+from ansible_collections.slipway.k8s.plugins.module_utils import (
+    _addon_client,
+    _addon_record,
+    _addon_wait,
+    _dns_check,
+    _objects,
+)
 from ansible_collections.slipway.k8s.plugins.module_utils._addon_run import converge
 from ansible_collections.slipway.k8s.plugins.module_utils._api import ApiError
 from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
@@ -271,3 +277,25 @@ def test_waits_are_put_off_until_the_network_has_been_applied(api, monkeypatch):
     make_ready(api, "daemonsets/cni")
     with pytest.raises(SlipwayError, match="Addon web: not ready"):
         run(web, addon("cni", workload("DaemonSet", "cni", hostNetwork=True)), network_pending=True)
+
+
+def test_the_inventory_does_not_take_over_an_addon_of_the_module(api):
+    run(addon("web", config("one")), owner="module", complete=False)
+    with pytest.raises(SlipwayError, match="installed by the module"):
+        run(addon("web", config("two")))
+    assert names(api) == {"one"}
+
+
+def test_an_export_of_our_dns_that_an_addon_holds_is_no_leftover(api, monkeypatch):
+    def labelled(name):
+        metadata = {"name": name, "namespace": "default", "labels": {"app.kubernetes.io/managed-by": "slipway"}}
+        return {**config(name), "metadata": metadata}
+
+    run(addon("own-dns", labelled("exported")))
+    api.apply(f"{MAPS}/old", labelled("old"))
+    deleted = []
+    monkeypatch.setattr(_dns_check, "admin_api", lambda access: api)
+    monkeypatch.setattr(_objects, "delete", lambda api, item, *_: deleted.append(item["metadata"]["name"]))
+    leftovers = [labelled("exported"), labelled("old")]
+    _dns_check.check({"access": {}, "timeout": 5, "leftovers": leftovers}, True)
+    assert deleted == ["old"]

@@ -190,3 +190,10 @@ def test_what_is_no_port_is_refused(value):
 def test_network_manager_is_told_of_our_devices(present, config, told):
     files = provision(built({"s1": blank("s1", network_manager=present)}, config))["files"]
     assert any("unmanaged-devices+=interface-name:cni0;" in each["content"] for each in files) == told
+
+
+def test_the_last_port_is_closed_although_the_list_was_what_managed_the_firewall():
+    asked = builders.request({"s1": builders.blank("s1", firewall="ufw")}, {"slipway_firewall_ports": 80})
+    closing = builders.plan(builders.converged(asked)).steps["s1"]["provision"].spec
+    assert closing["firewall"]["extra_ports"] == ()
+    assert "firewall_ports" not in closing["record"]
