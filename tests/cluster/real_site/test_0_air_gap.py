@@ -1,6 +1,7 @@
 """A cluster from a bundle alone. The hosts are wiped afterwards, for the install through the proxy."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -86,8 +87,11 @@ def test_skopeo_completes_what_crane_began_and_then_nothing_is_left_to_do(make_b
     run = make_bundle(environment={"PATH": ":".join([str(tmp_path), *path])})
     assert run.output.count("- save ") == len(lost) == 3
     assert lab.log("registry").count("skopeo") > earlier
-    with lab.switched_off("mirror", "registry"):
+    asked = len(lab.log("mirror"))
+    with lab.switched_off("registry"):
         make_bundle().assert_quiet()
+    # Only the addons' sources, which can change behind their URLs, are fetched anew.
+    assert set(re.findall(r"GET /([^/]+)", lab.log("mirror")[asked:])) == {"files"}
 
 
 def test_preflight_refuses_what_is_not_the_right_bundle(scenario, bundle, server, agent, tmp_path):
