@@ -45,6 +45,8 @@ def working_tasks(events):
 class Run:
     log: Path
     events: list
+    # Where this run begins, in a log that it shares.
+    start: int = 0
 
     def __repr__(self):
         return f"<the run in {self.log}>"
@@ -54,7 +56,7 @@ class Run:
 
     @property
     def output(self):
-        return self.log.read_text(errors="replace")
+        return self.log.read_text(errors="replace")[self.start :]
 
     @property
     def tail(self):

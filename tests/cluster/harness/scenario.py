@@ -47,7 +47,10 @@ class Scenario:
     def first_run(self):
         events = self.logs / "converge.events"
         assert events.exists(), "This test reads the record of the install. Start from blank hosts."
-        return Run(self.logs / "converge.log", read_events(events))
+        log = self.logs / "converge.log"
+        # Molecule's own playbooks come first in it.
+        earlier = log.read_text(errors="replace").partition("PLAY [Look before changing]")[0]
+        return Run(log, read_events(events), start=max(earlier.rfind("PLAY RECAP"), 0))
 
     def keep(self, overlay):
         """Applies an overlay to all later runs on this cluster, so that they do not undo a change."""
