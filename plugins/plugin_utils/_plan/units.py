@@ -1,4 +1,4 @@
-"""The systemd executor: turns a program and its files into a component that runs as a unit."""
+"""A program as every executor is given it, and the systemd unit that runs one."""
 
 from __future__ import annotations
 
@@ -33,6 +33,10 @@ class Program:
     uses_proxy: bool = False
     log: str = ""
     parked: bool = False
+    # With one, an executor of containers runs the program from it. Those of Kubernetes and etcd need none.
+    image: str = ""
+    # It tells systemd when it has started.
+    notifies: bool = False
 
 
 def node_tool(node: Node, *arguments: str) -> list[str]:
@@ -60,7 +64,7 @@ def service(node: Node, cluster: Mapping[str, Any], program: Program, peers: Seq
         "StartLimitIntervalSec=0",
         "",
         "[Service]",
-        "Type=exec",
+        f"Type={'notify' if program.notifies else 'exec'}",
         f"ExecStartPre={exec_line(node_tool(node, 'gate', node.layout.data, program.name))}",
         *([f"ExecStartPre={exec_line(program.prepare)}"] if program.prepare else []),
         f"ExecStart={exec_line(program.argv)}",
