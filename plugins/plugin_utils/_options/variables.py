@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import backup, dns, k3s_ansible, layers, lifetime, network, scalars, secrets, site_formats, values
+from . import backup, dns, executors, k3s_ansible, layers, lifetime, network, scalars, secrets, site_formats, values
 from . import variable_formats as formats
 from .dns import Dns
 from .report import Report, nearest, shown_key
@@ -25,6 +25,7 @@ class Variables:
     addons: Any = field(default=None, repr=False)
     extra_manifests: Any = field(default=None, repr=False)
     addon_runner: str = "direct"
+    executor: str = "systemd"
     mirror: str = field(default="", repr=False)
     airgap_dir: str = ""
     architectures: tuple[str, ...] = ("amd64",)
@@ -86,6 +87,8 @@ OWN = {
         "Manifests and Helm charts to keep in the cluster, as a list. See [addons](addons.md).", lambda value: value),
     "slipway_addon_runner": Variable(
         "What applies manifests: `direct`, a server, or `job`, a Job in the cluster.", formats.addon_runner),
+    "slipway_executor": Variable(
+        "How servers run the control plane: `systemd` or `static_pod`. See [executors](executors.md).", executors.read),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_airgap_dir": Variable(
@@ -132,7 +135,6 @@ OWN = {
 
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
-    "slipway_executor": ("systemd", "The control plane runs as systemd units only.", "Remove it."),
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
     "slipway_hardened": (False, "There is no hardened profile.", "Use protect-kernel-defaults and the *-arg options."),
 }

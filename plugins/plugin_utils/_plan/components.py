@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._args import masked_line
 from ...module_utils._component import Component, Need, compare
-from . import control_plane, node_services, proxy, runtime, snapshots, units
+from . import control_plane, executor, node_services, runtime, snapshots
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -35,10 +35,7 @@ def of(node: Node, situation: Situation) -> Components:
         control_plane.programs(node, situation) if is_server else [],
         node_services.programs(node, situation),
     ]
-    built = [
-        [units.service(node, situation.cluster, program, proxy.peers(situation, program.name)) for program in stage]
-        for stage in stages
-    ]
+    built = [[executor.of(node).component(node, situation, program) for program in stage] for stage in stages]
     if is_server and not node["etcd-disable-snapshots"]:
         built[2].append(snapshots.snapshot_timer(node, situation))
     lines = [masked_line(program.argv) for stage in stages for program in stage if not program.parked]
