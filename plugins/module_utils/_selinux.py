@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import glob
+
 from . import _files
 from ._errors import SlipwayError
 
 ENFORCE_FILE = "/sys/fs/selinux/enforce"
+POLICY_STORES = ("/var/lib/selinux", "/etc/selinux")
 
 
 def enabled(selinux: bool | None, disable_selinux: bool | None) -> bool:
@@ -23,3 +26,9 @@ def host_mode() -> str:
     if state is None:
         return "disabled"
     return "enforcing" if state.strip() == "1" else "permissive"
+
+
+def installed_module(name: str) -> str | None:
+    """The file that holds a policy module. Asking semodule would slow every survey down."""
+    found = (path for store in POLICY_STORES for path in glob.glob(f"{store}/*/active/modules/[0-9]*/{name}/cil"))
+    return min(found, default=None)
