@@ -13,6 +13,9 @@ from pathlib import Path
 from .releases import KUBERNETES
 from .system import run, write
 
+# Raise it when an image changes or is added, so that caches build them again.
+REVISION = 1
+
 _Entry = tuple[tarfile.TarInfo, bytes]
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 
@@ -58,16 +61,30 @@ def _publish(storage: Path, repository: str, tags: list[str], entries: list[_Ent
         write(links / "_manifests/tags" / tag / "current/link", str(digest))
 
 
-def kubectl(binary: Path, version: str, host_image: Path, target: Path) -> None:
-    # conda-forge's build names a loader, though it loads no library.
-    loader = (host_image / "usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2").read_bytes()
-    entries = [
-        *(_entry(name, tarfile.DIRTYPE) for name in ("lib64", "usr", "usr/local", "usr/local/bin")),
+def _program(binary: Path, host_image: Path, *libraries: str) -> list[_Entry]:
+    """The program where the official images have it. conda-forge's builds name a loader, though they load nothing."""
+    system = host_image / "usr/lib/x86_64-linux-gnu"
+    return [
+        *(_entry(name, tarfile.DIRTYPE) for name in ("lib", "lib64", "usr", "usr/local", "usr/local/bin")),
         _entry("tmp", tarfile.DIRTYPE, mode=0o1777),
-        _entry("lib64/ld-linux-x86-64.so.2", content=loader),
-        _entry("usr/local/bin/kubectl", content=binary.read_bytes()),
+        _entry("lib64/ld-linux-x86-64.so.2", content=(system / "ld-linux-x86-64.so.2").read_bytes()),
+        *(_entry(f"lib/{name}", content=(system / name).read_bytes()) for name in libraries),
+        _entry(f"usr/local/bin/{binary.name}", content=binary.read_bytes()),
     ]
-    _publish(target / "storage", "kubectl", [f"v{version}"], entries, {"Entrypoint": ["kubectl"]})
+
+
+def kubectl(binary: Path, version: str, host_image: Path, target: Path) -> None:
+    _publish(target / "storage", "kubectl", [f"v{version}"], _program(binary, host_image), {"Entrypoint": ["kubectl"]})
+
+
+def control_plane(binaries: Path, version: str, host_image: Path, target: Path) -> None:
+    for name in ("kube-apiserver", "kube-controller-manager", "kube-scheduler"):
+        _publish(target / "storage", name, [f"v{version}"], _program(binaries / name, host_image), {})
+
+
+def etcd(programs: Path, version: str, host_image: Path, target: Path) -> None:
+    entries = _program(programs / "usr/bin/etcd", host_image, "libc.so.6")
+    _publish(target / "storage", "etcd", [f"{version}-0"], entries, {})
 
 
 def build(conda: Path, programs: Path, host_image: Path, target: Path) -> None:
@@ -103,3 +120,5 @@ def build(conda: Path, programs: Path, host_image: Path, target: Path) -> None:
     )
 
     kubectl(conda / "bin/kubectl", KUBERNETES, host_image, target)
+    control_plane(conda / "bin", KUBERNETES, host_image, target)
+    etcd(programs, (programs / "etcd-server.version").read_text(), host_image, target)
