@@ -43,6 +43,9 @@ class ActionModule(Action):
         diff = {"diff": outcome.diffs} if outcome.diffs and self._task.diff else {}
         return {"changed": bool(outcome.changes), "changes": outcome.changes, **diff}
 
+    def masked(self, progress: str) -> str:
+        return str(starred(super().masked(progress), self._secrets))
+
     def _converge(self, args: dict[str, Any], task_vars: dict[str, Any]) -> Outcome:
         state = args.pop("state", None) or "present"
         if state not in STATES:

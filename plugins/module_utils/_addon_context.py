@@ -12,6 +12,7 @@ from ._addon_record import Entry, Record, Store
 from ._api import FIELD_MANAGER
 from ._errors import SlipwayError
 from ._outcome import Outcome
+from ._progress import doing
 
 HELM_MANAGER = "helm"
 # Past this many characters, changes are named without a diff.
@@ -55,7 +56,8 @@ class Context:
         """Errors name the addon, and waits have its limit."""
         earlier, self.client.limit = self.client.limit, limit or self.client.limit
         try:
-            yield
+            with doing(f"addon {name}"):
+                yield
         except SlipwayError as error:
             raise SlipwayError(f"Addon {name}: {error}") from None
         finally:

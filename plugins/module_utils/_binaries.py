@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import http.client
 import io
@@ -13,12 +14,14 @@ import tarfile
 import tempfile
 import time
 import urllib.error
-from collections.abc import Mapping
+import zlib
+from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
 from . import _files, _layout
 from ._errors import SlipwayError
 from ._http import Network, shown
+from ._progress import Activity, doing
 
 TRIES = 4
 TIMEOUT = 20
@@ -70,6 +73,10 @@ def save(download: Mapping[str, Any], stream: IO[bytes], network: Network) -> st
 
 
 def fetch(download: Mapping[str, Any], network: Network) -> None:
+    if "" in download["files"]:
+        with _placing(download["files"][""]) as target:
+            save(download, target, network)
+        return
     _files.make_directory(_layout.PROGRAMS)
     with tempfile.TemporaryFile(dir=_layout.PROGRAMS) as stream:
         save(download, stream, network)
@@ -79,10 +86,11 @@ def fetch(download: Mapping[str, Any], network: Network) -> None:
 def install(stream: IO[bytes], files: Mapping[str, str], name: str) -> None:
     """`files` maps names in the archive to paths. A bare binary has the empty name."""
     stream.seek(0)
-    if "" in files:
-        _place(stream, files[""])
-    else:
-        _unpack(stream, files, name)
+    with doing(f"unpacking {os.path.basename(name)}"):
+        if "" in files:
+            _place(stream, files[""])
+        else:
+            _unpack(stream, files, name)
 
 
 def sha256_of(stream: IO[bytes]) -> str:
@@ -101,14 +109,22 @@ def checksum_for(listing: str, name: str) -> str:
 
 
 def _download(url: str, stream: IO[bytes], limit: int, network: Network, advice: str, expected: str = "") -> str:
+    with doing(f"downloading {os.path.basename(shown(url))}") as activity:
+        return _try_to_download(url, stream, limit, network, advice, expected, activity)
+
+
+def _try_to_download(
+    url: str, stream: IO[bytes], limit: int, network: Network, advice: str, expected: str, activity: Activity
+) -> str:
     failure = SlipwayError
     for attempt in range(1, TRIES + 1):
         try:
             with network.open(url, TIMEOUT) as response:
-                found = _copy(response, stream, limit, url)
+                found = _copy(response, stream, limit, url, activity)
                 # Without a stated length, only the checksum tells that the end is missing.
                 if not expected or found == expected or "Content-Length" in response.headers or attempt == TRIES:
                     return found
+                cause = "the download was cut off"
         except urllib.error.HTTPError as error:
             cause, advice = f"HTTP {error.code}", _ADVICE.get(error.code, advice)
             failure = NotFound if error.code == 404 else SlipwayError
@@ -129,17 +145,20 @@ def _download(url: str, stream: IO[bytes], limit: int, network: Network, advice:
                 advice = "If your site has a CA of its own, give it in slipway_ca_certificates."
                 break
         if attempt < TRIES:
+            activity.detail = f"try {attempt + 1} of {TRIES}, after: {cause}"
             time.sleep(attempt)
     raise failure(f"Cannot download {shown(url)}: {cause}. {advice}")
 
 
-def _copy(response: Any, stream: IO[bytes], limit: int, url: str) -> str:
-    digest = hashlib.sha256()
+def _copy(response: Any, stream: IO[bytes], limit: int, url: str, activity: Activity) -> str:
+    digest, length = hashlib.sha256(), getattr(response, "length", None)
+    whole = f" of {length / 1e6:.0f}" if length else ""
     stream.seek(0)
     stream.truncate()
     while block := response.read(BLOCK):
         digest.update(block)
         stream.write(block)
+        activity.detail = f"{stream.tell() / 1e6:.0f}{whole} MB"
         if stream.tell() > limit:
             raise SlipwayError(f"{shown(url)} is larger than the limit of {limit:,} bytes. Check the address.")
     if getattr(response, "length", None):
@@ -150,23 +169,35 @@ def _copy(response: Any, stream: IO[bytes], limit: int, url: str) -> str:
 def _unpack(stream: IO[bytes], files: Mapping[str, str], name: str) -> None:
     wanted = dict(files)
     try:
-        with tarfile.open(fileobj=stream, mode="r|gz") as archive:
+        with tarfile.open(fileobj=stream, mode="r:gz") as archive:
             for member in archive:
                 content = archive.extractfile(member) if member.isfile() else None
                 if content and os.path.basename(member.name) in wanted:
                     _place(content, wanted.pop(os.path.basename(member.name)))
-    except tarfile.TarError as error:
+    except (tarfile.TarError, EOFError, zlib.error) as error:
         raise SlipwayError(f"{name} is not a readable archive: {error}.") from None
     if wanted:
         raise SlipwayError(f"{name} lacks {', '.join(wanted)}. Check slipway_mirror and slipway_versions.")
 
 
 def _place(source: IO[bytes], path: str) -> None:
+    with _placing(path) as target:
+        shutil.copyfileobj(source, target, BLOCK)
+
+
+@contextlib.contextmanager
+def _placing(path: str) -> Iterator[IO[bytes]]:
+    """What the block writes becomes the program, unless the block fails."""
     _files.make_directory(os.path.dirname(path))
     partial = f"{os.path.dirname(path)}/.{os.path.basename(path)}.partial"
-    with open(partial, "wb") as target:
-        shutil.copyfileobj(source, target, BLOCK)
-        target.flush()
-        os.fchmod(target.fileno(), 0o755)
-        os.fsync(target.fileno())
+    _files.remove(partial)
+    try:
+        with open(partial, "wb") as target:
+            yield target
+            target.flush()
+            os.fchmod(target.fileno(), 0o755)
+            os.fsync(target.fileno())
+    except Exception:
+        _files.remove(partial)
+        raise
     _files.replace(partial, path)

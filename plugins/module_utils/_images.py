@@ -16,6 +16,7 @@ from ._errors import SlipwayError
 from ._layout import Layout
 from ._outcome import Outcome
 from ._process import run
+from ._progress import doing
 
 STAMP = "images"
 LIMIT = 1800
@@ -39,7 +40,7 @@ def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
     for image in bundled:
         if image in lacking:
             with _delivery.verified(image, delivered):
-                _import(spec, delivered[image["bundled"]])
+                _import(spec, delivered[image["bundled"]], image["name"])
             outcome.change(f"import {image['name']}")
         _pin(spec, image["name"], f"{SOURCE_LABEL}={image['sha256']}")
     for name in spec["archives"]:
@@ -52,7 +53,7 @@ def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
                 images = names_in(plain)
             except (OSError, EOFError, tarfile.TarError, KeyError, TypeError, ValueError) as error:
                 raise SlipwayError(f"{layout.images}/{name} is not an image archive ({error}). Replace it.") from None
-            _import(spec, plain.name)
+            _import(spec, plain.name, name)
         for image in images:
             _pin(spec, image)
         outcome.change(f"import {name}")
@@ -68,8 +69,9 @@ def _imported_from(spec: Mapping[str, Any], sha256: str) -> list[str]:
     return _ctr(spec, "list", "--quiet", f'labels."{SOURCE_LABEL}"=="{sha256}"').split()
 
 
-def _import(spec: Mapping[str, Any], path: str) -> None:
-    _ctr(spec, "import", f"--snapshotter={spec['snapshotter']}", path, timeout=LIMIT)
+def _import(spec: Mapping[str, Any], path: str, name: str) -> None:
+    with doing(f"importing {name}"):
+        _ctr(spec, "import", f"--snapshotter={spec['snapshotter']}", path, timeout=LIMIT)
 
 
 def _pin(spec: Mapping[str, Any], image: str, *labels: str) -> None:

@@ -9,13 +9,14 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any, Callable
 
-from ansible.module_utils.basic import AnsibleModule
-
+from . import _progress
 from ._errors import SlipwayError
 from ._host_lock import host_lock
 from ._outcome import Outcome
 
 Work = Callable[[Any, bool], Outcome]
+# The spec and the mode, if _launcher has started the module. If not, Ansible's wrapper has.
+launched: dict[str, Any] = {}
 
 
 def serve(work: Work | Mapping[str, Work], *, writes: bool = True) -> None:
@@ -23,19 +24,27 @@ def serve(work: Work | Mapping[str, Work], *, writes: bool = True) -> None:
 
     The spec is one JSON string, so that Ansible neither logs nor templates it.
     """
+    if launched:
+        print(json.dumps({"slipway_answer": _answer(work, writes, **launched)}), flush=True)
+        return
+    from ansible.module_utils.basic import AnsibleModule
+
     module = AnsibleModule(
         argument_spec={"spec": {"type": "str", "required": True, "no_log": True}}, supports_check_mode=True
     )
+    module.exit_json(**_answer(work, writes, module.params["spec"], module.check_mode))
+
+
+def _answer(work: Work | Mapping[str, Work], writes: bool, spec: str, check_mode: bool) -> dict[str, str]:
     os.umask(0o022)
-    lock = host_lock() if writes and not module.check_mode else contextlib.nullcontext()
+    lock = host_lock() if writes and not check_mode else contextlib.nullcontext()
     try:
-        with lock:
-            spec = json.loads(module.params["spec"])["slipway_spec"]
-            outcome = (work if callable(work) else work[spec["action"]])(spec, module.check_mode)
+        with _progress.reported(), lock:
+            wanted = json.loads(spec)["slipway_spec"]
+            outcome = (work if callable(work) else work[wanted["action"]])(wanted, check_mode)
     except SlipwayError as error:
-        module.exit_json(error=str(error))
+        return {"error": str(error)}
     except OSError as error:
-        module.exit_json(error=f"{error.filename or 'The host'}: {error.strerror or error}.")
-    else:
-        # As text, because Ansible rewrites parts of a structured result.
-        module.exit_json(outcome=json.dumps(asdict(outcome)))
+        return {"error": f"{error.filename or 'The host'}: {error.strerror or error}."}
+    # As text, because Ansible rewrites parts of a structured result.
+    return {"outcome": json.dumps(asdict(outcome))}

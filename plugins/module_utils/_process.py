@@ -8,6 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 
 from ._errors import SlipwayError
+from ._progress import doing
 
 # sudo and non-login shells often leave these off PATH.
 SYSTEM_DIRECTORIES = ("/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin")
@@ -43,16 +44,17 @@ def run(
     if program is None:
         raise SlipwayError(f"The program {argv[0]} is not installed on this host, or is not executable.")
     try:
-        result = subprocess.run(
-            [program, *argv[1:]],
-            input=input or "",
-            env=environment,
-            timeout=timeout,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            check=False,
-        )
+        with doing(f"running {name}", minor=True):
+            result = subprocess.run(
+                [program, *argv[1:]],
+                input=input or "",
+                env=environment,
+                timeout=timeout,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                check=False,
+            )
     except subprocess.TimeoutExpired as error:
         raise SlipwayError(f"{name} did not finish within {timeout:g} s{_tail(error.stderr)}") from None
     except OSError as error:

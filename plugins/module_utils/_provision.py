@@ -13,6 +13,7 @@ from ._component import File
 from ._http import Network, shown
 from ._layout import Layout
 from ._outcome import Outcome
+from ._progress import doing
 
 STAMP = "provision"
 PARALLEL = 4
@@ -75,7 +76,8 @@ def _fetch(
     # Downloads over TLS must wait for the trust store.
     lacks_store = "certificates" in spec["packages"] and not _packages.locate("certificates")
     if lacks_store and (spec["https"] or network.ca_certificates):
-        _site_ca.install_packages(spec["packages"], spec["env"], network.ca_certificates)
+        with doing(f"installing {', '.join(packages)}"):
+            _site_ca.install_packages(spec["packages"], spec["env"], network.ca_certificates)
 
     def obtain(download: dict[str, Any]) -> None:
         if "bundled" in download:
@@ -84,8 +86,12 @@ def _fetch(
         else:
             _binaries.fetch(download, network)
 
+    def install() -> None:
+        with doing(f"installing {', '.join(packages) or 'packages'}"):
+            _packages.install(spec["packages"], spec["env"])
+
     with ThreadPoolExecutor(PARALLEL + 1) as pool:
-        jobs = [pool.submit(_packages.install, spec["packages"], spec["env"])]
+        jobs = [pool.submit(install)]
         jobs += [pool.submit(obtain, download) for download in downloads]
         try:
             for job in as_completed(jobs):

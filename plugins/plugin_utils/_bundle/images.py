@@ -18,6 +18,7 @@ from ...module_utils._errors import SlipwayError
 from ...module_utils._http import Network
 from ...module_utils._images import qualified
 from ...module_utils._process import run, which
+from ...module_utils._progress import doing
 from .._registries import Endpoint, Registries, sources_of, tls_of
 from .store import checksum
 
@@ -96,7 +97,8 @@ def _pull(
         options = ["--quiet", "--retry-times=2", "--remove-signatures", *["--all", "--preserve-digests"] * whole]
         options += [*["--src-tls-verify=false"] * unverified, *[f"--src-cert-dir={scratch}/tls"] * bool(own)]
         argv = ["skopeo", *general, "copy", *options, f"docker://{source}", f"{'dir' if whole else 'oci'}:{layout}"]
-    run(argv, env=env, timeout=LIMIT)
+    with doing(f"pulling {rest}"):
+        run(argv, env=env, timeout=LIMIT)
     if tool == "skopeo" and whole:
         _arrange(layout)
     return layout

@@ -11,6 +11,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ...module_utils._delivery import DELIVERED, LACKS
 from ...module_utils._errors import SlipwayError
 from ...module_utils._outcome import Outcome
+from ...module_utils._progress import doing
 
 
 def call(action: Any, module: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> Outcome:
@@ -23,7 +24,8 @@ def call(action: Any, module: str, spec: Mapping[str, Any], task_vars: dict[str,
     for number, path in enumerate(outcome.output[LACKS]):
         delivered[path] = shell.join_path(directory, f"bundled-{number}")
         try:
-            action._transfer_file(os.path.join(spec["bundle"], path), delivered[path])
+            with doing(f"copying {os.path.basename(path)} ({number + 1} of {len(outcome.output[LACKS])})"):
+                action._transfer_file(os.path.join(spec["bundle"], path), delivered[path])
         except AnsibleConnectionFailure:
             raise
         except AnsibleError as error:

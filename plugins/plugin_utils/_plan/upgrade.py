@@ -151,8 +151,7 @@ def _node(
     name, group = node.host.name, f"upgrade_{node.host.role}s"
     moves = versions.moves(node, situation, ON_EVERY_NODE)
     # Alone, a node has nowhere to send its pods. They keep running while the kubelet restarts.
-    names = {*(each.name for each in situation.nodes), *situation.view.get("nodes", ())}
-    alone = len(names) == 1 and not situation.by_token
+    alone = len(situation.nodes) == 1 and set(situation.view.get("nodes", ())) <= {node.name} and not situation.by_token
     drained = not alone and any(move.is_minor and move.package != "runc" for move in moves)
     if drained:
         spec = {**_caller(situation, node), "action": "drain", "timeout": node.host.settings.variables.drain_timeout}
