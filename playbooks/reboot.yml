@@ -40,3 +40,13 @@
   serial: "{{ lookup('slipway.k8s._planned', 'serial') }}"
   roles:
     - slipway.k8s.reboot
+
+- name: Sum up
+  hosts: "{{ query('slipway.k8s._planned', 'selected', pattern=true) }}"
+  gather_facts: false
+  strategy: linear
+  tags: [always]
+  tasks:
+    - name: Publish the result
+      slipway.k8s._summary:
+      run_once: true

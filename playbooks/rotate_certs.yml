@@ -31,3 +31,13 @@
       ansible.builtin.import_role:
         name: slipway.k8s.rotate_certs
         tasks_from: agents
+
+- name: Sum up
+  hosts: "{{ query('slipway.k8s._planned', 'selected', pattern=true) }}"
+  gather_facts: false
+  strategy: linear
+  tags: [always]
+  tasks:
+    - name: Publish the result
+      slipway.k8s._summary:
+      run_once: true

@@ -17,3 +17,13 @@
   strategy: linear
   roles:
     - slipway.k8s.snapshot
+
+- name: Sum up
+  hosts: "{{ query('slipway.k8s._planned', 'selected', pattern=true) }}"
+  gather_facts: false
+  strategy: linear
+  tags: [always]
+  tasks:
+    - name: Publish the result
+      slipway.k8s._summary:
+      run_once: true

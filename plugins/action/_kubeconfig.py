@@ -20,11 +20,11 @@ class ActionModule(Action):
             return {"skipped": True}
         export = Export(**step.spec["export"])
         url = export.current_url(step.spec["leaf"]["lifetime"]) if export.writable() else ""
-        if not export.writable():
+        if export.wanted and not export.writable():
             Display().warning(
                 f"{export.target} cannot be written, so there is no kubeconfig here. Set {export.variable}."
             )
-        elif not url and not self._task.check_mode:
+        elif export.wanted and not url and not self._task.check_mode:
             key = _x509.new_key()
             signed = self.call("_kubeconfig", {**step.spec, "public_key": _x509.public_key(key)}, task_vars).output
             export.write(signed["ca"], signed["certificate"], key)

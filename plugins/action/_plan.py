@@ -19,7 +19,18 @@ from ..plugin_utils._addons.model import Addons
 from ..plugin_utils._export import Export
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan import reboot, remove_node, reset, restore, rotate_certs, site, snapshots, status, verify
+from ..plugin_utils._plan import (
+    artifact,
+    reboot,
+    remove_node,
+    reset,
+    restore,
+    rotate_certs,
+    site,
+    snapshots,
+    status,
+    verify,
+)
 from ..plugin_utils._plan.model import Host, Plan, Request
 
 OPERATIONS = {
@@ -37,6 +48,8 @@ OPERATIONS = {
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        if args["operation"] not in OPERATIONS:
+            raise SlipwayError(f"preflight_operation is not one of {', '.join(OPERATIONS)}. Correct it.")
         inventory, faults = _run_state.get("inventory"), []
         hosts, selected = [], set(inventory["selected"])
         for name, role in inventory["roles"].items():
@@ -64,6 +77,7 @@ class ActionModule(Action):
         plan.faults += faults + _export_faults(plan)
         plan.groups["selected"] = [host.name for host in hosts if host.selected]
         plan.summary["unread"] = [host.name for host in hosts if host.selected and not host.survey]
+        plan.summary["artifact"] = artifact.planned(args["operation"], request, plan)
         _run_state.save_plan(plan)
         for warning in _run_state.masked(plan.warnings):
             Display().warning(warning)

@@ -10,7 +10,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._errors import SlipwayError
 from ..module_utils._outcome import Outcome
-from ..plugin_utils import _run_state
+from ..plugin_utils import _order, _run_state
 from ..plugin_utils._action import COLLECTION, Action
 from ..plugin_utils._bundle import push
 from ..plugin_utils._faults import Fault
@@ -27,6 +27,11 @@ class ActionModule(Action):
         )
         step = _run_state.step(host, name)
         rehearsal = self._task.check_mode
+        _order.require_plan()
+        if args.get("after_hosts") and not rehearsal:
+            _order.require_hosts_done()
+        if args.get("once") and _order.has_run(host, name):
+            return {"skipped": True}
         if step is None or (rehearsal and not (step.rehearse or step.would)):
             return {"skipped": True}
         try:

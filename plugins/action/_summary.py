@@ -1,4 +1,4 @@
-"""Closes a run of site.yml."""
+"""Closes a run, and publishes its result."""
 
 from __future__ import annotations
 
@@ -12,17 +12,25 @@ from ..module_utils._errors import SlipwayError
 from ..plugin_utils import _run_state
 from ..plugin_utils._action import Action
 from ..plugin_utils._faults import name_hosts
+from ..plugin_utils._plan import artifact
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         summary = _run_state.get("summary")
-        if "nodes" in summary and not self._task.check_mode:
-            export = _run_state.get("outputs", _run_state.CLUSTER, "kubeconfig", default={})
-            Display().display(_run_state.masked("\n".join(lines(summary, export, _run_state.failed_hosts()))))
+        export = _run_state.get("outputs", _run_state.CLUSTER, "kubeconfig", default={})
+        failed, check = _run_state.failed_hosts(), bool(self._task.check_mode)
+        if "nodes" in summary and not check:
+            Display().display(_run_state.masked("\n".join(lines(summary, export, failed))))
         if summary["postponed"]:
             raise SlipwayError("\n".join(["Not all was done:", *(f"- {line}" for line in summary["postponed"])]))
-        return {"changed": False}
+        if not summary["artifact"]:
+            return {"changed": False}
+        ca = _run_state.get("outputs", _run_state.CLUSTER, "admit", default={}).get("ca", "")
+        result = artifact.final(summary, failed, endpoint=export.get("url", ""), ca=ca, check=check)
+        # As set_stats returns it, which saves a task.
+        stats = {"data": {"slipway_result": result}, "per_host": False, "aggregate": False}
+        return {"changed": False, "ansible_stats": stats}
 
 
 def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[str]) -> list[str]:

@@ -38,11 +38,18 @@ class Export:
         return os.path.realpath(os.path.expanduser(chosen))
 
     @property
+    def wanted(self) -> bool:
+        """A controller that keeps nothing would get a new one, and report a change, in every run."""
+        return self.path != "none"
+
+    @property
     def optional(self) -> bool:
         """Nobody asked for this path, and a controller such as AWX may have no home to write to."""
-        return self.merge or not self.path
+        return self.merge or not self.path or not self.wanted
 
     def writable(self) -> bool:
+        if not self.wanted:
+            return False
         directory = os.path.dirname(self.target)
         while not os.path.exists(directory):
             directory = os.path.dirname(directory)

@@ -46,6 +46,10 @@ def get(*key: str, default: Any = None) -> Any:
         return default
 
 
+def has(*key: str) -> bool:
+    return os.path.exists(_path(*key))
+
+
 def save_plan(plan: Plan) -> None:
     for host, steps in (*plan.steps.items(), (CLUSTER, plan.cluster_steps)):
         for name, each in steps.items():

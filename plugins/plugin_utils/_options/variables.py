@@ -104,7 +104,8 @@ OWN = {
         "SHA-256 sums of release files, used instead of the published ones: a mapping by file, or sha256sum's lines.",
         site_formats.checksums),
     "slipway_kubeconfig": Variable(
-        "Where the controller gets an admin kubeconfig. Unset: `~/.kube/slipway-<cluster>.yaml`.", scalars.text),
+        "Where the controller gets an admin kubeconfig, or `none`. Unset: `~/.kube/slipway-<cluster>.yaml`.",
+        scalars.text),
     "slipway_certificate_lifetime": Variable(
         "How long the certificates of servers and kubelets last, from `2m` to `3650d`. They renew themselves.",
         lifetime.read),
@@ -144,6 +145,8 @@ _OURS = (*OWN, *REFUSED)
 NAMES: tuple[str, ...] = (*_OURS, *k3s_ansible.NAMES, *BY_ENVIRONMENT)
 # These may be large. A survey notes only that a host has them, and one server's values are read for the whole run.
 READ_ONCE = ("slipway_addons", k3s_ansible.MANIFESTS)
+# What the playbooks publish. In an AWX workflow, later jobs are given these as variables.
+PUBLISHED = ("slipway_result", "slipway_status", "slipway_saved_snapshot")
 
 
 def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
@@ -163,7 +166,7 @@ def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
 
 
 def _report_unknown(name: str, report: Report) -> None:
-    if not name.startswith("slipway_"):
+    if not name.startswith("slipway_") or name in PUBLISHED:
         return
     bare = name.removeprefix("slipway_")
     if (key := bare.replace("_", "-")) in BY_NAME:

@@ -36,7 +36,7 @@ def plan(request: Request) -> Plan:
     result.summary["status"] = {
         "cluster": cluster.name,
         "version": versions.get("kubernetes", ""),
-        "endpoint": _endpoint(cluster),
+        "endpoint": endpoint(cluster),
         "ca_hash": cluster.lead.ca if cluster.lead else next((host.ca for host in hosts if host.ca), ""),
         "nodes": _nodes(cluster, hosts),
         "versions": {host.name: by_component(host, cluster.expected(host)) for host in hosts},
@@ -57,7 +57,7 @@ def _snapshots(result: Plan, host: Host) -> dict[str, Any]:
     return {"host": host.name, "scheduled": host.state("snapshot").active, "path": "", "taken": "", "failure": ""}
 
 
-def _endpoint(cluster: Recorded) -> str:
+def endpoint(cluster: Recorded) -> str:
     if cluster.lead is None:
         return ""
     record, variables = cluster.lead.record, cluster.lead.settings.variables

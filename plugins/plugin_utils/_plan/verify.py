@@ -19,6 +19,9 @@ def plan(request: Request) -> Plan:
     result.cluster_steps["inside"] = Step("_verify", spec, would=would)
     if variables.verify_outside:
         export = Export(**export_of(lead, cluster.name, lead.ca))
+        if not export.wanted:
+            problem = "It needs the exported kubeconfig, and slipway_kubeconfig is none."
+            result.faults.append(lead.fault("slipway_verify_outside", problem, "Remove one of the two."))
         arguments = {"kubeconfig": export.target, "context": export.context}
         result.cluster_steps["outside"] = Step("cluster_info", arguments, rehearse=True)
     return result

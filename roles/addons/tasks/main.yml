@@ -1,6 +1,7 @@
 - name: Wait for the nodes to be Ready
   slipway.k8s._step:
     cluster: ready
+    after_hosts: true
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
