@@ -12,6 +12,7 @@ from collections.abc import Mapping, Sequence
 from ._errors import SlipwayError
 from ._http import in_both_cases
 from ._process import run, which
+from ._selinux import installed_module
 
 LIMIT = 900
 # What is needed, and the package that has it under apt and under dnf.
@@ -25,11 +26,14 @@ PACKAGES = {
     "modprobe": ("kmod", "kmod"),
     "mount": ("mount", "util-linux"),
     "apparmor_parser": ("apparmor", "apparmor-parser"),
+    "semodule": ("policycoreutils", "policycoreutils"),
+    "container_policy": ("selinux-policy-default", "container-selinux"),
     "libseccomp": ("libseccomp2", "libseccomp"),
     "cryptography": ("python3-cryptography", "python3-cryptography"),
     "certificates": ("ca-certificates", "ca-certificates"),
     "rclone": ("rclone", "rclone"),
 }
+_RCLONE_REMEDY = "RHEL and its rebuilds have rclone only in EPEL. Enable that, or put rclone in /usr/local/bin."
 _FILES = {
     "certificates": (
         "/etc/ssl/certs/ca-certificates.crt",
@@ -52,6 +56,8 @@ def locate(need: str) -> str | None:
         importlib.invalidate_caches()
         found = importlib.util.find_spec(need)
         return found.origin if found else None
+    if need == "container_policy":
+        return installed_module("container")
     return next(filter(os.path.exists, _FILES[need]), None) if need in _FILES else which(need)
 
 
@@ -89,10 +95,15 @@ def install(needs: Sequence[str], env: Mapping[str, str], ca_file: str = "") -> 
                 run([*apt, "update"], env=environment, timeout=LIMIT)
             run([*apt, "install", "--no-install-recommends", *names], env=environment, timeout=LIMIT)
     except SlipwayError as error:
-        raise SlipwayError(f"Could not install {', '.join(names)}. Check the host's package sources. {error}") from None
+        remedy = _RCLONE_REMEDY if manager() == "dnf" and "rclone" in names else "Check the host's package sources."
+        raise SlipwayError(f"Could not install {', '.join(names)}. {remedy} {error}") from None
     if "haproxy" in names:
         # The package starts a haproxy of its own, which nothing uses.
         run(["systemctl", "disable", "--now", "haproxy.service"], check=False)
+    if "container_policy" in needs and not locate("container_policy"):
+        raise SlipwayError(
+            "container-selinux is installed, but its policy is not. Run `dnf reinstall container-selinux`."
+        )
     if missing(needs):
         raise SlipwayError(
             f"{', '.join(missing(needs))} is installed, but {sys.executable} does not find it. "

@@ -8,7 +8,19 @@ import os
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import Any
 
-from . import _binaries, _delivery, _files, _firewall, _kernel, _layout, _network_manager, _packages, _site_ca, _stamps
+from . import (
+    _binaries,
+    _delivery,
+    _files,
+    _firewall,
+    _kernel,
+    _layout,
+    _network_manager,
+    _packages,
+    _selinux_labels,
+    _site_ca,
+    _stamps,
+)
 from ._component import File
 from ._http import Network, shown
 from ._layout import Layout
@@ -42,6 +54,7 @@ def provision(spec: dict[str, Any], check_mode: bool) -> Outcome:
             _remove_with_empty_directory(path)
     _node_tool(spec.pop("node_tool"), outcome, check_mode)
     links = [path for path, target in spec["links"].items() if _link(path, target, outcome, check_mode)]
+    labels = _selinux_labels.apply(spec["selinux"], layout, outcome, check_mode) if spec.get("selinux") else []
     _kernel.apply(spec["sysctls"], outcome, check_mode)
     rules = _firewall.open_up(spec["firewall"], outcome, check_mode) if spec["firewall"] else []
     if not check_mode:
@@ -58,7 +71,7 @@ def provision(spec: dict[str, Any], check_mode: bool) -> Outcome:
         # Others share /opt/cni/bin and may put their own build there, so a binary only has to exist.
         present = [path for download in spec["downloads"] for path in download["files"].values()]
         present += [*links, *spec["directories"], *(_packages.locate(need) or "" for need in spec["packages"])]
-        _stamps.leave(layout, STAMP, spec, [*unchanged, *rules], present)
+        _stamps.leave(layout, STAMP, spec, [*unchanged, *rules, *labels], present)
     return outcome
 
 

@@ -18,6 +18,7 @@ from . import (
     _reset_data,
     _reset_pods,
     _reset_rules,
+    _selinux_labels,
     _site_ca,
     _stamps,
     _systemd,
@@ -70,6 +71,7 @@ def reset(spec: dict[str, Any], check_mode: bool) -> Outcome:
     _remove_units()
     remove_kubeconfigs(layout, outcome)
     _site_ca.trust((), outcome, check_mode)
+    _selinux_labels.remove(outcome)
     for path in (_layout.SYSCTL_FILE, _layout.MODULES_FILE, *glob.glob(CNI_RESULTS)):
         _files.remove(path)
     if os.path.islink(_layout.KUBECTL_LINK) and _mounts.below(os.readlink(_layout.KUBECTL_LINK), _layout.PROGRAMS):

@@ -20,6 +20,7 @@ from . import (
     provision,
     releases,
     runtime,
+    selinux,
     source_checks,
 )
 from .fitness import Findings
@@ -262,7 +263,6 @@ def _joining(node: Node, situation: Situation) -> Findings:
 
 
 def warnings(node: Node, situation: Situation) -> Iterator[str]:
-    survey = node.host.survey
     yield from node.host.settings.warnings
     yield from source_checks.warnings(node, situation)
     yield from fitness.warnings(node)
@@ -275,11 +275,7 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
         yield "pause-image does not reach a runtime that you run. Configure it in that runtime."
     if node["alsologtostderr"] and not node["log"]:
         yield "alsologtostderr adds nothing without log: the components already write to the journal."
-    if node["selinux"] != (survey["selinux"] in ("enforcing", "permissive")):
-        yield (
-            f"SELinux is {survey['selinux']} on the host, but the option selinux is "
-            f"{'on' if node['selinux'] else 'off'}."
-        )
+    yield from selinux.warnings(node)
     if releases.minor(node.versions["kubernetes"]) > releases.NEWEST_KNOWN:
         yield f"Kubernetes {node.versions['kubernetes']} is newer than any that this release was tested with."
     asked = any(node.host.settings.is_set(f"image-credential-provider-{part}") for part in ("bin-dir", "config"))

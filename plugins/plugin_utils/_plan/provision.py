@@ -9,7 +9,7 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._images import OPENERS
 from .._registries import hosts_files
-from . import host_network, looks, node_services, releases, runtime, sources, units
+from . import host_network, looks, node_services, releases, runtime, selinux, sources, units
 from .node import Node, base_name
 from .situation import Situation
 
@@ -31,6 +31,7 @@ def record(node: Node, situation: Situation) -> dict[str, Any]:
         "snapshotter": node["snapshotter"],
         "taints": list(node["node-taint"]) if situation.by_token else None,
         "cni_bin": runtime.cni_bin(node),
+        selinux.FOLLOWS: selinux.follows_host(node),
         **looks.wanted(node.host),
         **({"cluster": situation.cluster, "access": situation.access(node)} if node.host.is_server else {}),
     }
@@ -84,6 +85,7 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
         "sysctls": host_network.sysctls(node, situation),
         "network_manager": host.survey.get("network_manager", False),
         "firewall": host_network.firewall(node, situation, ports(node, situation)),
+        "selinux": {"runtime": runtime.root(node), "cni_bin": runtime.cni_bin(node)} if selinux.labelled(node) else {},
         "node_tool_digest": situation.request.node_tool_digest,
     }
 
@@ -94,6 +96,8 @@ def _packages(node: Node) -> list[str]:
         "haproxy": not node["disable-apiserver-lb"],
         "libseccomp": not node.outside_runtime,
         "apparmor_parser": node.host.survey["apparmor"],
+        "semodule": selinux.labelled(node),
+        "container_policy": selinux.labelled(node) and node.host.survey["package_manager"] == "dnf",
         "conntrack": releases.minor(node.versions["kubernetes"]) < 32,
         "nft": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
         "ipset": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",

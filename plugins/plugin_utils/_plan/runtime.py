@@ -9,13 +9,17 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._stamps import digest
 from .. import _containerd
-from . import common, releases
+from . import common, releases, selinux
 from .looks import OUTSIDE_CONTAINERD_CONFIG
 from .node import Node
 from .situation import Situation
 from .units import Program
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+def root(node: Node) -> str:
+    return f"{node.layout.data}/agent/containerd"
 
 
 def hosts_directory(node: Node) -> str:
@@ -50,14 +54,14 @@ def containerd(node: Node, situation: Situation) -> Program:
     survey, registries = node.host.survey, node.host.settings.registries
     text = _containerd.config(
         version=node.versions["containerd"],
-        root=f"{node.layout.data}/agent/containerd",
+        root=root(node),
         hosts_directory=hosts_directory(node),
         registries=registries,
         pause_image=pause_image(node, situation),
         snapshotter=node["snapshotter"],
         runc_path=node.program("runc", "runc"),
         systemd_cgroup=systemd_cgroups(node),
-        selinux=node["selinux"],
+        selinux=selinux.enabled(node),
         restrict_oom_score_adj=not survey["can_raise_limits"],
         apparmor=survey["apparmor"],
         nonroot_devices=node["nonroot-devices"],
