@@ -54,6 +54,8 @@ def _missing_namespace(api: Api) -> str:
 def _cluster(api: Api, cluster: Mapping[str, Any], ca: str, outcome: Outcome, check_mode: bool) -> None:
     for item in cluster["objects"]:
         _objects.apply(api, item, outcome, check_mode)
+    for item in cluster.get("surplus", ()):
+        _objects.delete(api, item, outcome, check_mode)
     # Only remove_node takes a server off this list.
     servers = {**cluster_record(api)["servers"], **cluster["servers"]}
     data = {"format": str(_layout.FORMAT), "settings": json.dumps(cluster["settings"], sort_keys=True)}

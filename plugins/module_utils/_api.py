@@ -49,7 +49,7 @@ def encode(body: Any) -> bytes:
     return re.sub(r"[\x7f-\uffff]", lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
-def _reason(error: BaseException) -> str:
+def reason_of(error: BaseException) -> str:
     if isinstance(error, ssl.SSLCertVerificationError):
         return f"its certificate is not trusted ({error.verify_message})"
     if isinstance(error, socket.timeout):
@@ -73,7 +73,7 @@ def _tls_context(ca_file: str | None, cert_file: str | None, key_file: str | Non
             loading = cert_file if key_file in (None, cert_file) else f"{cert_file} with {key_file}"
             context.load_cert_chain(cert_file, key_file)
     except OSError as error:
-        raise OSError(f"cannot load {loading}: {_reason(error)}") from None
+        raise OSError(f"cannot load {loading}: {reason_of(error)}") from None
     return context
 
 
@@ -125,7 +125,7 @@ def probe(
         finally:
             connection.close()
     except _NO_ANSWER as error:
-        return _reason(error)
+        return reason_of(error)
     return "" if status == 200 else f"HTTP {status}: {_explanation(data)}".rstrip(": ")
 
 
@@ -261,7 +261,7 @@ class Api:
         return data
 
     def _silence(self, error: BaseException) -> ApiError:
-        return ApiError(f"No answer from the API at {self.url}: {_reason(error)}")
+        return ApiError(f"No answer from the API at {self.url}: {reason_of(error)}")
 
     def _refusal(self, method: str, path: str, status: int, data: bytes) -> ApiError:
         return ApiError(f"{method} {path.partition('?')[0]} failed with HTTP {status}: {_explanation(data)}", status)

@@ -37,19 +37,22 @@ def judge_client(name: str, key: str, node_exists: bool, pin: Mapping[str, Any] 
     return Verdict(pin={"key": key, "claimed": now, "hosts": []})
 
 
-def judge_serving(name: str, hosts: list[str], pins: Mapping[str, Mapping[str, Any]]) -> Verdict:
-    """A node writes its own Node object, so what that says of its addresses proves nothing."""
+def judge_serving(name: str, hosts: list[str], pins: Mapping[str, Mapping[str, Any]], cloud: bool = False) -> Verdict:
+    """A node writes its own Node object, so what that says of its addresses proves nothing.
+
+    A cloud controller adds addresses that no run knows. Under one, a node may have any that are not another's.
+    """
     pin = pins.get(name)
     if pin is None:
         return Verdict(f"{name} is not a node that Slipway admitted")
-    if pin["hosts"]:
+    if pin["hosts"] and not cloud:
         foreign = sorted(set(hosts) - set(pin["hosts"]))
         return Verdict(f"{', '.join(foreign)} is not an address of {name}" if foreign else "")
     taken = {host for other, entry in pins.items() if other != name for host in (other, *entry["hosts"])}
     foreign = sorted(set(hosts) & taken)
     if foreign:
         return Verdict(f"{', '.join(foreign)} belongs to another node")
-    return Verdict(pin={**pin, "hosts": hosts})
+    return Verdict(pin=None if pin["hosts"] else {**pin, "hosts": hosts})
 
 
 def consider(api: Api, request: dict[str, Any]) -> None:
@@ -76,6 +79,8 @@ def consider(api: Api, request: dict[str, Any]) -> None:
         verdict = Verdict(f"{spec['username']} asks in the name of {claims['name']}")
     else:
         verdict = judge_serving(name, claims["hosts"], pins)
+        if verdict.refusal and _has_cloud_controller(api):
+            verdict = judge_serving(name, claims["hosts"], pins, cloud=True)
     if verdict.pin:
         # With the version, only one of two servers can give a name away.
         version = {"resourceVersion": record["metadata"]["resourceVersion"]}
@@ -85,6 +90,11 @@ def consider(api: Api, request: dict[str, Any]) -> None:
     body = {**request, "apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest"}
     api.put(f"{REQUESTS}/{request['metadata']['name']}/approval", {**body, "status": {"conditions": [condition]}})
     print(f"{kind} {request['metadata']['name']} of {name}. {verdict.refusal}".strip(), flush=True)
+
+
+def _has_cloud_controller(api: Api) -> bool:
+    data = (api.get(_layout.CLUSTER_RECORD) or {}).get("data", {})
+    return "cloud-provider" in json.loads(data.get("settings", "{}"))
 
 
 def _is_name(name: str) -> bool:

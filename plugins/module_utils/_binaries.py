@@ -62,12 +62,14 @@ def save(download: Mapping[str, Any], stream: IO[bytes], network: Network) -> st
         raise SlipwayError(
             f"{shown(download['checksum_url'])} holds no checksum for {shown(url)}. Check slipway_mirror."
         )
-    found = _download(url, stream, LARGEST_RELEASE_FILE, network, _RELEASE_ADVICE, expected)
+    source = download.get("source")
+    advice = f"Check {source} and any proxy." if source else _RELEASE_ADVICE
+    found = _download(url, stream, LARGEST_RELEASE_FILE, network, advice, expected)
     if found != expected:
         suspects = "slipway_checksums, slipway_mirror" if download.get("sha256") else "slipway_mirror"
         raise SlipwayError(
             f"The checksum of {shown(url)} is wrong: expected {expected}, found {found}. "
-            f"It was not installed. Check {suspects} and any proxy."
+            f"It was not installed. Check {source or suspects} and any proxy."
         )
     return found
 

@@ -82,6 +82,10 @@ def ensure(spec: dict[str, Any], check_mode: bool) -> Outcome:
 def converge(spec: Mapping[str, Any], part: float) -> Outcome:
     """Renews what has no more than this part of its lifetime left. The caller holds the lock."""
     layout, outcome = Layout(spec["data_dir"]), Outcome()
+    for name in _files.read_json(layout.leaf(RECORD), {}).get("leaves", {}).keys() - spec["leaves"].keys():
+        for kind in ("crt", "key"):
+            _files.remove(layout.leaf(f"{name}.{kind}"))
+        outcome.change(f"remove the certificate {name}")
     if _files.write_json(layout.leaf(RECORD), spec):
         outcome.change(layout.leaf(RECORD))
     for name, leaf in spec["leaves"].items():

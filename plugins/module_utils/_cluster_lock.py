@@ -8,10 +8,12 @@ import threading
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from . import _files
+from ._access import admin_api
 from ._api import probe, url_for
 from ._errors import SlipwayError
 from ._etcd import Etcd, Member
-from ._layout import Layout
+from ._layout import CLUSTER_RECORD, Layout
 from ._waiting import wait_for
 
 KEY = "/slipway/lock"
@@ -65,16 +67,39 @@ def server_turn(access: Mapping[str, Any], limit: float, *, linger: bool = False
         members[:] = etcd.members()
         return ""
 
-    wait_for("etcd's list of members", list_members, min(limit, OTHERS_LIMIT))
-    etcd = etcd.at(*(member.client_url for member in members if member.client_url and not member.learner))
+    def others() -> str:
+        return _other_apis_problem(access) if etcd.datastore else _others_problem(etcd, access)
+
+    if not etcd.datastore:
+        wait_for("etcd's list of members", list_members, min(limit, OTHERS_LIMIT))
+        etcd = etcd.at(*(member.client_url for member in members if member.client_url and not member.learner))
     with cluster_lock(etcd, access["node_name"], limit, linger=linger):
         try:
-            wait_for("the other servers", lambda: _others_problem(etcd, access), min(limit, OTHERS_LIMIT), pause=1)
+            wait_for("the other servers", others, min(limit, OTHERS_LIMIT), pause=1)
         except SlipwayError as error:
             raise SlipwayError(
                 f"{error} Nothing was stopped here. Bring that server back, or remove it with remove_node."
             ) from None
         yield
+
+
+def _other_apis_problem(access: Mapping[str, Any]) -> str:
+    """The members of an outside etcd are not the servers, so the cluster's own list says who they are."""
+    layout = Layout(access["data_dir"])
+    for name, address in _servers(access).items():
+        reason = "" if name == access["node_name"] else probe(f"https://{address}/readyz", layout.key("ca.crt"))
+        if reason:
+            return f"the API server on {name} is not ready ({reason})"
+    return ""
+
+
+def _servers(access: Mapping[str, Any]) -> dict[str, str]:
+    known = _files.read_json(Layout(access["data_dir"]).known_servers, [])
+    for url in (access["api_url"], *(f"https://{address}" for address in known)):
+        with contextlib.suppress(SlipwayError):
+            record = admin_api({**access, "api_url": url}).get(CLUSTER_RECORD) or {}
+            return json.loads(record.get("data", {}).get("members", "{}"))
+    raise SlipwayError("no API server gives the list of servers")
 
 
 def _others_problem(etcd: Etcd, access: Mapping[str, Any]) -> str:

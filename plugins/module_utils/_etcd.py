@@ -36,11 +36,14 @@ class Etcd:
     etcdctl: str
     layout: Layout
     endpoints: tuple[str, ...]
+    # Set for an outside etcd, which has TLS files of its own.
+    datastore: Mapping[str, Any] | None = None
 
     @classmethod
     def of(cls, access: Mapping[str, Any]) -> Etcd:
         """From the `access` that the plan gives each step on a server."""
-        return cls(access["etcdctl"], Layout(access["data_dir"]), tuple(access["etcd_endpoints"]))
+        endpoints = tuple(access["etcd_endpoints"])
+        return cls(access["etcdctl"], Layout(access["data_dir"]), endpoints, access.get("datastore"))
 
     def at(self, *endpoints: str) -> Etcd:
         return replace(self, endpoints=endpoints)
@@ -48,13 +51,20 @@ class Etcd:
     def beside(self, program: str) -> str:
         return os.path.join(os.path.dirname(self.etcdctl), program)
 
+    def _tls_flags(self) -> list[str]:
+        files = self.datastore or {
+            "cafile": self.layout.key("etcd-ca.crt"),
+            "certfile": self.layout.leaf("etcd-client.crt"),
+            "keyfile": self.layout.leaf("etcd-client.key"),
+        }
+        flags = {"cacert": files["cafile"], "cert": files["certfile"], "key": files["keyfile"]}
+        return [f"--{flag}={path}" for flag, path in flags.items() if path]
+
     def call(self, *words: str, stdin: str | None = None, limit: int = 5) -> str:
         argv = [
             self.etcdctl,
             f"--endpoints={','.join(self.endpoints)}",
-            f"--cacert={self.layout.key('etcd-ca.crt')}",
-            f"--cert={self.layout.leaf('etcd-client.crt')}",
-            f"--key={self.layout.leaf('etcd-client.key')}",
+            *self._tls_flags(),
             "--dial-timeout=2s",
             f"--command-timeout={limit}s",
             *words,

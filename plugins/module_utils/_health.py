@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 import socket
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _files
-from ._api import probe
+from . import _datastore, _files
+from ._api import Api, probe
 from ._errors import SlipwayError
 from ._process import run
+
+ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
 def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
@@ -20,6 +22,10 @@ def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
         return reason and f"{check['url']}: {reason}"
     if "file" in check:
         return "" if os.path.exists(check["file"]) else f"{check['file']} does not exist"
+    if "datastore" in check:
+        return _datastore.problem(check["datastore"])
+    if "allowed" in check:
+        return _permission_problem(Api(*check["api"]), check["allowed"])
     if "socket" in check:
         return _socket_problem(check["socket"])
     if "ctr" in check:
@@ -36,6 +42,20 @@ def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
 
 def has_wal(directory: str) -> bool:
     return os.path.isdir(directory) and any(name.endswith(".wal") for name in os.listdir(directory))
+
+
+def _permission_problem(api: Api, questions: Sequence[Mapping[str, str]]) -> str:
+    """Asks the authorizer, with the component's own identity. A binding is stored a moment before it is in force."""
+    review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview"}
+    try:
+        for asked in questions:
+            if not api.create(ACCESS_REVIEWS, {**review, "spec": {"resourceAttributes": asked}})["status"]["allowed"]:
+                return f"it is not yet allowed to {asked['verb']} {asked['resource']}. site.yml grants that"
+    except SlipwayError as error:
+        return str(error)
+    finally:
+        api.close()
+    return ""
 
 
 def _socket_problem(path: str) -> str:

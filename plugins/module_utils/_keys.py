@@ -8,7 +8,7 @@ import os
 import shutil
 from typing import Any
 
-from . import _files, _layout, _sealing, _x509
+from . import _files, _layout, _outside_etcd, _sealing, _x509
 from ._errors import SlipwayError
 from ._etcd_member import set_data_aside
 from ._layout import Layout
@@ -32,12 +32,16 @@ def share(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if spec["create"]:
         if os.path.isdir(layout.keys):
             raise SlipwayError("Another run has just begun to found this cluster. Run again when it has ended.")
+        if "claim" in spec:
+            _outside_etcd.insist_on_empty(spec["claim"])
         _store(layout, _generate(spec["encryption_provider"]), spec["founding"])
         outcome.change("create the cluster's keys")
     shared = {name: _files.read_text(layout.key(name)) for name in SHARED}
     missing = [name for name, text in shared.items() if not text]
     if missing:
         raise SlipwayError(f"{layout.keys} lacks {', '.join(missing)}. Copy them from another server or a snapshot.")
+    if "claim" in spec:
+        _outside_etcd.claim(spec["claim"], outcome)
     for host, public in spec["receivers"].items():
         outcome.output[host] = _sealing.seal(json.dumps(shared).encode(), bytes.fromhex(public))
     return outcome

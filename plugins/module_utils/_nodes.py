@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _layout
+from . import _cloud, _layout
 from ._api import Api
 from ._outcome import Outcome
 
@@ -28,6 +28,7 @@ def summary(node: Mapping[str, Any]) -> dict[str, Any]:
         "control_plane": _layout.CONTROL_PLANE_LABEL in node["metadata"].get("labels", {}),
         "cordoned": node.get("spec", {}).get("unschedulable", False),
         "cordoned_by": node["metadata"].get("annotations", {}).get(CORDONED, ""),
+        "initialised": _cloud.handed_over(node) and not _cloud.uninitialised(node),
     }
 
 
@@ -57,9 +58,10 @@ def admit(api: Api, wanted: Sequence[Mapping[str, Any]], outcome: Outcome, check
                 continue
             blank = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": node["name"]}}
             patch = marks_patch(blank, node)
-            found = api.create(
-                "/api/v1/nodes", {**blank, **patch, "metadata": {**patch["metadata"], "name": node["name"]}}
-            )
+            new = {**blank, **patch, "metadata": {**patch["metadata"], "name": node["name"]}}
+            found = api.create("/api/v1/nodes", _cloud.as_registered(new, node["cloud"]) if "cloud" in node else new)
+        elif "cloud" not in node and _cloud.handed_over(found):
+            found = _cloud.take_back(api, found, outcome, check_mode)
         mark(api, found, node, outcome, check_mode)
         publish_addresses(api, found, node, outcome, check_mode)
 

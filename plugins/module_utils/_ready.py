@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Mapping
 from typing import Any
 
-from . import _admit, _files, _layout, _nodes, _systemd
+from . import _admit, _cloud, _files, _layout, _nodes, _systemd
 from ._access import admin_api, patiently
 from ._api import Api, ApiError
 from ._errors import SlipwayError
@@ -21,12 +22,16 @@ def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
     """Seen from a server, which also proves that it reaches each kubelet and trusts its certificate."""
     api, outcome = admin_api(spec["access"]), Outcome()
     waiting = {node["name"]: node for node in spec["nodes"] if node["pin"]["host"] not in spec["absent"]}
+    handed: set[str] = set()
 
     def problem() -> str:
         existing = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
         problems = []
         for name, wanted in list(waiting.items()):
             found = existing.get(name)
+            if found and "cloud" in wanted and not _cloud.handed_over(found):
+                found = _cloud.hand_over(api, found, wanted["cloud"], outcome)
+                handed.add(name)
             if found:
                 _nodes.publish_addresses(api, found, wanted, outcome, False)
             trouble = _unready(found, wanted, outcome) or _kubelet_problem(api, name)
@@ -39,7 +44,13 @@ def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
     try:
         wait_for("the nodes to be Ready", problem, spec["timeout"], pause=0.5)
     except SlipwayError as error:
-        raise SlipwayError(f"{error} See `journalctl -u slipway-kubelet` there.") from None
+        # These took pods before this run, and must go on doing so.
+        for name in handed & waiting.keys():
+            with contextlib.suppress(SlipwayError):
+                if (node := api.get(f"/api/v1/nodes/{name}")) and _cloud.uninitialised(node):
+                    _cloud.take_back(api, node, outcome, False)
+        advice = "" if _cloud.WAITING in str(error) else " See `journalctl -u slipway-kubelet` there."
+        raise SlipwayError(f"{error}{advice}") from None
     if spec.get("token"):
         _admit.revoke(api, spec["token"])
     if spec.get("network_follows") and NO_NETWORK in outcome.notices:
@@ -82,6 +93,8 @@ def _unready(found: Mapping[str, Any] | None, wanted: Mapping[str, Any], outcome
     # A machine that replaces another inherits its Node, and for a while its Ready.
     if summary["boot_id"] != wanted["boot_id"]:
         return "its kubelet has not reported yet"
+    if "cloud" in wanted and _cloud.uninitialised(found):
+        return _cloud.WAITING
     if not summary["ready"] and wanted["own_network"] and "NetworkPluginNotReady" in summary["why"]:
         if NO_NETWORK not in outcome.notices:
             outcome.notices.append(NO_NETWORK)

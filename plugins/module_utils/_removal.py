@@ -76,6 +76,16 @@ def expel(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return outcome
 
 
+def withdraw(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """As `expel` with `own`, for a server that is no member because the cluster's etcd is outside."""
+    access, outcome = spec["access"], Outcome()
+    with cluster_lock(Etcd.of(access), access["node_name"], spec["timeout"]):
+        patiently("the API", lambda: _unlist(admin_api(access), spec["nodes"], outcome), spec["timeout"])
+        for name in CONTROL_PLANE:
+            _systemd.stop(f"slipway-{name}.service")
+    return outcome
+
+
 def _hand_over(etcd: Etcd, healthy: Sequence[Member], leaving: Sequence[str]) -> None:
     """Spares the cluster an election. A member that does not lead refuses."""
     heirs = [member for member in healthy if member.client_url in etcd.endpoints]

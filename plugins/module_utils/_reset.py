@@ -37,6 +37,8 @@ POD_NAMESPACES = "/run/netns/cni-"
 POD_LOGS = ("/var/log/pods", "/var/log/containers")
 CNI_RESULTS = "/var/lib/cni/results/slipway-*"
 KUBECONFIG_STAMPS = ("certificates", "certificates-personal")
+ALL_KEPT = "etcd's data, the cluster's keys and the snapshots are now in {}. Delete them when you no longer need them."
+KEYS_KEPT = "The outside etcd was not touched. The cluster's keys, without which its data is of no use, are now in {}."
 
 
 def units(directory: str) -> list[str]:
@@ -76,7 +78,8 @@ def reset(spec: dict[str, Any], check_mode: bool) -> Outcome:
         _files.remove(path)
     if os.path.islink(_layout.KUBECTL_LINK) and _mounts.below(os.readlink(_layout.KUBECTL_LINK), _layout.PROGRAMS):
         _files.remove(_layout.KUBECTL_LINK)
-    remove_state(layout, [*directories, _layout.PROGRAMS, _layout.RUN], _layout.POINTER, outcome)
+    kept = KEYS_KEPT if "datastore" in record.get("access", {}) else ALL_KEPT
+    remove_state(layout, [*directories, _layout.PROGRAMS, _layout.RUN], _layout.POINTER, outcome, kept)
     outcome.notices = [f"{spec['host']}: {notice}" for notice in outcome.notices]
     return outcome
 
@@ -116,7 +119,9 @@ def remove_kubeconfigs(layout: Layout, outcome: Outcome) -> None:
                 outcome.change(f"remove {path}")
 
 
-def remove_state(layout: Layout, directories: Sequence[str], pointer: str, outcome: Outcome) -> None:
+def remove_state(
+    layout: Layout, directories: Sequence[str], pointer: str, outcome: Outcome, kept: str = ALL_KEPT
+) -> None:
     data = os.path.realpath(layout.data)
     tops = [data, *map(os.path.realpath, directories)]
 
@@ -129,10 +134,7 @@ def remove_state(layout: Layout, directories: Sequence[str], pointer: str, outco
     _mounts.unmount(lambda point: any(_mounts.below(point, top) for top in tops) and not servers_own(point))
     places = _reset_data.set_aside(layout, time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
     if places:
-        outcome.notices.append(
-            f"etcd's data, the cluster's keys and the snapshots are now in {' and '.join(places)}. "
-            "Delete them when you no longer need them."
-        )
+        outcome.notices.append(kept.format(" and ".join(places)))
     left = [point for directory in directories for point in _mounts.delete(directory)]
     record = os.path.basename(layout.record)
     left += _mounts.delete(layout.data, lambda name: name == record or _reset_data.is_kept(name))

@@ -24,7 +24,8 @@ def leaves(spec: dict[str, Any], check_mode: bool) -> Outcome:
         outcome = _certificates.converge(_certificates.recorded(layout), _lifetime.ON_DEMAND)
 
     def problem() -> str:
-        Etcd.of(spec["access"]).members()
+        if "datastore" not in spec["access"]:
+            Etcd.of(spec["access"]).members()
         admin_api(spec["access"]).text("/readyz")
         return ""
 

@@ -119,7 +119,7 @@ def _slipway(configured: str) -> dict[str, Any]:
     if record.get("format", _layout.FORMAT) > _layout.FORMAT:
         raise SlipwayError(f"{data_dir} was written by a later Slipway (format {record['format']}). Update Slipway.")
     if not record:
-        return {"record": {}, "lost_state": pointed}
+        return {"record": {}, "lost_state": pointed, "brought_ca": _pem.file_hash(layout.key("ca.crt"))}
     states = _installed.states(layout, _installed.names(layout), probe=True)
     return {
         "record": record,
@@ -158,6 +158,10 @@ def read(path: str, *, deep: bool = True) -> dict[str, Any]:
 
 def _listing(path: str) -> dict[str, Any]:
     """Names and sizes, for what is too large to read."""
+    if os.path.isfile(path):
+        status = os.stat(path)
+        own = {"executable": os.access(path, os.X_OK), "written": [status.st_size, status.st_mtime_ns]}
+        return {"kind": "file", "entries": {}, **own}
     if not os.path.isdir(path):
         return {"kind": "file" if os.path.exists(path) else "missing", "entries": {}}
     entries = {}

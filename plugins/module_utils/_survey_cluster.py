@@ -1,4 +1,4 @@
-"""The part of a survey that only a server has. Disk comes first: without quorum, etcd answers nothing."""
+"""The part of a survey that only a server has."""
 
 from __future__ import annotations
 
@@ -7,29 +7,25 @@ import json
 import os
 import socket
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Any
 from urllib.parse import urlsplit
 
-from . import _files, _helm_versions, _layout, _nodes, _pem
+from . import _etcd_info, _files, _helm_versions, _layout, _nodes, _outside_etcd, _pem
 from ._access import admin_api
 from ._api import Api
 from ._component import State
 from ._errors import SlipwayError
-from ._etcd import Etcd
-from ._health import has_wal
 from ._layout import Layout
 
 
 def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State]) -> dict[str, Any]:
+    ca, access = _pem.file_hash(layout.key("ca.crt")), record.get("access", {})
+    working = ca and access and states.get("etcd", State()).healthy
     found: dict[str, Any] = {
-        "ca": _pem.file_hash(layout.key("ca.crt")),
-        "founding": _files.read_json(layout.founding),
-        "formed": os.path.exists(layout.formed),
+        **_etcd_info.current(layout, access, access["etcd_endpoints"] if working else ()),
+        "ca": ca,
         "restore": _files.read_json(layout.restore, {}),
         "helm": _helm_versions.installed(),
-        "wal": has_wal(layout.wal),
-        "member_id": _files.read_json(layout.member, {}).get("id", ""),
     }
     if not found["ca"] or "access" not in record:
         return found
@@ -38,11 +34,10 @@ def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State
         **{name: _pem.expiry(layout.leaf(name)) for name in leaves if name.endswith(".crt")},
         **{name: _pem.expiry(layout.key(name)) for name in os.listdir(layout.keys) if name.endswith(".crt")},
     }
-    if states.get("etcd", State()).healthy:
-        with contextlib.suppress(SlipwayError):
-            members = Etcd.of(record["access"]).members()
-            found["members"] = [asdict(member) for member in members]
-            found["silent"] = [member.peer_url for member in members if not _listens(member.peer_url)]
+    if "members" in found:
+        found["silent"] = [member["peer_url"] for member in found["members"] if not _listens(member["peer_url"])]
+    if "datastore" in access:
+        found["datastore"] = _outside_etcd.survey(access, ca, found["formed"])
     if states.get("kube-apiserver", State()).healthy:
         with contextlib.suppress(SlipwayError):
             found["cluster"] = view(admin_api(record["access"]))

@@ -12,6 +12,7 @@ extends_documentation_fragment: slipway.k8s._private
 
 from ..module_utils._etcd_member import announce, formed, promote
 from ..module_utils._module import serve
+from ..module_utils._outside_etcd import attach
 
 if __name__ == "__main__":
-    serve({"formed": formed, "announce": announce, "promote": promote})
+    serve({"formed": formed, "announce": announce, "promote": promote, "attach": attach})

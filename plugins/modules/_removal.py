@@ -11,7 +11,7 @@ extends_documentation_fragment: slipway.k8s._private
 """
 
 from ..module_utils._module import serve
-from ..module_utils._removal import drain, expel, forget
+from ..module_utils._removal import drain, expel, forget, withdraw
 
 if __name__ == "__main__":
-    serve({"drain": drain, "expel": expel, "forget": forget}, writes=False)
+    serve({"drain": drain, "expel": expel, "forget": forget, "withdraw": withdraw}, writes=False)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ._options.datastore import YOUR_JOB
+
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
 VOTES = {True: "learner", False: "voter", None: "unknown"}
 
@@ -38,6 +40,7 @@ def render(status: Mapping[str, Any]) -> str:
         [each["name"], VOTES[each["learner"]], ANSWERS[each["healthy"]], ANSWERS[each["leader"]], each["peer_url"]]
         for each in status["etcd_members"]
     ]
+    outside = [[each["host"], each["endpoint"], ANSWERS[not each["problem"]]] for each in status["outside_etcd"]]
     ends = [[each["host"], each["name"], each["expires"], each["days_left"]] for each in status["certificates"]]
     saved = [
         [each["host"], "failing" if each["failure"] else ANSWERS[each["scheduled"]], each["taken"], each["path"]]
@@ -48,6 +51,7 @@ def render(status: Mapping[str, Any]) -> str:
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
         mixed,
         table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
+        table(["HOST", "OUTSIDE ETCD", "USABLE"], outside),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         _remarks(status),
@@ -74,6 +78,8 @@ def _remarks(status: Mapping[str, Any]) -> list[str]:
         for each in status["snapshots"]
         if each["failure"]
     ]
+    remarks += dict.fromkeys(f"{each['host']}: {each['problem']}" for each in status["outside_etcd"] if each["problem"])
+    remarks += [YOUR_JOB] * bool(status["outside_etcd"])
     if not nodes:
         remarks.append("No host that could be read has joined a cluster. site.yml builds one.")
     if any(node["ready"] is None for node in nodes):

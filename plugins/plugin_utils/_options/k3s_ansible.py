@@ -24,6 +24,7 @@ STAND_INS = {
 PORT = "api_port"
 SERVICE_ENVIRONMENT = "extra_service_envs"
 MANIFESTS = "extra_manifests"
+OUTSIDE_DATABASE = "use_external_database"
 
 MEANINGS = {
     **{theirs: f"As `{ours}`." for ours, theirs in STAND_INS.items()},
@@ -39,6 +40,7 @@ MEANINGS = {
     "k3s_server_location": f"The option `data-dir`. `{K3S_DATA_DIR}` counts as unset.",
     "cluster_context": "The context's name in exported kubeconfigs.",
     "user_kubectl": "Gives the login user on servers a kubeconfig.",
+    OUTSIDE_DATABASE: "If true, `datastore-endpoint` must be set. That option alone decides.",
     "server_group": "The name of the group of servers.",
     "agent_group": "The name of the group of agents.",
 }
@@ -51,11 +53,6 @@ REFUSED: dict[str, tuple[Any, str, str]] = {
         "Put proxies in slipway_env, a download site in slipway_mirror and options in slipway_config.",
     ),
     "systemd_dir": ("/etc/systemd/system", "Units are always written to /etc/systemd/system.", "Remove it."),
-    "use_external_database": (
-        False,
-        "The cluster's data is always in etcd on the servers.",
-        "Remove it, and list three servers for high availability.",
-    ),
 }
 
 NAMES = (*MEANINGS, *REFUSED)
@@ -95,6 +92,13 @@ def option_layers(variables: Mapping[str, Any], report: Report) -> list[Layer]:
             with report.reading(name):
                 found += read(variables.get(name), name, role)
     return found
+
+
+def check_database(variables: Mapping[str, Any], has_endpoint: bool, report: Report) -> None:
+    wanted = variables.get(OUTSIDE_DATABASE)
+    with report.reading(OUTSIDE_DATABASE):
+        if not scalars.is_empty(wanted) and scalars.boolean(wanted) and not has_endpoint:
+            report.fault(OUTSIDE_DATABASE, "No datastore is named.", "Set datastore-endpoint, or remove this.")
 
 
 def conveniences(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from .. import _registries
-from . import backup, consistency, dns, k3s_ansible, layers, secrets, values
+from . import backup, consistency, datastore, dns, k3s_ansible, layers, secrets, values
 from . import variables as public
 from .host_files import DEFAULT_CONFIG, DEFAULT_FILES, HostFiles
 from .layers import Layer
@@ -55,6 +55,9 @@ def resolve(
     _read_network_files(given, on_host, texts, report)
     registries, registries_origin = _read_registries(admitted, given, on_host, texts, report)
     consistency.check(given, role, registries_origin, report)
+    datastore.check(given, report)
+    if role == "server":
+        k3s_ansible.check_database(admitted, datastore.ENDPOINT in {*given, *report.unreadable}, report)
     for key, problem, remedy in backup.faults(
         lambda name: given[name].value if name in given else BY_NAME[name].default, own.backup_passphrase
     ):

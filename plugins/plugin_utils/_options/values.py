@@ -11,7 +11,7 @@ from ...module_utils._args import build_args
 from ...module_utils._etcd_config import parse_etcd_args
 from .. import _tokens
 from .._cron import to_calendar
-from . import backup, names, network, paths, scalars
+from . import backup, datastore, names, network, paths, scalars
 from .option import Option
 from .report import Invalid, kind_of, nearest, shown
 from .table import BY_NAME
@@ -64,6 +64,7 @@ TYPES = {
     "socket": Type("socket", paths.socket),
     "url": Type("https URL", network.server_url),
     "endpoint": Type("host and port", backup.endpoint),
+    "etcd-url": Type("URL", datastore.endpoint),
     "proxy": Type("URL", backup.proxy),
     "folder": Type("path", backup.folder),
     "duration": Type("duration", backup.duration),

@@ -6,8 +6,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from . import backup, dns, executors, k3s_ansible, layers, lifetime, network, scalars, secrets, site_formats, values
+from . import (
+    backup,
+    cloud,
+    dns,
+    executors,
+    k3s_ansible,
+    layers,
+    lifetime,
+    network,
+    scalars,
+    secrets,
+    site_formats,
+    values,
+)
 from . import variable_formats as formats
+from .cloud import CloudController
 from .dns import Dns
 from .report import Report, nearest, shown_key
 from .table import BY_ENVIRONMENT, BY_NAME
@@ -21,6 +35,7 @@ class Variables:
     api_endpoint_port: int | None = None
     env: dict[str, str] = field(default_factory=dict, repr=False)
     dns: Dns = field(default_factory=Dns)
+    cloud_controller: CloudController = field(default_factory=CloudController)
     # As written. See READ_ONCE.
     addons: Any = field(default=None, repr=False)
     extra_manifests: Any = field(default=None, repr=False)
@@ -90,6 +105,9 @@ OWN = {
     "slipway_executor": Variable(
         "How servers run the control plane: `systemd` or `static_pod`. See [executors](executors.md).", executors.read),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
+    "slipway_cloud_controller": Variable(
+        "A [cloud controller](cloud-controller.md) for the servers to run: `provider`, and `path` or `url` with "
+        "`sha256`.", cloud.read),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_airgap_dir": Variable(
         "A directory on the controller that the playbook bundle fills. Hosts then download nothing. "
@@ -199,6 +217,7 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
     """The variables, and the options that K3S_* names in the services' environment set."""
     fields = k3s_ansible.conveniences(variables, report)
     report.secrets |= secrets.in_urls(variables.get("slipway_mirror"))
+    report.secrets |= secrets.in_urls(variables.get(cloud.VARIABLE))
     report.secrets |= secrets.in_secret(variables.get("slipway_backup_passphrase"))
     for name, variable in OWN.items():
         if variable.read and (source := source_of(name, variables)):

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._addons import bundled, declared, dns, specs
 from .._options.dns import Dns
-from . import source_checks
+from . import disabled, source_checks
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -78,7 +78,7 @@ def _dns_check(situation: Situation, lead: Node, objects: list[dict[str, Any]]) 
         if (item["kind"], item["metadata"]["name"]) not in by_name
     ]
     found = {"leftovers": leftovers, "needs": specs.lacks(cluster, lead["no-flannel"]), "deployment": ""}
-    if not objects:
+    if not objects or disabled.nowhere(situation, disabled.SCHEDULER):
         return found
     return {
         **found,

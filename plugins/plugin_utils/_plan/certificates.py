@@ -17,6 +17,7 @@ from .situation import Situation
 
 ADMINS = "slipway:admins"
 KUBELET_CLIENT = "slipway:kube-apiserver"
+CLOUD_CONTROLLER = "slipway:cloud-controller-manager"
 # The API server looks at this file every five minutes, and a kubelet that refuses the old certificate keeps the
 # connection open. So the half that is left at a renewal must be longer than that.
 SHORTEST = {"kubelet-client": 12 * 60}
@@ -94,6 +95,10 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
             for name in ("kube-controller-manager", "kube-scheduler")
         },
     }
+    if node.datastore:
+        del leaves["etcd"], leaves["etcd-client"]
+    if node.host.cloud_controller.provider:
+        leaves["cloud-controller-manager"] = leaf("ca", CLOUD_CONTROLLER, usages=both, hosts=local)
     return {
         "data_dir": node.layout.data,
         "leaves": {name: _lasting(node, claims, SHORTEST.get(name, 0)) for name, claims in leaves.items()},

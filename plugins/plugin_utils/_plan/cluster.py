@@ -80,6 +80,7 @@ def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[s
                 **settings,
                 "name": host.settings.variables.cluster_name,
                 "network": {key: network[key] for key in default},
+                **({"cloud-provider": host.cloud_controller.provider} if host.cloud_controller.provider else {}),
                 "versions": {**releases.DEFAULTS, **wanted_versions(host), **recorded.get("versions", {})},
             }
         )
@@ -93,6 +94,12 @@ def _compare(host: Host, first: Host, own: Mapping[str, Any], settings: Mapping[
             option = names.get(key, key)
             problem = f"{option} is {shown(own[key])} here and {shown(settings[key])} on {first.name}."
             faults.append(host.fault(option, problem, "Servers must agree on it. Set it once, for the group."))
+    ours, theirs = host.cloud_controller, first.cloud_controller
+    if (ours.provider, ours.rules) != (theirs.provider, theirs.rules):
+        switched = host.settings["disable-cloud-controller"] != first.settings["disable-cloud-controller"]
+        option = "disable-cloud-controller" if switched else "slipway_cloud_controller"
+        problem = f"The cloud controller's provider or rules are not the same as on {first.name}."
+        faults.append(host.fault(option, problem, "Servers must agree on them. Set them once, for the group."))
     for key in ("token", "agent-token"):
         if _secret(host, key) != _secret(first, key):
             faults.append(host.fault(key, f"{key} is not the same as on {first.name}.", "Set it once, for the group."))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._api import url_for
-from . import addon_steps, certificates, node_steps, permissions
+from . import addon_steps, certificates, cloud, node_steps, permissions
 from . import cluster as cluster_settings
 from .model import Plan, Step
 from .node import Node
@@ -22,12 +22,16 @@ def admit(plan: Plan, situation: Situation, lead: Node) -> None:
     servers = [node for node in situation.selected if node.host.is_server]
     unmarked = [node for node in servers if not existing.get(node.name, {}).get("control_plane")]
     nodes = [node for node in situation.selected if not node.host.is_server or node not in unmarked]
-    cluster = servers and {
+    cluster: Any = servers and {
         "objects": permissions.objects(),
         "settings": situation.cluster,
         "servers": {node.name: situation.known_servers[node.name] for node in servers},
         "tokens": cluster_settings.standing_tokens(servers[0].host),
     }
+    if cluster and "cloud-provider" in situation.cluster:
+        cluster["objects"] += cloud.objects(servers[0])
+    elif cluster and "cloud-provider" in situation.view.get("settings", ()):
+        cluster["surplus"] = cloud.objects(servers[0])
     spec = {
         **_base(situation, lead),
         "cluster": cluster or None,
@@ -55,8 +59,11 @@ def finish(plan: Plan, situation: Situation, lead: Node) -> None:
         for group in ("host", "server", "agent", "roll_servers", "roll_agents")
         for host in plan.groups.get(group, ())
     }
+    wanted = ("ready", "initialised") if "cloud-provider" in situation.cluster else ("ready",)
     watched = [
-        node for node in situation.selected if node.host.name in busy or not existing.get(node.name, {}).get("ready")
+        node
+        for node in situation.selected
+        if node.host.name in busy or not all(map(existing.get(node.name, {}).get, wanted))
     ]
     if watched:
         spec = {**_base(situation, lead), "nodes": [node_steps.wanted_node(node, situation) for node in watched]}

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._args import masked_line
 from ...module_utils._component import Component, Need, compare
-from . import control_plane, executor, node_services, runtime, snapshots
+from . import cloud, control_plane, executor, node_services, runtime, snapshots
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -31,12 +31,12 @@ def of(node: Node, situation: Situation) -> Components:
     is_server = node.host.is_server
     stages = [
         runtime.programs(node, situation),
-        [control_plane.etcd(node)] if is_server else [],
+        [control_plane.etcd(node)] if node.runs_etcd else [],
         control_plane.programs(node, situation) if is_server else [],
-        node_services.programs(node, situation),
+        [*node_services.programs(node, situation), *cloud.programs(node, situation)],
     ]
     built = [[executor.of(node).component(node, situation, program) for program in stage] for stage in stages]
-    if is_server and not node["etcd-disable-snapshots"]:
+    if node.runs_etcd and not node["etcd-disable-snapshots"]:
         built[2].append(snapshots.snapshot_timer(node, situation))
     lines = [masked_line(program.argv) for stage in stages for program in stage if not program.parked]
     return Components(built[0], built[1], built[2], built[3], lines)

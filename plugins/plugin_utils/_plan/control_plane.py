@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...module_utils import _etcd_config, _layout
@@ -11,7 +11,7 @@ from ...module_utils._args import build_args
 from ...module_utils._component import File
 from ...module_utils._lifetime import YEAR
 from .._options.lifetime import seconds
-from . import common, releases, units
+from . import common, outside_etcd, releases, units
 from .looks import argument_key
 from .node import Node
 from .situation import Situation
@@ -114,6 +114,7 @@ def api_server(node: Node, situation: Situation) -> Program:
         "etcd-cafile": layout.key("etcd-ca.crt"),
         "etcd-certfile": layout.leaf("etcd-client.crt"),
         "etcd-keyfile": layout.leaf("etcd-client.key"),
+        **(outside_etcd.arguments(node) if node.datastore else {}),
         "kubelet-certificate-authority": layout.key("kubelet-ca.crt"),
         "kubelet-client-certificate": layout.leaf("kubelet-client.crt"),
         "kubelet-client-key": layout.leaf("kubelet-client.key"),
@@ -137,14 +138,16 @@ def api_server(node: Node, situation: Situation) -> Program:
         **common.logging(node),
     }
     gates = {"AnonymousAuthConfigurableEndpoints": True} if releases.minor(node.versions["kubernetes"]) < 32 else None
+    etcd_health: dict[str, Any] = {"datastore": node.datastore} if node.datastore else {"url": _layout.ETCD_HEALTH}
     return Program(
         "kube-apiserver",
         "Kubernetes API server",
         [node.program("kubernetes", "kube-apiserver"), *build_args(defaults, node["kube-apiserver-arg"], gates)],
         files=[authentication],
-        gates=[{"file": layout.formed}, {"url": _layout.ETCD_HEALTH}],
+        gates=[{"file": layout.formed}, etcd_health],
         health=api_health(node, situation),
-        after=["etcd"],
+        after=["etcd"] if node.runs_etcd else [],
+        reads=outside_etcd.read_at_start(node),
         directives=common.open_files(node),
         uses_proxy=True,
     )
@@ -165,6 +168,7 @@ def controller_manager(node: Node, situation: Situation) -> Program:
         **{f"cluster-signing-{signer}-cert-file": layout.key(f"{ca}.crt") for signer, ca in signers.items()},
         **{f"cluster-signing-{signer}-key-file": layout.key(f"{ca}.key") for signer, ca in signers.items()},
         "allocate-node-cidrs": True,
+        "cloud-provider": "external" if "cloud-provider" in cluster else None,
         "cluster-cidr": ",".join(cluster["cluster-cidr"]),
         "service-cluster-ip-range": ",".join(cluster["service-cidr"]),
         "controllers": "*,bootstrapsigner,tokencleaner",
@@ -183,11 +187,27 @@ def _controller(
     node: Node, situation: Situation, name: str, description: str, port: int, own: Mapping[str, Any]
 ) -> Program:
     """Both talk to their own server's API, whose version is theirs."""
+    url = situation.access(node)["api_url"]
+    argv, kubeconfig, health = controller_parts(node, name, node[f"{name}-arg"], url, port, own)
+    return Program(
+        name,
+        description,
+        [node.program("kubernetes", name), *argv],
+        files=[kubeconfig],
+        gates=[api_health(node, situation)],
+        health=health,
+        after=["kube-apiserver"],
+        uses_proxy=True,
+    )
+
+
+def controller_parts(
+    node: Node, name: str, extra: Sequence[str], api_url: str, port: int, own: Mapping[str, Any]
+) -> tuple[list[str], File, dict[str, str]]:
+    """The arguments, kubeconfig and health check of a program that takes the flags of Kubernetes' controllers."""
     layout = node.layout
     user = {"client-certificate": layout.leaf(f"{name}.crt"), "client-key": layout.leaf(f"{name}.key")}
-    kubeconfig = common.kubeconfig_file(
-        layout.config(f"{name}.kubeconfig"), situation.access(node)["api_url"], layout.key("ca.crt"), user
-    )
+    kubeconfig = common.kubeconfig_file(layout.config(f"{name}.kubeconfig"), api_url, layout.key("ca.crt"), user)
     defaults = {
         **dict.fromkeys(("kubeconfig", "authentication-kubeconfig", "authorization-kubeconfig"), kubeconfig.path),
         "bind-address": "127.0.0.1",
@@ -198,21 +218,12 @@ def _controller(
         **common.logging(node),
         **own,
     }
-    argv = build_args(defaults, node[f"{name}-arg"])
+    argv = build_args(defaults, extra)
     url = url_for(common.reachable(common.last(argv, "bind-address")), common.last(argv, "secure-port"))
     checkable = (
         common.last(argv, "secure-port") != "0" and common.last(argv, "tls-cert-file") == defaults["tls-cert-file"]
     )
-    return Program(
-        name,
-        description,
-        [node.program("kubernetes", name), *argv],
-        files=[kubeconfig],
-        gates=[api_health(node, situation)],
-        health={"url": f"{url}/healthz", "ca_file": layout.key("ca.crt")} if checkable else {},
-        after=["kube-apiserver"],
-        uses_proxy=True,
-    )
+    return argv, kubeconfig, {"url": f"{url}/healthz", "ca_file": layout.key("ca.crt")} if checkable else {}
 
 
 def upkeep(node: Node, situation: Situation) -> Program:
@@ -227,9 +238,5 @@ def upkeep(node: Node, situation: Situation) -> Program:
 
 
 def programs(node: Node, situation: Situation) -> list[Program]:
-    return [
-        api_server(node, situation),
-        controller_manager(node, situation),
-        scheduler(node, situation),
-        upkeep(node, situation),
-    ]
+    found = [make(node, situation) for make in (api_server, controller_manager, scheduler, upkeep)]
+    return [program for program in found if not node.host.disables(program.name)]

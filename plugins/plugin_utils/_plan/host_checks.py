@@ -10,8 +10,8 @@ from ...module_utils._images import OPENERS
 from ...module_utils._kernel import KUBELET_EXPECTS
 from .. import _tokens
 from .._faults import Fault
-from . import cluster as cluster_settings
 from . import (
+    cloud,
     control_plane,
     fitness,
     marks,
@@ -23,6 +23,7 @@ from . import (
     selinux,
     source_checks,
 )
+from . import cluster as cluster_settings
 from .fitness import Findings
 from .looks import argument_key, argument_value
 from .node import Node
@@ -48,10 +49,10 @@ RESERVED = {
         "node-ip": "Use the option node-ip.",
         "node-labels": "Use node-label.",
         "register-with-taints": "Use node-taint.",
-        "cloud-provider": "Remove it. No cloud controller runs. For addresses, use node-external-ip.",
         **dict.fromkeys(("kubeconfig", "bootstrap-kubeconfig", "cert-dir", "root-dir"), "Remove it."),
         "container-runtime-endpoint": "Use the option container-runtime-endpoint.",
     },
+    cloud.OPTION: {"cloud-provider": "Use provider in slipway_cloud_controller."},
     "kube-proxy-arg": {"hostname-override": "Use node-name."},
     "etcd-arg": {
         **dict.fromkeys(
@@ -77,6 +78,7 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
         _fixed,
         _options,
         _runtime,
+        cloud.faults,
         source_checks.faults,
         _joining,
     ):
@@ -117,7 +119,13 @@ def _ports(node: Node, situation: Situation) -> Findings:
     local = [10248, *([] if situation.cluster["disable-kube-proxy"] else [10249, 10256])]
     wanted.update({f"tcp/{port}": "" for port in local})
     if node.host.is_server:
-        wanted.update({f"tcp/{port}": "" for port in (_layout.ETCD_METRICS_PORT, 10257, 10259)})
+        used = {
+            _layout.ETCD_METRICS_PORT: node.runs_etcd,
+            10257: not node["disable-controller-manager"],
+            cloud.PORT: node.host.cloud_controller.provider,
+            10259: not node["disable-scheduler"],
+        }
+        wanted.update({f"tcp/{port}": "" for port in used if used[port]})
         wanted[f"tcp/{situation.cluster['https-listen-port']}"] = "https-listen-port"
     if not node["disable-apiserver-lb"]:
         wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
@@ -266,6 +274,7 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     yield from node.host.settings.warnings
     yield from source_checks.warnings(node, situation)
     yield from fitness.warnings(node)
+    yield from cloud.warnings(node)
     yield from network_checks.warnings(node, situation)
     if node.host.is_server and control_plane.own_authentication(node):
         yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."

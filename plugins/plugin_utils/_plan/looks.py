@@ -40,6 +40,7 @@ def wanted(host: Host) -> dict[str, list[str]]:
         f"{settings['config']}.d",
         settings["image-credential-provider-config"],
         argument_value(settings["kubelet-arg"], "config"),
+        settings["datastore-cafile"],
         OUTSIDE_CONTAINERD_CONFIG if "containerd" in runtime else "",
     ]
     listed = [
@@ -48,6 +49,8 @@ def wanted(host: Host) -> dict[str, list[str]]:
         *tls_files(settings.registries),
         settings["data-dir"],
         Layout(settings["data-dir"]).images,
+        host.cloud_controller.path,
+        argument_value(settings["kube-cloud-controller-manager-arg"], "cloud-config"),
         runtime.removeprefix("unix://"),
         settings["image-service-endpoint"].removeprefix("unix://"),
     ]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils._etcd import quorum
@@ -27,15 +27,31 @@ class Membership:
     postponed: tuple[str, ...] = ()
     # etcd's own list, if a member gave one.
     live: Sequence[Mapping[str, Any]] = field(default_factory=tuple)
+    # The data is in an outside etcd. The members are then the servers that have the keys, and none votes.
+    outside: bool = False
 
     @property
     def voters(self) -> int:
         """After this run's joins."""
         urls = {entry["peer_url"] for entry in self.live if not entry["learner"]}
-        return len(urls | {node.peer_url for node in (*self.members, *self.joiners)})
+        return 0 if self.outside else len(urls | {node.peer_url for node in (*self.members, *self.joiners)})
+
+
+def with_brought_keys(host: Host) -> Host:
+    """Over an outside etcd, the keys are all that a server holds. A blank host that was given them is a server."""
+    if not (host.survey.get("brought_ca") and host.settings["datastore-endpoint"]):
+        return host
+    return replace(host, survey={**host.survey, "ca": host.survey["brought_ca"], "founding": None, "stamps": {}})
 
 
 def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Membership:
+    # What has been built counts, whatever the options now say.
+    built = [bool(node.host.datastore) for node in servers if node.host.survey.get("ca") and node.host.record]
+    outside = built[0] if built else any(node.datastore for node in servers)
+    return replace(_decide(servers, unknown, entropy, outside), outside=outside)
+
+
+def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, outside: bool) -> Membership:
     for node in servers:
         if (marker := node.host.survey.get("restore", {})).get("state") == UNDER_WAY:
             problem = f"The restore of {marker['asked']} was cut off, with the data half moved."
@@ -55,17 +71,24 @@ def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Me
     ]
     # Keys come without a founding record only from a cluster that has formed.
     if any(node.host.survey.get("formed") or not node.host.survey.get("founding") for node in holders):
-        return _existing(servers, unknown)
+        joiners = tuple(node for node in servers if node not in holders and node.host.selected)
+        return Membership(members=tuple(holders), joiners=joiners) if outside else _existing(servers, unknown)
     if keyless:
         return _refuse(
             keyless,
             "It has etcd's data, but no server has the cluster's keys.",
             "Restore a snapshot with the playbook restore, or run reset.",
         )
-    return _founding(servers, holders, unknown, entropy)
+    if refusal := _no_founding(servers, unknown):
+        return refusal
+    if outside:
+        # The keys are the whole founding, and the claim in that etcd keeps out a second set.
+        record = holders[0].host.survey["founding"] if holders else {"token": entropy, "members": {}}
+        return Membership(founding=record, members=tuple(servers))
+    return _founding(servers, holders, entropy)
 
 
-def _founding(servers: Sequence[Node], holders: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Membership:
+def _no_founding(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership | None:
     if unknown:
         problem = "This server could not be read, and no other has a cluster that has formed. It may hold one."
         remedy = "Make it reachable. If it is gone for good, take it out of the inventory."
@@ -81,6 +104,10 @@ def _founding(servers: Sequence[Node], holders: Sequence[Node], unknown: Sequenc
     if emptied:
         problem = f"Slipway has run here, but {emptied[0].host.survey['lost_state']} is empty. It may hold a cluster."
         return _refuse(emptied, problem, f"Mount its disk. To found a new cluster instead, delete {POINTER}.")
+    return None
+
+
+def _founding(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -> Membership:
     members = {node.name: node.peer_url for node in servers}
     records = [node.host.survey["founding"] for node in holders]
     if holders and not _never_served(holders):

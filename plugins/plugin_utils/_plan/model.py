@@ -9,7 +9,10 @@ from typing import Any
 from ...module_utils._component import State
 from .._addons.model import Addons
 from .._faults import Fault
+from .._options.cloud import CloudController
 from .._options.settings import Settings
+
+SWITCHES = {"kube-scheduler": "disable-scheduler", "kube-controller-manager": "disable-controller-manager"}
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,25 @@ class Host:
     def settled(self) -> bool:
         """Whether a cluster may rely on what the host has recorded."""
         return bool(self.survey.get("formed") or self.survey.get("node_ca"))
+
+    @property
+    def datastore(self) -> Mapping[str, Any]:
+        """The outside etcd that the server has on record, if any."""
+        return self.record.get("access", {}).get("datastore", {})
+
+    @property
+    def serving(self) -> bool:
+        """Whether its API server answers, and its etcd if it has one."""
+        return "cluster" in self.survey and ("members" in self.survey or bool(self.datastore))
+
+    @property
+    def cloud_controller(self) -> CloudController:
+        """The one that it is to run, or one with no provider."""
+        runs = self.is_server and not self.settings["disable-cloud-controller"]
+        return self.settings.variables.cloud_controller if runs else CloudController()
+
+    def disables(self, component: str) -> bool:
+        return component in SWITCHES and self.settings[SWITCHES[component]]
 
     def state(self, component: str) -> State:
         return State(**self.survey.get("components", {}).get(component, {}))

@@ -56,6 +56,18 @@ class Node:
         return url_for(self.ip, _layout.ETCD_CLIENT_PORT)
 
     @property
+    def datastore(self) -> Mapping[str, Any]:
+        """The outside etcd that this server is to use. Empty if it runs a member."""
+        if self.host.record and not self.host.selected:
+            return self.host.datastore
+        files = {name: self[f"datastore-{name}"] for name in ("cafile", "certfile", "keyfile")}
+        return {"endpoints": list(self["datastore-endpoint"]), **files} if self["datastore-endpoint"] else {}
+
+    @property
+    def runs_etcd(self) -> bool:
+        return self.host.is_server and not self.datastore
+
+    @property
     def advertised(self) -> str:
         """The endpoint of the Service `kubernetes`, so it is in that Service's family."""
         return self["advertise-address"] or (self.services_ipv6_first and self.ipv6) or self.ip

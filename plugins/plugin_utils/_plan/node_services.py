@@ -84,7 +84,7 @@ def kubelet(node: Node, situation: Situation) -> Program:
         "hostname-override": node.name,
         "node-ip": ",".join(node.ips),
         # The one way to make the kubelet leave its Node's addresses to someone else.
-        "cloud-provider": "external" if node.extra_addresses else None,
+        "cloud-provider": "external" if node.extra_addresses or "cloud-provider" in situation.cluster else None,
         **common.logging(node),
     }
     copies = {working_copy: files[1].path}

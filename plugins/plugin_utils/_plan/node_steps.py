@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils._component import Component
 from ...module_utils._stamps import digest
-from . import certificates, components, looks, marks, node_services, provision, staging
+from . import certificates, cloud, components, looks, marks, node_services, provision, staging
 from .components import Components
 from .model import Plan, Step
 from .node import Node
@@ -35,7 +35,8 @@ def needs_certificate(node: Node, situation: Situation) -> bool:
 
 
 def wanted_node(node: Node, situation: Situation) -> dict[str, object]:
-    return marks.wanted(node, own_network=not node_services.has_pod_network(node, situation))
+    own_network = not node_services.has_pod_network(node, situation)
+    return {**marks.wanted(node, own_network), **cloud.of_node(node, situation)}
 
 
 def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None:

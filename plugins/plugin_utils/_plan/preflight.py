@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils import _layout
-from . import node_services
+from . import node_services, outside_etcd
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -38,6 +38,7 @@ def add(plan: Plan, situation: Situation) -> None:
                 "credential_providers",
                 Step("credential_provider_info", arguments, rehearse=True, blames=blames),
             )
+        outside_etcd.look(plan, situation, node)
         targets = _targets(node, situation)
         if targets:
             plan.add(node.host.name, "", "ports", Step("_reach", {"targets": targets}, rehearse=True, blames="node-ip"))
@@ -49,7 +50,7 @@ def _targets(node: Node, situation: Situation) -> list[dict[str, object]]:
     api_port = situation.cluster["https-listen-port"]
     for server in situation.servers:
         if not (node.host.settled and server.host.settled) and not (node.host.settled and not node.host.is_server):
-            ports = [api_port, *((_layout.ETCD_CLIENT_PORT, _layout.ETCD_PEER_PORT) if node.host.is_server else ())]
+            ports = [api_port, *((_layout.ETCD_CLIENT_PORT, _layout.ETCD_PEER_PORT) if node.runs_etcd else ())]
             pairs += [(server, port) for port in ports]
     if node is situation.lead:
         pairs += [(other, _layout.KUBELET_PORT) for other in situation.selected if not other.host.settled]

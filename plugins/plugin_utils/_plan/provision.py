@@ -9,7 +9,11 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._images import OPENERS
 from .._registries import hosts_files
+<<<<<<< Updated upstream
 from . import host_network, looks, node_services, releases, runtime, selinux, sources, units
+=======
+from . import cloud, host_network, looks, node_services, releases, runtime, sources, units
+>>>>>>> Stashed changes
 from .node import Node, base_name
 from .situation import Situation
 
@@ -41,7 +45,9 @@ def ports(node: Node, situation: Situation) -> list[str]:
     """Those that other hosts use."""
     network, found = situation.cluster["network"], [_layout.KUBELET_PORT]
     if node.host.is_server:
-        found += [situation.cluster["https-listen-port"], _layout.ETCD_CLIENT_PORT, _layout.ETCD_PEER_PORT]
+        found.append(situation.cluster["https-listen-port"])
+    if node.runs_etcd:
+        found += [_layout.ETCD_CLIENT_PORT, _layout.ETCD_PEER_PORT]
         found += [_layout.ETCD_METRICS_PORT] if node["etcd-expose-metrics"] else []
     tunnel = network["backend"] == "vxlan" and node_services.has_pod_network(node, situation)
     return [f"{port}/tcp" for port in found] + ([f"{network['port']}/udp"] if tunnel else [])
@@ -73,9 +79,10 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
                 runtime=own_runtime,
                 cni_bin=runtime.cni_bin(node),
             ),
-        ),
+        )
+        + cloud.downloads(node),
         **sources.for_provision(host),
-        "https": not variables.mirror.startswith("http://"),
+        "https": not variables.mirror.startswith("http://") or host.cloud_controller.url.startswith("https://"),
         "env": variables.env,
         "files": [asdict(file) for file in files],
         "links": {_layout.KUBECTL_LINK: node.program("kubernetes", "kubectl")} if host.is_server else {},

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterable, Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from .node import Node
 from .situation import Situation
@@ -16,7 +17,9 @@ def peers(situation: Situation, component: str) -> list[str]:
     """The nodes that a component calls. Naming more would restart it whenever one of them comes or goes."""
     if component == "kube-apiserver":
         addresses = {name: entry["address"] for name, entry in situation.view.get("nodes", {}).items()}
-        return sorted({**addresses, **{node.name: node.ips[0] for node in situation.nodes}}.values())
+        urls = [url for node in situation.servers for url in node.datastore.get("endpoints", ())]
+        etcd = sorted({urlsplit(url).hostname or "" for url in urls})
+        return [*sorted({**addresses, **{node.name: node.ips[0] for node in situation.nodes}}.values()), *etcd]
     if component == "kubelet":
         return sorted(address.rpartition(":")[0].strip("[]") for address in situation.known_servers.values())
     return []

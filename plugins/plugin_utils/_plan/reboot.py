@@ -46,8 +46,7 @@ def _server_faults(cluster: Recorded, servers: list[Host]) -> list[Fault]:
     return [
         Fault(host.name, "", "Its etcd or API server is not healthy.", "Run site.yml first.")
         for host in cluster.servers
-        if (host in servers or host.record["access"]["peer_url"] in voters)
-        and not ("cluster" in host.survey and "members" in host.survey)
+        if (host in servers or host.datastore or host.record["access"]["peer_url"] in voters) and not host.serving
     ]
 
 

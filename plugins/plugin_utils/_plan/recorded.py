@@ -94,7 +94,7 @@ class Recorded:
         if len({host.ca for host in self.servers}) > 1:
             problem, remedy = "These servers belong to different clusters.", "Take the strangers out of the inventory."
             faults += [Fault(host.name, "", problem, remedy) for host in self.servers]
-        elif self.view and self.members:
+        elif self.lead and self.lead.serving:
             return self.lead
         else:
             hosts = [host for host in self.request.hosts if host.is_server and host.name not in self.leaving]

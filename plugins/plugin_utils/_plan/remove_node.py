@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ...module_utils._etcd import Member
 from ...module_utils._removal import refusal
 from .._faults import Fault, name_hosts
-from . import reset
+from . import disabled, reset
 from .model import Host, Plan, Request, Step
 from .recorded import Recorded
 
@@ -138,6 +138,11 @@ def _add(result: Plan, cluster: Recorded, lead: Host, targets: Sequence[Target])
         if target.host:
             if target.serving:
                 result.add(target.host.name, "leave", "leave", expel([target], target.host))
+            elif target.host.datastore and target.host.serving:
+                own = {**target.host.record["access"], "api_url": access["api_url"]}
+                spec = {**base, "action": "withdraw", "access": own, "nodes": target.nodes}
+                would = f"take {target.name} off the list of servers"
+                result.add(target.host.name, "leave", "leave", Step("_removal", spec, would=would))
             result.add(
                 target.host.name, "stop", "stop", Step("_reset", {"action": "stop"}, would="stop all components")
             )
@@ -158,8 +163,12 @@ def _warnings(cluster: Recorded, targets: Sequence[Target]) -> list[str]:
             found.append(f"{target.name} cannot be reached, so it is not reset. Reset or wipe it before it runs again.")
         if listed in cluster.request.inventory:
             found.append(f"Take {listed} out of the inventory, or the next run of site.yml joins it again.")
+    staying = [host for host in cluster.servers if host.name not in cluster.leaving]
+    for component in () if cluster.unknown_servers else (disabled.MANAGER, disabled.SCHEDULER):
+        if not any(component in host.survey["components"] for host in staying):
+            found.append(f"No server that stays runs {component}. Turn it on for one, and run site.yml.")
     leaving = _member_ids(targets)
-    if leaving:
+    if leaving or set(_node_names(targets)) & set(cluster.view["servers"]):
         found.append("An exported kubeconfig may name a server that leaves. The next run of site.yml corrects it.")
         if sum(not member.learner and member.id not in leaving for member in cluster.members) == 2:
             found.append("Two servers remain, and the cluster stops if either does. Add a third.")

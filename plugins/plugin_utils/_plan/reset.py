@@ -6,6 +6,8 @@ from .._faults import Fault, name_hosts
 from .model import Host, Plan, Request, Step
 from .recorded import Recorded, export_of
 
+LEAVE_FIRST = "Use the playbook remove_node, or reset the whole cluster without --limit."
+
 
 def plan(request: Request) -> Plan:
     result, cluster = Plan(), Recorded(request)
@@ -30,14 +32,31 @@ def plan(request: Request) -> Plan:
 
 def add(result: Plan, host: Host) -> None:
     would = f"end all pods, and remove Slipway's units, programs, network and {host.record['data_dir']}"
-    if host.survey.get("ca") or host.survey.get("wal"):
+    if host.datastore:
+        would += ", setting the keys aside and leaving the outside etcd as it is"
+    elif host.survey.get("ca") or host.survey.get("wal"):
         would += ", setting etcd's data, the keys and the snapshots aside"
     spec = {"action": "reset", "host": host.name, "record": host.record}
     result.add(host.name, "reset", "reset", Step("_reset", spec, would=would))
 
 
+def _still_listed(host: Host, request: Request) -> list[Fault]:
+    """A server that is gone and still on the cluster's list stops every later roll."""
+    staying = [
+        other.name
+        for other in request.hosts
+        if not other.selected
+        and other.ca == host.ca
+        and host.record["node_name"] in other.survey.get("cluster", {}).get("servers", ())
+    ]
+    problem = f"It is still a server of a cluster with {name_hosts(staying)}, outside --limit."
+    return [Fault(host.name, "", problem, LEAVE_FIRST)] if staying else []
+
+
 def _still_needed(host: Host, request: Request) -> list[Fault]:
     """A server whose cluster goes on outside the limit must leave etcd first."""
+    if host.datastore:
+        return _still_listed(host, request)
     if not (host.survey.get("wal") and "access" in host.record):
         return []
     outside = [
@@ -62,4 +81,4 @@ def _still_needed(host: Host, request: Request) -> list[Fault]:
     problem = (
         f"It is still a member of a cluster with {name_hosts([other.name for other in outside])}, outside --limit."
     )
-    return [Fault(host.name, "", problem, "Use the playbook remove_node, or reset the whole cluster without --limit.")]
+    return [Fault(host.name, "", problem, LEAVE_FIRST)]

@@ -11,7 +11,7 @@ from ...module_utils._layout import Layout
 from ...module_utils._restore import UNDER_WAY
 from ...module_utils._snapshot import ENCRYPTED_SUFFIX
 from .._faults import Fault
-from . import snapshots
+from . import outside_etcd, snapshots
 from .model import Host, Plan, Request, Step
 from .recorded import Recorded
 
@@ -23,7 +23,8 @@ FORMS = f"Give a snapshot's name, a path on a server or the controller, an s3://
 def plan(request: Request) -> Plan:
     result, cluster = Plan(), Recorded(request)
     servers = [host for host in request.hosts if host.is_server]
-    result.faults += _faults(cluster, servers)
+    refusals = outside_etcd.not_ours(servers, "Stop the API servers, restore it there, and run site.yml.")
+    result.faults += refusals or _faults(cluster, servers)
     if result.faults:
         return result
     asked = servers[0].settings.variables.snapshot

@@ -23,7 +23,7 @@ def plan(request: Request) -> Plan:
     result.faults += [
         Fault(host.name, "", "Its etcd or API server is not healthy.", "Run site.yml, or leave it out with --limit.")
         for host in servers
-        if not ("cluster" in host.survey and "members" in host.survey)
+        if not host.serving
     ]
     if result.faults:
         return result

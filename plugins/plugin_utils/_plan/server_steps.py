@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from ...module_utils._stamps import digest
-from . import certificates, components, control_plane
+from . import certificates, components, control_plane, outside_etcd
 from .components import Components
 from .membership import former_names
 from .model import Plan, Step
@@ -28,17 +28,18 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, e
     for node in servers:
         own = wanted[node.host.name]
         _own_keys(plan, situation, node)
-        if node in joiners:
+        force = node in joiners
+        if membership.outside:
+            force = outside_etcd.attach(plan, situation, node, own.control_plane)
+        elif node in joiners:
             _join(plan, situation, node, own, joiners[joiners.index(node) + 1 :])
         elif node.host.name in unmarked:
             _found(plan, situation, node, own, founders)
         else:
             components.converge(plan, node, GROUP, "etcd", own.etcd)
         if not etcd_only:
-            components.converge(
-                plan, node, GROUP, "control_plane", own.control_plane, force=node in joiners, requires=unmarked
-            )
-    plan.groups["joiners"] = [node.host.name for node in joiners]
+            components.converge(plan, node, GROUP, "control_plane", own.control_plane, force=force, requires=unmarked)
+    plan.groups["joiners"] = [] if membership.outside else [node.host.name for node in joiners]
     for node in () if etcd_only or situation.unknown_servers else servers:
         if node.host.survey.get("restore"):
             _finish_restore(plan, situation, node)
@@ -61,7 +62,8 @@ def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
         return
     create = not lead.host.survey.get("ca")
     receivers = tuple(node.host.name for node in servers if node is not lead and not node.host.survey.get("ca"))
-    if create or receivers:
+    claim = {"claim": situation.access(lead)} if founding and situation.membership.outside else {}
+    if create or receivers or claim:
         plan.cluster_steps["keys_share"] = Step(
             "_keys",
             {
@@ -70,6 +72,7 @@ def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
                 "create": create,
                 "founding": founding,
                 "encryption_provider": situation.cluster["secrets-encryption-provider"],
+                **claim,
             },
             would="create the cluster's keys" if create else "",
             gathered={"receivers": (receivers, "keys_request", "public_key")},

@@ -12,9 +12,11 @@ from . import (
     cluster_checks,
     cluster_steps,
     components,
+    disabled,
     fitness,
     host_checks,
     node_steps,
+    outside_etcd,
     preflight,
     server_steps,
     upgrade,
@@ -64,6 +66,8 @@ def plan(request: Request) -> Plan:
 
 def _check(result: Plan, situation: Situation) -> None:
     result.faults += situation.membership.faults
+    result.faults += outside_etcd.faults(situation)
+    result.faults += disabled.faults(situation)
     result.faults += version_checks.faults(situation)
     selected = [node for node in situation.nodes if node.host.selected]
     for node in selected:
@@ -88,6 +92,7 @@ def _check(result: Plan, situation: Situation) -> None:
         (node.host.name, text) for node in selected for text in host_checks.warnings(node, situation)
     )
     result.warnings += cluster_checks.warnings(situation)
+    result.warnings += disabled.warnings(situation)
     addon_steps.check(result, situation)
 
 
@@ -127,6 +132,7 @@ def _everything(
         if situation.membership.founding and situation.selected[0].host.settings.from_k3s_ansible
         else (),
     }
+    result.summary["notes"] += tuple(outside_etcd.notes(situation))
     if situation.lead:
         cluster_steps.admit(result, situation, situation.lead)
         upgrade.record_cluster(result, situation, after)
@@ -149,6 +155,8 @@ def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components]
             "A phase needs a running cluster, and a server in the limit.",
             "Remove the variable.",
         )
+    elif phase == "etcd" and situation.membership.outside:
+        result.warnings.append(outside_etcd.skipped(joiners or servers))
     elif phase == "etcd":
         for node in joiners:
             fitness.add(result, node)
@@ -156,7 +164,7 @@ def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components]
         server_steps.add(
             result, situation, {node.host.name: wanted[node.host.name] for node in joiners}, etcd_only=True
         )
-    elif joiners:
+    elif joiners and not situation.membership.outside:
         refuse([node.host.name for node in joiners], "It is not a member of etcd yet.", "Run the phase etcd first.")
     else:
         cluster_steps.mark_control_plane(result, situation, situation.lead, servers)

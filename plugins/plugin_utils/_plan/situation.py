@@ -89,12 +89,13 @@ class Situation:
             "etcd_endpoints": list(endpoints or [node.client_url]),
             "api_port": self.cluster["https-listen-port"],
             "api_url": url_for(node.ip, self.cluster["https-listen-port"]),
+            **({"etcd_endpoints": node.datastore["endpoints"], "datastore": node.datastore} if node.datastore else {}),
         }
 
 
 def assess(request: Request, faults: list[Fault]) -> Situation | None:
     """None if too little could be read to say anything. `faults` then says why."""
-    read = [host for host in request.hosts if host.survey]
+    read = [membership.with_brought_keys(host) for host in request.hosts if host.survey]
     listed = [host for host in request.hosts if host.is_server]
     servers = [host for host in listed if host.survey]
     unknown = tuple(host for host in listed if not host.survey)

@@ -13,7 +13,7 @@ from ...module_utils._s3 import Bucket
 from .._cron import to_calendar
 from .._faults import Fault
 from .._options import backup
-from . import common, units, versions
+from . import common, outside_etcd, units, versions
 from .model import Host, Plan, Request, Step
 from .node import Node
 from .recorded import Recorded
@@ -83,6 +83,9 @@ def take(node: Node, situation: Situation, label: str) -> Step:
 def plan(request: Request) -> Plan:
     result, cluster = Plan(), Recorded(request)
     result.faults += cluster.variable_faults(*backup.READ_BY_SNAPSHOT)
+    if refusals := outside_etcd.not_ours(request.hosts, "Use `etcdctl snapshot save` there, and back up the keys."):
+        result.faults += refusals
+        return result
     able = [host for host in cluster.servers if host.selected and host.survey.get("members")]
     if not able:
         problem = "No server in this run has a working etcd."

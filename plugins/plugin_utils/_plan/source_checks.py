@@ -33,7 +33,7 @@ def faults(node: Node, situation: Situation) -> Iterator[tuple[str, str, str]]:
         return
     # A host that joins in a minor step starts at the old version.
     spec = provision.spec(node, situation) if host.settled else staging.provision_spec(node, situation)
-    downloads, images = spec["downloads"], bundle["images"][architecture]
+    downloads, images = [each for each in spec["downloads"] if "bundled" in each], bundle["images"][architecture]
     paths = [*(download["bundled"] for download in downloads), *images.values()]
     lacking = [path for path in paths if path not in bundle["files"]]
     pause = canonical(runtime.pause_image(node, situation))

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._api import url_for
 from ...module_utils._layout import Layout
-from . import authorities, certificates, snapshots
+from . import authorities, certificates, outside_etcd, snapshots
 from .model import Host, Plan, Request, Step
 from .node import Node
 from .recorded import Recorded
@@ -42,7 +42,10 @@ def plan(request: Request) -> Plan:
         "versions": {host.name: by_component(host, cluster.expected(host)) for host in hosts},
         "etcd_members": _members(cluster, hosts),
         "certificates": [entry for host in hosts if (entry := _earliest(host, request.now))],
-        "snapshots": [_snapshots(result, host) for host in hosts if host.selected and host.survey.get("ca")],
+        "outside_etcd": outside_etcd.status(hosts),
+        "snapshots": [
+            _snapshots(result, host) for host in hosts if host.selected and host.survey.get("ca") and not host.datastore
+        ],
         "unreachable": [host.name for host in request.hosts if not host.survey],
     }
     return result

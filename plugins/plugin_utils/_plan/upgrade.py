@@ -14,6 +14,7 @@ from ...module_utils._component import Component
 from ...module_utils._generations import series
 from ...module_utils._upgrade import PURPOSE
 from .._faults import name_hosts
+from .._options.datastore import YOUR_JOB
 from . import components, node_services, node_steps, provision, releases, runtime, snapshots, staging, versions
 from .components import Components
 from .model import Plan, Step
@@ -97,6 +98,9 @@ def _snapshot(plan: Plan, situation: Situation, moving: Sequence[Node]) -> dict[
     )
     if not servers or (begun and not any(versions.moves(node, situation, CONTROL_PLANE) for node in servers)):
         return {}
+    if situation.membership.outside:
+        plan.warnings.append(f"No snapshot is taken before this upgrade. {YOUR_JOB}")
+        return {}
     first = servers[0]
     step = snapshots.take(first, situation, "during-upgrade" if begun else "before-upgrade")
     plan.add(first.host.name, "before_upgrade", "snapshot", replace(step, requires=_servers(situation)))
@@ -126,9 +130,10 @@ def _advice(situation: Situation, node: Node) -> str:
     if series(wanted) > series(before):
         first = next((server.host for server in situation.servers if server.host.settled), None)
         place = f", in {snapshots.directory(first)} on {first.name}" if first else ""
+        way = "your own snapshot of the outside etcd" if node.datastore else f"the snapshot before-upgrade-*{place}"
         return (
             f"Run again with another 1.{releases.minor(wanted)} release, or with the cause corrected. Once an API "
-            f"server has run it, the only way back to {before} is the snapshot before-upgrade-*{place}."
+            f"server has run it, the only way back to {before} is {way}."
         )
     return "Run again with the cause corrected, with another version, or with the version set back."
 

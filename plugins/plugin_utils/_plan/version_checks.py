@@ -73,7 +73,7 @@ def _agreement(node: Node, situation: Situation) -> Findings:
 def _steps(node: Node, situation: Situation) -> Findings:
     for component, package in ONE_WAY.items():
         wanted, live = node.versions[package], versions.on_servers(situation, component)
-        if not live:
+        if not live or package not in versions.packages(node):
             continue
         oldest, newest = min(live.values(), key=numbers), max(live.values(), key=numbers)
         following = (series(oldest)[0], series(oldest)[1] + 1)

@@ -43,7 +43,7 @@ def variable(package: str) -> str:
 
 def packages(node: Node) -> list[str]:
     """Those of UPGRADED that the node has."""
-    unused = [*(() if node.host.is_server else ("etcd",)), *(("containerd", "runc") if node.outside_runtime else ())]
+    unused = [*(() if node.runs_etcd else ("etcd",)), *(("containerd", "runc") if node.outside_runtime else ())]
     return [package for package in UPGRADED if package not in unused]
 
 
@@ -94,6 +94,7 @@ def moves(node: Node, situation: Situation, stage: Mapping[str, tuple[str, ...]]
         for component, own in stage.items()
         for package in own
         if package in packages(node)
+        and not node.host.disables(component)
         and not (component == "kube-proxy" and situation.cluster["disable-kube-proxy"])
         and (old := running(node, situation, component)[package]) != node.versions[package]
     ]

@@ -10,6 +10,10 @@
   slipway.k8s._step:
     name: ports
 
+- name: Check the outside etcd
+  slipway.k8s._step:
+    name: datastore
+
 - name: Report the faults
   slipway.k8s._verdict:
   run_once: true

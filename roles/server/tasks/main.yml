@@ -28,7 +28,7 @@
   slipway.k8s._step:
     name: etcd_wait
 
-- name: Wait for all founders
+- name: Wait for all founders, or for the outside etcd
   slipway.k8s._step:
     name: etcd_formed
 

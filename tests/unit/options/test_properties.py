@@ -32,6 +32,7 @@ USABLE = [
     for option in OPTIONS
     if option.status == "effect" and option.item_type in VALUES and option.applies_to("server")
     if option.name not in ("disable-selinux", "etcd-arg", "lb-server-port", "node-ip", "cluster-dns", "etcd-s3")
+    if not option.name.startswith("datastore-")
 ]
 JSON = st.recursive(
     st.none()

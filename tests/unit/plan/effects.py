@@ -19,6 +19,8 @@ DIRECTORY, SOCKET = {"kind": "directory", "entries": {}}, {"kind": "file", "entr
 TWO_CARDS = {"addresses": [interface("eth0", "192.0.2.11"), interface("eth1", "198.51.100.7")]}
 MIRROR = "mirrors: {docker.io: {endpoint: ['https://mirror.example']}}"
 ARCHIVE = {"/var/lib/slipway/agent/images": {"kind": "directory", "entries": {"app.tar": [1, 1]}}}
+CLOUD = {"slipway_cloud_controller": {"provider": "acme", "url": "https://files.example/ccm", "sha256": "a" * 64}}
+CLOUD_MANAGER, OUTSIDE = "cloud-controller-manager", "https://etcd.example:2379"
 
 
 @dataclass
@@ -55,6 +57,12 @@ def address_of(kind, address):
 def to_bucket(value, text, **beside):
     shared = {"etcd-s3": True, "etcd-s3-bucket": "kept", "etcd-s3-access-key": "id", "etcd-s3-secret-key": "key"}
     return Effect(value, {"snapshot": text}, {**shared, **beside}, variables={"slipway_backup_passphrase": SECRET})
+
+
+def datastore_file(name):
+    beside = {"datastore-endpoint": OUTSIDE, "datastore-certfile": "/srv/old", "datastore-keyfile": "/srv/old"}
+    shows = {API: f"--etcd-{name}=/srv/new", **each(("upkeep", "datastore"), f'"{name}": "/srv/new"')}
+    return Effect("/srv/new", shows, beside)
 
 
 def outside(socket):
@@ -150,6 +158,16 @@ EFFECTS = {
     "kube-apiserver-arg": Effect("event-ttl=2h", {API: "--event-ttl=2h"}),
     "kube-controller-manager-arg": Effect("node-monitor-period=2s", {MANAGER: "--node-monitor-period=2s"}),
     "kube-scheduler-arg": Effect("leader-elect=false", {SCHEDULER: "--leader-elect=false"}),
+    "disable-scheduler": Effect(True, {SCHEDULER: "not ExecStart"}, host="s2"),
+    "disable-controller-manager": Effect(True, {MANAGER: "not ExecStart"}, host="s2"),
+    "kube-cloud-controller-manager-arg": Effect("cluster-name=east", {CLOUD_MANAGER: "--cluster-name=east"},
+                                                variables=CLOUD),
+    "disable-cloud-controller": Effect(
+        True, {CLOUD_MANAGER: "not ExecStart", **each((MANAGER, "kubelet"), "not --cloud-provider=external"),
+               "snapshot": "not acme", "admit": "not slipway:cloud-controller-manager"}, variables=CLOUD),
+    "datastore-endpoint": Effect(OUTSIDE, {API: f"--etcd-servers={OUTSIDE}", **each(("upkeep", "datastore"), OUTSIDE),
+                                           **each(("etcd", "snapshot"), "not ExecStart")}),
+    **{f"datastore-{name}": datastore_file(name) for name in ("cafile", "certfile", "keyfile")},
     "etcd-arg": Effect("quota-backend-bytes=4096", {"etcd": "quota-backend-bytes: 4096"}),
     "etcd-expose-metrics": Effect(True, {"etcd": "http://192.0.2.11:2381"}),
     "etcd-disable-snapshots": Effect(True, {"snapshot": "not OnCalendar"}),

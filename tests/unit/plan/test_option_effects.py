@@ -71,7 +71,8 @@ def test_a_request_that_already_holds_gives_the_same_plan(option):
 FREE = sorted(
     name
     for name, effect in EFFECTS.items()
-    if not (effect.survey or effect.beside or "selinux" in name or name == "cluster-dns") and effect.host == "s1"
+    if not (effect.survey or effect.beside or effect.variables or "selinux" in name) and effect.host == "s1"
+    if name not in ("cluster-dns", "datastore-endpoint")
 )
 
 
