@@ -9,11 +9,7 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._images import OPENERS
 from .._registries import hosts_files
-<<<<<<< Updated upstream
-from . import host_network, looks, node_services, releases, runtime, selinux, sources, units
-=======
-from . import cloud, host_network, looks, node_services, releases, runtime, sources, units
->>>>>>> Stashed changes
+from . import cloud, host_network, looks, node_services, releases, runtime, selinux, sources, units
 from .node import Node, base_name
 from .situation import Situation
 
