@@ -11,11 +11,23 @@ from pathlib import Path
 from typing import NoReturn
 
 from . import network, ssh
-from .layout import JUMP, KUBECONFIG, LOCK, SERVICES, STATE, TOOLS, VERSIONS, Builds, Host, existing_hosts
+from .layout import (
+    DEFAULT_KIND,
+    JUMP,
+    KINDS,
+    KUBECONFIG,
+    LOCK,
+    SERVICES,
+    STATE,
+    TOOLS,
+    VERSIONS,
+    Builds,
+    Host,
+    existing_hosts,
+)
 from .system import Daemon, LabError, hide_proxies, locked, say
 
 _HOST_COMMANDS = {
-    "add": "make blank hosts and add them to the inventory",
     "remove": "destroy hosts and drop them from the inventory",
     "stop": "cut the power",
     "start": "power on",
@@ -39,6 +51,11 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--agents", type=_count, default=0, metavar="M", help="a1.. (default 0)")
     up.add_argument("--jump", action="store_true", help="also j1 and .lab/inventory-jump.yml")
 
+    new = add("add", help="make blank hosts and add them to the inventory")
+    new.add_argument("hosts", nargs="+", metavar="HOST")
+    for command in (up, new):
+        command.add_argument("--kind", choices=KINDS, default=DEFAULT_KIND, help="a container, or a virtual machine")
+
     execute = add("exec", help="run a command in the lab's network", usage="%(prog)s [--outside] -- COMMAND...")
     execute.add_argument("--outside", action="store_true", help="from where only j1 can be reached")
     execute.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
@@ -49,6 +66,9 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, summary in _HOST_COMMANDS.items():
         add(name, help=summary).add_argument("hosts", nargs="+", metavar="HOST")
+    cmdline = add("cmdline", help="add to a virtual machine's kernel command line, from its next `start`")
+    cmdline.add_argument("host", metavar="HOST")
+    cmdline.add_argument("words", nargs="*", metavar="WORD")
     service = add("service", help="start or stop services at the gateway")
     service.add_argument("action", choices=("start", "stop"))
     service.add_argument("services", nargs="+", choices=SERVICES)
@@ -104,7 +124,7 @@ def _change(arguments: argparse.Namespace) -> None:
     os.umask(0o022)
     with locked(LOCK):
         if arguments.command == "up":
-            commands.up(arguments.servers, arguments.agents, arguments.jump)
+            commands.up(arguments.servers, arguments.agents, arguments.jump, arguments.kind)
         elif arguments.command == "down":
             commands.down()
         elif arguments.command == "versions":
@@ -113,10 +133,15 @@ def _change(arguments: argparse.Namespace) -> None:
         elif arguments.command == "service":
             _enter()
             commands.service(arguments.action, arguments.services)
+        elif arguments.command == "add":
+            _enter()
+            commands.add([Host(name) for name in arguments.hosts], arguments.kind)
+        elif arguments.command == "cmdline":
+            _enter()
+            commands.cmdline(_existing(arguments.host), arguments.words)
         else:
             _enter()
-            resolve = Host if arguments.command == "add" else _existing
-            getattr(commands, arguments.command)([resolve(name) for name in arguments.hosts])
+            getattr(commands, arguments.command)([_existing(name) for name in arguments.hosts])
 
 
 def main() -> int:

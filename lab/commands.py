@@ -5,8 +5,22 @@ from __future__ import annotations
 import shlex
 from pathlib import Path
 
-from . import container, inventory, network, power, prepare, registry, services, ssh, tls
-from .layout import CUT, FILES, JUMP, KUBECONFIG, RELEASE_SETS, STATE, TOOLS, Builds, Host, existing_hosts, versions_in
+from . import container, inventory, kinds, network, power, prepare, registry, services, ssh, tls
+from .layout import (
+    CUT,
+    DEBIAN_12,
+    FILES,
+    JUMP,
+    KUBECONFIG,
+    RELEASE_SETS,
+    STATE,
+    TOOLS,
+    VM,
+    Builds,
+    Host,
+    existing_hosts,
+    versions_in,
+)
 from .releases import kubernetes_directory
 from .system import LabError, remove_tree, say, write
 
@@ -42,10 +56,17 @@ def _serve(builds: Builds) -> None:
     network.enter(network.INSIDE)
 
 
-def up(servers: int, agents: int, jump: bool) -> None:
+def _choose_kind(hosts: list[Host], kind: str) -> None:
+    kinds.provide(kind)
+    if kind == DEBIAN_12:
+        # For its runc, which the inventory then names.
+        versions("new")
+    for host in hosts:
+        write(host.kind_file, kind)
+
+
+def up(servers: int, agents: int, jump: bool, kind: str) -> None:
     hosts = [Host(f"{letter}{n + 1}") for letter, count in (("s", servers), ("a", agents)) for n in range(count)]
-    if jump:
-        hosts.append(JUMP)
     builds = prepare.standard()
     # The record of builds is written after the network, so without it the network may be half made.
     if network.exists() and Builds.in_use():
@@ -60,6 +81,9 @@ def up(servers: int, agents: int, jump: bool) -> None:
     services.reset()
     ssh.configure()
     KUBECONFIG.unlink(missing_ok=True)
+    _choose_kind(hosts, kind)
+    if jump:
+        hosts.append(JUMP)
     power.each(power.start_blank, hosts)
     inventory.write()
     say(f"up: {' '.join(host.name for host in hosts) or 'no hosts'}; the inventory is {inventory.DIRECT}")
@@ -89,10 +113,13 @@ def versions(name: str) -> dict[str, object]:
     return inventory.version_variables(versions_in(built))
 
 
-def add(hosts: list[Host]) -> None:
+def add(hosts: list[Host], kind: str) -> None:
+    if kind == VM and JUMP in hosts:
+        raise LabError(f"{JUMP.name} cannot be a virtual machine. Add it without --kind.")
     for host in hosts:
         if host.directory.exists():
             raise LabError(f"{host.name} exists already. `lab/lab wipe {host.name}` makes it blank.")
+    _choose_kind(hosts, kind)
     power.each(power.start_blank, hosts)
     inventory.write()
 
@@ -114,7 +141,15 @@ def wipe(hosts: list[Host]) -> None:
     power.each(power.start_blank, hosts)
 
 
+def cmdline(host: Host, words: list[str]) -> None:
+    if host.kind != VM:
+        raise LabError(f"{host.name} runs on this machine's kernel. Only a host of `--kind vm` has its own.")
+    write(host.kernel_arguments, " ".join(words))
+
+
 def nic(hosts: list[Host]) -> None:
+    if any(host.kind == VM for host in hosts):
+        raise LabError("A virtual machine has one interface. Only a container can get a second.")
     for host in hosts:
         if not host.second_nic.exists():
             host.second_nic.touch()

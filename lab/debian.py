@@ -12,7 +12,14 @@ from .cache import slow
 from .system import LabError, remove_tree, run, write
 
 SUITE = "trixie"
+OLD_SUITE = "bookworm"
 INSTALLED = ("systemd", "systemd-sysv", "openssh-server", "sudo", "python3")
+IN_VM = (
+    *("linux-image-cloud-amd64", "initramfs-tools", "udev", "dbus"),
+    *("selinux-policy-default", "policycoreutils"),
+    # A server has these, and they take minutes to install under emulation.
+    *("ca-certificates", "iproute2", "iptables", "procps", "python3-cryptography"),
+)
 INSTALLABLE = (
     "haproxy",
     "iptables",
@@ -55,9 +62,19 @@ path-exclude=/usr/share/locale/*
 path-exclude=/usr/share/man/*
 """
 
+# The key is made for this one signature, and only its public half is kept.
+_SIGN = """\
+cd "$1"
+export GNUPGHOME="$(mktemp -d)"
+gpg --batch --passphrase '' --quick-generate-key 'Slipway lab' ed25519 sign never
+gpg --batch --clearsign --output InRelease Release
+gpg --batch --armor --export --output key.asc
+rm -rf "$GNUPGHOME"
+"""
 
-def bootstrap(target: Path) -> None:
-    slow("debootstrap", "--variant=minbase", "--force-check-gpg", SUITE, target)
+
+def bootstrap(suite: str, target: Path) -> None:
+    slow("debootstrap", "--variant=minbase", "--force-check-gpg", suite, target)
     for package in target.glob("var/cache/apt/archives/*.deb"):
         package.unlink()
 
@@ -81,21 +98,39 @@ def _working_copy(tree: Path, root: Path) -> None:
     _apt(root, "update", "--error-on=any")
 
 
+def _install(root: Path, packages: tuple[str, ...]) -> None:
+    no_services = root / "usr/sbin/policy-rc.d"
+    write(no_services, "#!/bin/sh\nexit 101\n", 0o755)
+    _apt(root, "install", "--no-install-recommends", *packages)
+    no_services.unlink()
+    _inside(root, "sh", "-c", "apt-get clean && find /var/lib/apt/lists -type f -delete")
+
+
 def build_image(base: Path, target: Path) -> None:
     _working_copy(base, target)
     write(target / "etc/dpkg/dpkg.cfg.d/lab", _CHEAP_DPKG)
-    no_services = target / "usr/sbin/policy-rc.d"
-    write(no_services, "#!/bin/sh\nexit 101\n", 0o755)
-    _apt(target, "install", "--no-install-recommends", *INSTALLED)
-    no_services.unlink()
+    _install(target, INSTALLED)
     # sshd without PAM refuses a locked account; `*` matches no password but is no lock.
     _inside(target, "useradd", "-m", "--home-dir", "/srv/deploy", "--shell", "/bin/bash", "--password", "*", "deploy")
     _inside(target, "sh", "-c", "python3 -m compileall -q /usr/lib/python3.*")
-    _apt(target, "distclean")
     for name in ("doc", "info", "locale", "man"):
         for path in (target / "usr/share" / name).glob("*"):
             remove_tree(path)
     (target / "var/lib/systemd/random-seed").unlink(missing_ok=True)
+
+
+def build_vm_image(image: Path, target: Path) -> None:
+    """The hosts' image with a kernel, and with SELinux's policy for when that kernel is told to use it."""
+    _working_copy(image, target)
+    write(target / "etc/initramfs-tools/conf.d/lab", "MODULES=list\nRESUME=none\nCOMPRESS=gzip\n")
+    write(target / "usr/share/initramfs-tools/modules.d/lab", "virtio_pci\nvirtio_blk\next4\n")
+    _install(target, IN_VM)
+    _inside(target, "systemctl", "enable", "systemd-networkd.service")
+
+
+def build_signed_apt_source(image: Path, target: Path) -> None:
+    build_apt_source(image, target)
+    slow("sh", "-ec", _SIGN, "sh", target)
 
 
 def build_apt_source(image: Path, target: Path) -> None:

@@ -1,25 +1,22 @@
-"""A blank host's disk: an overlay's upper layer, and real directories for what containerd may use."""
+"""A blank host's disk: what it has on top of its image."""
 
 from __future__ import annotations
 
 import uuid
 from pathlib import Path
 
-from . import ssh
-from .layout import GATEWAY, MIRROR, Builds, Host
+from . import kinds, ssh, vm
+from .layout import DEBIAN_12, GATEWAY, VM, Host
 from .system import run, write
 
 # An overlay cannot hold another overlay's layers.
 REAL_DIRECTORIES = ("var/lib", "srv")
 INIT = "usr/local/sbin/lab-init"
+_UNITS = "etc/systemd/system"
 
-_MASKED = (
-    "apt-daily.timer",
-    "apt-daily-upgrade.timer",
+_MASKED = ("apt-daily.timer", "apt-daily-upgrade.timer", "dpkg-db-backup.timer", "fstrim.timer", "getty.target")
+_MASKED_IN_CONTAINERS = (
     "console-getty.service",
-    "dpkg-db-backup.timer",
-    "fstrim.timer",
-    "getty.target",
     "proc-sys-fs-binfmt_misc.automount",
     "sys-kernel-config.mount",
     "sys-kernel-debug.mount",
@@ -36,9 +33,21 @@ HostKey /etc/ssh/ssh_host_ed25519_key
 AuthorizedKeysFile /etc/ssh/lab_authorized_keys .ssh/authorized_keys
 PasswordAuthentication no
 UsePAM no
-PerSourcePenalties no
 MaxStartups 100
 MaxSessions 100
+"""
+# Unknown to Debian 12's sshd, which has no penalties.
+_NO_PENALTIES = "PerSourcePenalties no\n"
+
+_VM_NETWORK = """\
+[Match]
+Name=eth0
+
+[Network]
+Address={host.address}/24
+Gateway={gateway}
+Address=2001:db8::{host.number}/64
+Gateway=2001:db8::1
 """
 
 _NETWORK_SYSCTL = """\
@@ -57,31 +66,43 @@ ExecStart=/usr/lib/systemd/systemd-sysctl --prefix=/net
 _SHUTDOWN_HOOK = '#!/bin/sh\necho "$1" >/dev/lab-power\n'
 
 
-def create(host: Host, builds: Builds) -> None:
-    for name in REAL_DIRECTORIES:
-        (host.disk / name).parent.mkdir(parents=True, exist_ok=True)
-        run("cp", "-a", Path(builds.image, name), host.disk / name)
-
+def create(host: Host) -> None:
     root = host.disk / "upper"
     files = {
         "etc/hostname": f"{host.name}\n",
         "etc/hosts": f"127.0.0.1 localhost\n127.0.1.1 {host.name}\n::1 localhost ip6-localhost ip6-loopback\n",
         "etc/resolv.conf": f"nameserver {GATEWAY}\n",
         "etc/machine-id": f"{uuid.uuid4().hex}\n",
-        "etc/apt/sources.list": f"deb [trusted=yes] {MIRROR}/apt ./\n",
         "etc/ssh/lab_authorized_keys": ssh.public_key(),
-        "etc/ssh/sshd_config.d/lab.conf": _SSHD,
-        "etc/systemd/journald.conf.d/lab.conf": "[Journal]\nReadKMsg=no\nAudit=\nSystemMaxUse=200M\n",
-        "etc/systemd/system/lab-sysctl.service": _NETWORK_SYSCTL,
+        "etc/ssh/sshd_config.d/lab.conf": _SSHD + ("" if host.kind == DEBIAN_12 else _NO_PENALTIES),
+        **kinds.apt_files(host),
     }
     for name, content in files.items():
         write(root / name, content)
     write(root / "etc/sudoers.d/deploy", "deploy ALL=(ALL:ALL) NOPASSWD: ALL\n", 0o440)
+    _mask(root, _MASKED)
+    (_finish_vm if host.kind == VM else _finish_container)(host, root)
+
+
+def _mask(root: Path, units: tuple[str, ...]) -> None:
+    (root / _UNITS).mkdir(parents=True, exist_ok=True)
+    for unit in units:
+        (root / _UNITS / unit).symlink_to("/dev/null")
+
+
+def _finish_vm(host: Host, root: Path) -> None:
+    write(root / "etc/systemd/network/lab.network", _VM_NETWORK.format(host=host, gateway=GATEWAY))
+    vm.pack_disk(host, root)
+
+
+def _finish_container(host: Host, root: Path) -> None:
+    for name in REAL_DIRECTORIES:
+        (host.disk / name).parent.mkdir(parents=True, exist_ok=True)
+        run("cp", "-a", kinds.image(host) / name, host.disk / name)
+    write(root / "etc/systemd/journald.conf.d/lab.conf", "[Journal]\nReadKMsg=no\nAudit=\nSystemMaxUse=200M\n")
     write(root / "usr/lib/systemd/system-shutdown/lab", _SHUTDOWN_HOOK, 0o755)
     write(root / INIT, Path(__file__).with_name("host-init").read_text(), 0o755)
-
-    units = root / "etc/systemd/system"
-    for unit in _MASKED:
-        (units / unit).symlink_to("/dev/null")
-    (units / "sysinit.target.wants").mkdir()
-    (units / "sysinit.target.wants/lab-sysctl.service").symlink_to("../lab-sysctl.service")
+    _mask(root, _MASKED_IN_CONTAINERS)
+    write(root / _UNITS / "lab-sysctl.service", _NETWORK_SYSCTL)
+    (root / _UNITS / "sysinit.target.wants").mkdir()
+    (root / _UNITS / "sysinit.target.wants/lab-sysctl.service").symlink_to("../lab-sysctl.service")

@@ -8,7 +8,8 @@ from pathlib import Path
 import yaml
 
 from . import ssh
-from .layout import CHECKOUT, JUMP, KUBECONFIG, MIRROR, OUTPUT, REGISTRY, Builds, Host, existing_hosts
+from .layout import CHECKOUT, DEBIAN_12, JUMP, KUBECONFIG, MIRROR, OUTPUT, REGISTRY, Builds, Host, existing_hosts
+from .release_sets import NEW_RUNC
 
 DIRECT = OUTPUT / "inventory.yml"
 THROUGH_JUMP = OUTPUT / "inventory-jump.yml"
@@ -20,13 +21,17 @@ def version_variables(versions: dict[str, str]) -> dict[str, object]:
 
 
 def _write(path: Path, hosts: list[Host], connection: dict[str, str]) -> None:
+    versions = Builds.required().versions()
+    if any(host.kind == DEBIAN_12 for host in hosts):
+        # Debian 13's runc needs a newer C library than Debian 12 has.
+        versions["runc"] = NEW_RUNC
     variables = {
         **connection,
         "slipway_mirror": MIRROR,
         "slipway_registries": {
             "mirrors": {name: {"endpoint": [f"http://{REGISTRY}"]} for name in ("docker.io", "registry.k8s.io")}
         },
-        **version_variables(Builds.required().versions()),
+        **version_variables(versions),
         "slipway_kubeconfig": str(KUBECONFIG),
     }
     groups = {}

@@ -24,6 +24,8 @@ RELEASE_SETS = STATE / "releases"
 SWITCHED_OFF = STATE / "off"
 # A file for each download that the mirror has cut off once.
 CUT = STATE / "cut"
+# Links to the image and the apt source of each kind of host that was asked for: `image/KIND` and `apt/KIND`.
+KINDS_IN_USE = STATE / "kinds"
 LOCK = Path("/run/slipway-lab.lock")
 
 GATEWAY = "192.0.2.1"
@@ -42,6 +44,7 @@ PASSWORD_BCRYPT = "$2b$04$slipwaylabslipwaylabsumXVdYElOhli8tl2nXPZ4lEG4nn7mrxq"
 
 SERVICES = ("mirror", "apt", "registry", "proxy", "s3")
 VERSIONS = ("default", "old", "new", "broken")
+DEFAULT_KIND, DEBIAN_12, VM = KINDS = ("debian13", "debian12", "vm")
 
 # By a name's letter: the number that addresses count from, and how many hosts fit.
 _RANGES = {"j": (9, 1), "s": (10, 10), "a": (20, 200)}
@@ -81,6 +84,19 @@ class Host:
     def second_nic(self) -> Path:
         """Exists if the host has an eth1."""
         return self.directory / "eth1"
+
+    @property
+    def kind_file(self) -> Path:
+        return self.directory / "kind"
+
+    @property
+    def kind(self) -> str:
+        return self.kind_file.read_text() if self.kind_file.exists() else DEFAULT_KIND
+
+    @property
+    def kernel_arguments(self) -> Path:
+        """What a virtual machine adds to its kernel's command line."""
+        return self.disk / "cmdline"
 
 
 JUMP = Host("j1")

@@ -17,6 +17,7 @@ from .layout import (
     CUT,
     FILES,
     GATEWAY,
+    KINDS_IN_USE,
     MIRROR_PORT,
     PASSWORD,
     PRIVATE_MIRROR_PORT,
@@ -70,7 +71,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _find(self, path: str) -> Path | None:
         top, _, rest = path[1:].partition("/")
         if top == "apt":
-            places = [Path(self.builds.apt, rest)]
+            places = [Path(self.builds.apt, rest), KINDS_IN_USE / "apt" / rest]
         elif top == "files":
             places = [FILES / rest]
         else:

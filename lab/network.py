@@ -26,7 +26,7 @@ def _ip(namespace: Path, *commands: str) -> None:
     run("nsenter", f"--net={namespace}", "ip", "-batch", "-", stdin="\n".join(lines) + "\n")
 
 
-def _mac(network: int, number: int) -> str:
+def mac(network: int, number: int) -> str:
     return f"02:00:00:00:{network:02x}:{number:02x}"
 
 
@@ -77,10 +77,10 @@ def create() -> None:
         _ip(namespace, "link set lo up")
     _ip(
         INSIDE,
-        f"link add br0 address {_mac(0, 1)} up type bridge mcast_snooping 0",
+        f"link add br0 address {mac(0, 1)} up type bridge mcast_snooping 0",
         f"address add {GATEWAY}/24 dev br0",
         "address add 2001:db8::1/64 dev br0 nodad",
-        f"link add br1 address {_mac(1, 1)} up type bridge mcast_snooping 0",
+        f"link add br1 address {mac(1, 1)} up type bridge mcast_snooping 0",
         "address add 203.0.113.1/24 dev br1",
     )
 
@@ -105,7 +105,7 @@ def _end_processes_in(namespace: Path) -> None:
 
 def _plug(host: Host, pid: int, network: int, prefix: str) -> None:
     cable, device = f"{host.name}-eth{network}", f"eth{network}"
-    peer = f"peer name {device} address {_mac(network, host.number)} netns {pid}"
+    peer = f"peer name {device} address {mac(network, host.number)} netns {pid}"
     _ip(INSIDE, f"link add {cable} master br{network} up type veth {peer}")
     _ip(_namespace_of(pid), f"address add {prefix}.{host.number}/24 brd + dev {device}", f"link set {device} up")
 
@@ -127,13 +127,22 @@ def connect(host: Host, pid: int) -> None:
     if host.second_nic.exists():
         connect_second_nic(host, pid)
     if host == JUMP:
-        peer = f"peer name out0 address {_mac(2, host.number)} netns {pid}"
+        peer = f"peer name out0 address {mac(2, host.number)} netns {pid}"
         _ip(
             OUTSIDE,
             f"link add {host.name}-out0 up type veth {peer}",
             f"address add 198.51.100.1/24 dev {host.name}-out0",
         )
         _ip(_namespace_of(pid), f"address add {JUMP_ADDRESS}/24 dev out0", "link set out0 up")
+
+
+def tap(host: Host) -> str:
+    return f"{host.name}-eth0"
+
+
+def connect_tap(host: Host) -> None:
+    """The cable of a virtual machine, which sets its own addresses."""
+    _ip(INSIDE, f"tuntap add {tap(host)} mode tap", f"link set {tap(host)} master br0 up")
 
 
 def disconnect(host: Host) -> None:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from . import container, disk, network, ssh
-from .layout import Builds, Host
+from . import container, disk, network, ssh, vm
+from .layout import VM, Host
 from .system import Daemon, LabError, python_module, remove_tree, succeeds, tail, wait_until
 
 _BOOT_SECONDS = 90
+# Enough to relabel the disk for SELinux and boot again.
+_VM_BOOT_SECONDS = 1200
 
 
 def _supervisor(host: Host) -> Daemon:
@@ -24,7 +26,8 @@ def stop(host: Host) -> None:
     # First, or it would answer a reboot that is under way.
     _supervisor(host).kill()
     network.disconnect(host)
-    container.delete(host)
+    if host.kind != VM:
+        container.delete(host)
     ssh.close_connections(host)
 
 
@@ -39,15 +42,20 @@ def start(host: Host) -> None:
     if not supervisor.running():
         # A supervisor that crashed may have left its host behind.
         stop(host)
-        supervisor.start(["unshare", "--mount", *python_module("supervisor", host.name)])
-    if not wait_until(answers, _BOOT_SECONDS):
-        raise LabError(f"{host.name} did not answer ssh within {_BOOT_SECONDS} s.\n{tail(supervisor.log)}")
+        if host.kind == VM:
+            network.connect_tap(host)
+            supervisor.start(vm.command(host))
+        else:
+            supervisor.start(["unshare", "--mount", *python_module("supervisor", host.name)])
+    seconds, pause = (_VM_BOOT_SECONDS, 2) if host.kind == VM else (_BOOT_SECONDS, 0.05)
+    if not wait_until(answers, seconds, pause):
+        raise LabError(f"{host.name} did not answer ssh within {seconds} s.\n{tail(supervisor.log)}")
 
 
 def start_blank(host: Host) -> None:
     stop(host)
     remove_tree(host.disk)
-    disk.create(host, Builds.required())
+    disk.create(host)
     start(host)
 
 

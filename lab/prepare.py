@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import debian, images, network, release_sets, releases
 from .cache import cached, slow
-from .layout import CACHE, Builds
+from .layout import CACHE, VM, Builds
 from .system import LabError, locked, python_module, run, say
 
 # Raise one when a recipe changes in a way that its inputs do not show.
@@ -27,11 +27,13 @@ _TOOLS = {
     "openssl": "openssl",
     "setpriv": "util-linux",
 }
+_KIND_TOOLS = {"gpg": "gpg", "gpg-agent": "gpg-agent"}
+_VM_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "mke2fs": "e2fsprogs"}
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 
-def _install_tools() -> None:
-    missing = [package for program, package in _TOOLS.items() if not shutil.which(program)]
+def _install_tools(tools: dict[str, str]) -> None:
+    missing = [package for program, package in tools.items() if not shutil.which(program)]
     if not _KEYRING.exists():
         missing.append("debian-archive-keyring")
     if not missing:
@@ -61,8 +63,14 @@ def _clients() -> Path:
     return _conda("Helm, crane and skopeo", f"kubernetes-helm=={releases.HELM}", "crane", "skopeo")
 
 
-def _base() -> Path:
-    return cached("base", "a minimal Debian", debian.bootstrap, debian.SUITE)
+def _base(suite: str = debian.SUITE) -> Path:
+    return cached("base", f"a minimal Debian {suite}", partial(debian.bootstrap, suite), suite)
+
+
+def _image(suite: str) -> Path:
+    base = _base(suite)
+    build = partial(debian.build_image, base)
+    return cached("image", f"the hosts' image of {suite}", build, base.name, debian.INSTALLED, _IMAGE_REVISION)
 
 
 def _programs() -> Path:
@@ -76,19 +84,34 @@ def standard() -> Builds:
     if platform.machine() != "x86_64":
         raise LabError(f"The lab runs on x86_64 only, and this machine is {platform.machine()}.")
     with _building():
-        _install_tools()
-        base = _base()
-        image = cached(
-            "image", "the hosts' image", partial(debian.build_image, base), base.name, debian.INSTALLED, _IMAGE_REVISION
-        )
+        _install_tools(_TOOLS)
+        image = _image(debian.SUITE)
         apt = cached("apt", "the apt source", partial(debian.build_apt_source, image), image.name, debian.INSTALLABLE)
         programs = _programs()
         conda = _conda("Kubernetes and CoreDNS", *_kubernetes(releases.KUBERNETES), "coredns")
         clients = _clients()
         inputs = (conda.name, programs.name, clients.name, image.name, _REVISION)
         mirror = cached("releases", "the release files", partial(releases.build, conda, clients, programs), *inputs)
-        registry = cached("registry", "the container images", partial(images.build, conda, programs, image), *inputs)
+        build = partial(images.build, conda, programs, image)
+        registry = cached("registry", "the container images", build, *inputs, images.REVISION)
     return Builds(image=str(image), apt=str(apt), releases=str(mirror), registry=str(registry))
+
+
+def kind(name: str, builds: Builds) -> dict[str, Path]:
+    """The image and the apt source of Debian 12, or of a virtual machine."""
+    with _building():
+        _install_tools({**_KIND_TOOLS, **(_VM_TOOLS if name == VM else {})})
+        if name == VM:
+            standard = Path(builds.image)
+            build = partial(debian.build_vm_image, standard)
+            image = cached("vm", "the virtual machines' image", build, standard.name, debian.IN_VM)
+        else:
+            image = _image(debian.OLD_SUITE)
+        build = partial(debian.build_signed_apt_source, image)
+        return {
+            "image": image,
+            "apt": cached("apt", f"the apt source of {name}", build, image.name, debian.INSTALLABLE),
+        }
 
 
 def debian_program(name: str) -> Path:
@@ -116,4 +139,5 @@ def release_set(name: str, builds: Builds) -> Path:
             specs = (f"runc=={release_sets.NEW_RUNC}", f"cni-plugins=={release_sets.NEW_CNI}")
             sources = [_conda("newer runc and CNI plugins", *specs), _programs()]
         build = partial(getattr(release_sets, name), builds, *sources)
-        return cached(name, f"the {name} releases", build, Path(builds.releases).name, *(path.name for path in sources))
+        inputs = (Path(builds.releases).name, *(path.name for path in sources), images.REVISION)
+        return cached(name, f"the {name} releases", build, *inputs)

@@ -33,6 +33,7 @@ def old(builds: Builds, conda: Path, target: Path) -> None:
     releases.record(target, {**builds.versions(), "kubernetes": OLD})
     releases.kubernetes(target, OLD, conda / "bin")
     images.kubectl(conda / "bin/kubectl", OLD, Path(builds.image), target)
+    images.control_plane(conda / "bin", OLD, Path(builds.image), target)
 
 
 def new(builds: Builds, conda: Path, programs: Path, target: Path) -> None:
@@ -40,6 +41,7 @@ def new(builds: Builds, conda: Path, programs: Path, target: Path) -> None:
     renumbered = {name: _next_patch(default[name]) for name in ("etcd", "containerd")}
     releases.record(target, {**default, **renumbered, "runc": NEW_RUNC, "cni": NEW_CNI})
     releases.etcd(target, renumbered["etcd"], programs)
+    images.etcd(programs, renumbered["etcd"], Path(builds.image), target)
     releases.containerd(target, renumbered["containerd"], programs)
     releases.runc(target, NEW_RUNC, conda / "bin/runc")
     releases.cni(target, NEW_CNI, list((conda / "lib/cni").iterdir()))
@@ -51,3 +53,4 @@ def broken(builds: Builds, target: Path) -> None:
     write(target / "kubelet", _FAILING_KUBELET, 0o755)
     releases.kubernetes(target, BROKEN, binaries, kubelet=target / "kubelet")
     images.kubectl(binaries / "kubectl", BROKEN, Path(builds.image), target)
+    images.control_plane(binaries, BROKEN, Path(builds.image), target)

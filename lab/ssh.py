@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .layout import JUMP, STATE, Host
+from .layout import JUMP, STATE, VM, Host
 from .network import JUMP_ADDRESS
 from .system import run, succeeds, write
 
@@ -61,7 +61,8 @@ def options(jump: bool = False) -> list[str]:
 
 
 def command(host: Host, *words: str) -> list[str]:
-    return ["ssh", *options(), "-l", "root", "--", host.address, *words]
+    patience = ["-o", "ConnectTimeout=60"] if host.kind == VM else []
+    return ["ssh", *options(), *patience, "-l", "root", "--", host.address, *words]
 
 
 def close_connections(host: Host) -> None:

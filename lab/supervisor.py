@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from pathlib import Path
 
-from . import container, network, ssh
-from .layout import Builds, Host
+from . import container, kinds, network, ssh
+from .layout import Host
 from .system import LabError, libc, remove_tree, run
 
 _PR_SET_CHILD_SUBREAPER = 36
 
 
-def _mount_root(host: Host, image: str) -> None:
+def _mount_root(host: Host, image: Path) -> None:
     root, work = host.directory / "root", host.directory / "work"
     root.mkdir(exist_ok=True)
     # `volatile` spares the machine a sync of its whole disk, and wants a new work directory each time.
@@ -46,7 +47,7 @@ def _boot(host: Host) -> str:
 def main(host: Host) -> None:
     # runc exits after creating the host, whose first process then becomes this one's child.
     libc("prctl", _PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    _mount_root(host, Builds.required().image)
+    _mount_root(host, kinds.image(host))
     container.write_bundle(host)
     while _boot(host) == "reboot":
         pass
