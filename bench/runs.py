@@ -1,0 +1,82 @@
+"""Timed runs of ansible-playbook. Both sides get the clone's ansible.cfg and the lab's inventory."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import subprocess
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lab.inventory import DIRECT
+from lab.layout import CHECKOUT, OUTPUT
+from lab.system import LabError, tail
+
+SITE = CHECKOUT / "site.yml"
+PLAYBOOKS = Path(__file__).with_name("playbooks")
+LOGS = OUTPUT / "logs/bench"
+LIMIT = 900
+# What Slipway's roles set for themselves.
+_SETTINGS = {"ANSIBLE_PIPELINING": "1", "ANSIBLE_PYTHON_INTERPRETER": "/usr/bin/python3"}
+
+
+@dataclass
+class Run:
+    started: float = field(default_factory=time.monotonic)
+    seconds: float = 0
+    # When each play began, in seconds from the start.
+    plays: dict[str, float] = field(default_factory=dict)
+    changed: bool = False
+    # The peak resident size of the controller's largest process, in MB.
+    largest_process: float = 0
+
+
+def playbook(label: str, path: Path, *arguments: str, watch: Callable[[int], None] | None = None) -> Run:
+    """`watch` gets the process's ID, in a thread of its own."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHONPATH"))}
+    own = {
+        "ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"),
+        "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections"),
+        "ANSIBLE_NOCOLOR": "1",
+        "PYTHONUNBUFFERED": "1",
+    }
+    LOGS.mkdir(parents=True, exist_ok=True)
+    log, run = LOGS / f"{label}.log", Run()
+    process = subprocess.Popen(
+        ["timeout", str(LIMIT), "ansible-playbook", path, f"--inventory={DIRECT}", *arguments],
+        env={**inherited, **_SETTINGS, **own},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+    if watch:
+        threading.Thread(target=watch, args=(process.pid,), daemon=True).start()
+    with log.open("w", buffering=1) as stream:
+        for line in process.stdout or ():
+            now = time.monotonic() - run.started
+            stream.write(f"{now:6.1f} {line}")
+            if play := re.match(r"PLAY \[(.*)\]", line):
+                run.plays.setdefault(play[1], now)
+            run.changed |= bool(re.search(r" changed=[1-9]", line))
+    _, status, usage = os.wait4(process.pid, 0)
+    run.seconds, run.largest_process = time.monotonic() - run.started, usage.ru_maxrss * 1024 / 1e6
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise LabError(f"{path.name} ended with status {process.returncode}. The end of {log}:\n{tail(log, 40)}")
+    return run
+
+
+def tree_memory(pid: int) -> float:
+    """Of a process and its descendants, in MB. Pages that they share are counted once."""
+    total = 0.0
+    with contextlib.suppress(OSError):
+        for kilobytes in re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE):
+            total += int(kilobytes) * 1024 / 1e6
+        for children in Path(f"/proc/{pid}/task").glob("*/children"):
+            total += sum(tree_memory(int(child)) for child in children.read_text().split())
+    return total
