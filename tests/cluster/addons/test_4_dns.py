@@ -12,7 +12,7 @@ from cluster.harness.waiting import until
 NAME_SERVER = """\
 import socket, sys
 server = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-server.bind(("", int(sys.argv[1])))
+server.bind((sys.argv[3], int(sys.argv[1])))
 while True:
     query, client = server.recvfrom(512)
     question = query[12 : query.index(0, 12) + 5]
@@ -26,7 +26,8 @@ def test_upstream_servers_and_stub_domains_answer_pods(scenario, kube):
     host = lab.hosts("server")[0]
     lab.write(host, "/run/names.py", NAME_SERVER)
     for port, answer in ANSWERS.items():
-        lab.ssh(host, f"systemd-run --collect --unit=names-{port} python3 /run/names.py {port} {answer}")
+        command = f"python3 /run/names.py {port} {answer} {lab.address(host)}"
+        lab.ssh(host, f"systemd-run --collect --unit=names-{port} {command}")
     upstream, stub = (f"{lab.address(host)}:{port}" for port in ANSWERS)
     settings = {"upstream_servers": upstream, "stub_domains": {"corp.example": stub}}
     try:
