@@ -2,7 +2,7 @@
 MAIN := install lone_server high_availability
 ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options interrupted
 
-.PHONY: help demo lint check test test-full test-kills
+.PHONY: bench help demo lint check test test-full test-kills
 .NOTPARALLEL:
 
 help:
@@ -11,6 +11,10 @@ help:
 	@echo "make test        check, and the main scenarios on lab hosts"
 	@echo "make test-full   check, and every scenario"
 	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
+	@echo "make bench       time Slipway beside kubeadm; BENCH='install --rounds 1' for a piece"
+
+bench:
+	@scripts/bench $(BENCH)
 
 demo:
 	@scripts/demo
