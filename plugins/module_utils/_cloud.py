@@ -39,7 +39,7 @@ def as_registered(node: Mapping[str, Any], cloud: Mapping[str, str]) -> dict[str
 
 def hand_over(api: Api, node: Mapping[str, Any], cloud: Mapping[str, str], outcome: Outcome) -> dict[str, Any]:
     """For a Node that is older than the controller."""
-    updated = api.put(_path(node), as_registered(node, cloud))
+    updated = api.put(_path(node), {"apiVersion": "v1", "kind": "Node", **as_registered(node, cloud)})
     outcome.change(f"hand Node {node['metadata']['name']} to the cloud controller")
     return updated
 

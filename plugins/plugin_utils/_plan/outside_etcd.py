@@ -83,7 +83,8 @@ def notes(situation: Situation) -> list[str]:
 
 def not_ours(hosts: Sequence[Host], remedy: str) -> list[Fault]:
     """For the playbooks snapshot and restore."""
-    outside = [host for host in hosts if host.is_server and (host.datastore or host.settings[ENDPOINT])]
+    built = [host for host in hosts if host.survey.get("ca")]
+    outside = [host for host in built or hosts if (host.datastore if built else host.settings[ENDPOINT])]
     return [Fault(host.name, "", YOUR_JOB, f"{remedy} See docs/outside-etcd.md.") for host in outside]
 
 
