@@ -44,7 +44,7 @@ def hand_over(api: Api, node: Mapping[str, Any], cloud: Mapping[str, str], outco
     return updated
 
 
-def take_back(api: Api, node: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> Mapping[str, Any]:
+def take_back(api: Api, node: dict[str, Any], outcome: Outcome, check_mode: bool) -> dict[str, Any]:
     """So that no taint waits for a controller that will not come."""
     outcome.change(f"take Node {node['metadata']['name']} back from the cloud controller")
     if check_mode:
