@@ -258,7 +258,7 @@ def converge(network: Mapping[str, Any], ipv4: Family, ipv6: Family | None = Non
     # Last, because this file is what makes the node Ready.
     own_ranges = [family.own_range for family in families]
     text = network.get("cni_conf") or conflist(own_ranges, mtu, os.path.exists(BANDWIDTH_PLUGIN))
-    if _files.write(CONFLIST, text, 0o644):
+    if _files.write(CONFLIST, text):
         changes.append(f"wrote {CONFLIST}")
     return Outcome(sorted(routed), changes, problems)
 

@@ -36,10 +36,15 @@ def _traefik(facts: Facts) -> dict[str, Any]:
 
 def _local_storage(facts: Facts) -> dict[str, Any]:
     default = {"metadata": {"annotations": {"storageclass.kubernetes.io/is-default-class": "true"}}}
+    # Its helper pods mount the host's directories, which restricted Pod Security refuses.
+    exempt = {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "privileged"}}}
     return {
         "url": f"{GITHUB}/rancher/local-path-provisioner/v0.0.37/deploy/local-path-storage.yaml",
         "checksum": "sha256:9781b39c24f3f651bd6d6e41b561e04e4904bbdb6d4f8c7a6009df3a702dcd65",
-        "patches": [{"kind": "StorageClass", "name": "local-path", "merge": default}],
+        "patches": [
+            {"kind": "StorageClass", "name": "local-path", "merge": default},
+            {"kind": "Namespace", "name": "local-path-storage", "merge": exempt},
+        ],
     }
 
 

@@ -61,6 +61,7 @@ class Variables:
     backup_passphrase: str = field(default="", repr=False)
     join_phase: str = ""
     certificate_lifetime: str = "365d"
+    hardened: bool = False
     serial: str = "20%"
     allow_reboot: bool = False
     drain_timeout: int = 300
@@ -127,6 +128,9 @@ OWN = {
     "slipway_certificate_lifetime": Variable(
         "How long the certificates of servers and kubelets last, from `2m` to `3650d`. They renew themselves.",
         lifetime.read),
+    "slipway_hardened": Variable(
+        "Adds an audit log, restricted Pod Security and `protect-kernel-defaults`. See [security](security.md).",
+        scalars.boolean),
     "slipway_manage_firewall": Variable(
         "Opens the cluster's ports in an active ufw or firewalld. Unset: if `slipway_firewall_ports` is set.",
         scalars.boolean),
@@ -155,7 +159,6 @@ OWN = {
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
     "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
-    "slipway_hardened": (False, "There is no hardened profile.", "Use protect-kernel-defaults and the *-arg options."),
 }
 # fmt: on
 

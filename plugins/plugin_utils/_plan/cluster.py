@@ -81,6 +81,8 @@ def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[s
                 "name": host.settings.variables.cluster_name,
                 "network": {key: network[key] for key in default},
                 **({"cloud-provider": host.cloud_controller.provider} if host.cloud_controller.provider else {}),
+                # Left out when off, so that the records of older clusters stay as they are.
+                **({"hardened": True} if host.settings.variables.hardened else {}),
                 "versions": {**releases.DEFAULTS, **wanted_versions(host), **recorded.get("versions", {})},
             }
         )
@@ -88,7 +90,8 @@ def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[s
 
 
 def _compare(host: Host, first: Host, own: Mapping[str, Any], settings: Mapping[str, Any], faults: list[Fault]) -> None:
-    names = {"name": "slipway_cluster_name", "network": "flannel-conf"}
+    names = {"name": "slipway_cluster_name", "network": "flannel-conf", "hardened": "slipway_hardened"}
+    own, settings = ({"hardened": False, **each} for each in (own, settings))
     for key in (*SHARED, *names):
         if own[key] != settings[key] and (key != "network" or own["flannel-backend"] == settings["flannel-backend"]):
             option = names.get(key, key)

@@ -11,7 +11,7 @@ from ...module_utils._args import build_args
 from ...module_utils._component import File
 from ...module_utils._lifetime import YEAR
 from .._options.lifetime import seconds
-from . import common, outside_etcd, releases, units
+from . import common, differences, hardening, outside_etcd, units
 from .looks import argument_key
 from .node import Node
 from .situation import Situation
@@ -33,10 +33,7 @@ def etcd_options(node: Node, members: Mapping[str, str] | None = None, token: st
     }
     metrics = ["127.0.0.1", *([node.ip] if node["etcd-expose-metrics"] else [])]
     extra: dict[str, Any] = {"log-level": "debug"} if node["debug"] else {}
-    if releases.numbers(node.versions["etcd"]) < (3, 6):
-        extra["experimental-initial-corrupt-check"] = True
-    else:
-        extra["feature-gates"] = "InitialCorruptCheck=true"
+    extra.update(differences.etcd(node.versions["etcd"]).corruption_check)
     if node["enable-pprof"]:
         extra["enable-pprof"] = True
     return {
@@ -95,6 +92,7 @@ def api_server(node: Node, situation: Situation) -> Program:
             "anonymous": {"enabled": True, "conditions": [{"path": path} for path in ANONYMOUS_PATHS]},
         },
     )
+    hardened, policies = hardening.api_server(node, situation)
     address_types = ["InternalIP", "ExternalIP"][:: -1 if cluster["flannel-external-ip"] else 1]
     defaults = {
         "advertise-address": node.advertised,
@@ -135,15 +133,16 @@ def api_server(node: Node, situation: Situation) -> Program:
         # Time for the balancers to turn away, then no minute of waiting for open watches.
         "shutdown-delay-duration": "5s",
         "shutdown-watch-termination-grace-period": "2s",
+        **hardened,
         **common.logging(node),
     }
-    gates = {"AnonymousAuthConfigurableEndpoints": True} if releases.minor(node.versions["kubernetes"]) < 32 else None
+    gates = differences.kubernetes(node.versions["kubernetes"]).api_gates
     etcd_health: dict[str, Any] = {"datastore": node.datastore} if node.datastore else {"url": _layout.ETCD_HEALTH}
     return Program(
         "kube-apiserver",
         "Kubernetes API server",
         [node.program("kubernetes", "kube-apiserver"), *build_args(defaults, node["kube-apiserver-arg"], gates)],
-        files=[authentication],
+        files=[authentication, *policies],
         gates=[{"file": layout.formed}, etcd_health],
         health=api_health(node, situation),
         after=["etcd"] if node.runs_etcd else [],

@@ -13,12 +13,13 @@ from .._faults import Fault
 from . import (
     cloud,
     control_plane,
+    difference_checks,
     fitness,
+    hardening,
     marks,
     network_checks,
     node_services,
     provision,
-    releases,
     runtime,
     selinux,
     source_checks,
@@ -77,6 +78,8 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
         _ports,
         _fixed,
         _options,
+        difference_checks.faults,
+        hardening.faults,
         _runtime,
         cloud.faults,
         source_checks.faults,
@@ -96,7 +99,7 @@ def _machine(node: Node, situation: Situation) -> Findings:
             "Slipway does not adopt a cluster. Uninstall that first.",
         )
     wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey["kernel"].get(name) != value]
-    if node["protect-kernel-defaults"] and wrong:
+    if node["protect-kernel-defaults"] and wrong and not hardening.sysctls(node, situation):
         yield (
             "protect-kernel-defaults",
             "With protect-kernel-defaults the kubelet would not start.",
@@ -285,8 +288,8 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     if node["alsologtostderr"] and not node["log"]:
         yield "alsologtostderr adds nothing without log: the components already write to the journal."
     yield from selinux.warnings(node)
-    if releases.minor(node.versions["kubernetes"]) > releases.NEWEST_KNOWN:
-        yield f"Kubernetes {node.versions['kubernetes']} is newer than any that this release was tested with."
+    yield from difference_checks.warnings(node)
+    yield from hardening.warnings(node, situation)
     asked = any(node.host.settings.is_set(f"image-credential-provider-{part}") for part in ("bin-dir", "config"))
     if asked and not node_services.providers_available(node):
         yield "Image credential providers are off: their bin directory must be a directory, and their config a file."

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...module_utils import _layout, _network_manager, _pod_network
 from ...module_utils._component import File
-from . import addresses, node_services, units
+from . import addresses, hardening, node_services, units
 from .node import Node
 from .situation import Situation
 
@@ -45,11 +45,12 @@ def record(node: Node, situation: Situation) -> dict[str, Any]:
 
 
 def sysctls(node: Node, situation: Situation) -> dict[str, str]:
+    found = {**SYSCTLS, **hardening.sysctls(node, situation)}
     if not addresses.has_ipv6(situation.cluster):
-        return SYSCTLS
+        return found
     # A host that forwards ignores routers, unless this is 2.
     hearing = {f"net.ipv6.conf.{name.replace('.', '/')}.accept_ra": "2" for name in _hearing_routers(node)}
-    return {**SYSCTLS, **hearing, **IPV6_SYSCTLS}
+    return {**found, **hearing, **IPV6_SYSCTLS}
 
 
 def files(node: Node, situation: Situation) -> list[File]:

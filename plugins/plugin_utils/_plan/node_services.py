@@ -11,7 +11,7 @@ from ...module_utils._component import File
 from ...module_utils._stamps import digest
 from .._options.network import of_family
 from . import cluster as cluster_settings
-from . import common, marks, releases, resolver, runtime, units
+from . import common, differences, hardening, marks, resolver, runtime, units
 from .looks import argument_key, argument_value
 from .node import Node
 from .situation import Situation
@@ -143,13 +143,13 @@ def _kubelet_config(node: Node, situation: Situation, endpoint: str) -> dict[str
         "resolvConf": resolver.choose(node, situation.cluster).path or node.layout.config("resolv.conf"),
         "failSwapOn": False,
         "serializeImagePulls": False,
-        "protectKernelDefaults": node["protect-kernel-defaults"],
+        "protectKernelDefaults": hardening.protects_kernel(node, situation),
         "evictionHard": {"memory.available": "100Mi", "imagefs.available": "5%", "nodefs.available": "5%"},
     }
     if situation.by_token and node["node-taint"]:
         config["registerWithTaints"] = marks.taints(node)
-    if releases.minor(node.versions["kubernetes"]) >= 35 and not node.host.survey["cgroup_v2"]:
-        config["failCgroupV1"] = False
+    if not node.host.survey["cgroup_v2"]:
+        config.update(differences.kubernetes(node.versions["kubernetes"]).on_cgroup_v1)
     return config
 
 

@@ -9,7 +9,7 @@ from ...module_utils import _layout
 from ...module_utils._component import File
 from ...module_utils._images import OPENERS
 from .._registries import hosts_files
-from . import cloud, host_network, looks, node_services, releases, runtime, selinux, sources, units
+from . import cloud, differences, host_network, looks, node_services, releases, runtime, selinux, sources, units
 from .node import Node, base_name
 from .situation import Situation
 
@@ -101,7 +101,7 @@ def _packages(node: Node) -> list[str]:
         "apparmor_parser": node.host.survey["apparmor"],
         "semodule": selinux.labelled(node),
         "container_policy": selinux.labelled(node) and node.host.survey["package_manager"] == "dnf",
-        "conntrack": releases.minor(node.versions["kubernetes"]) < 32,
+        "conntrack": differences.kubernetes(node.versions["kubernetes"]).conntrack,
         "nft": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
         "ipset": looks.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
         "cryptography": node.host.is_server,

@@ -7,15 +7,13 @@ from typing import Any
 
 from ...module_utils._generations import numbers as numbers
 from ...module_utils._layout import program
+from . import differences
 
 # The newest that the tests run.
 DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.16", "containerd": "1.7.24", "runc": "1.1.15", "cni": "1.1.1"}
 HELM = "4.2.0"
-OLDEST = {"kubernetes": (1, 31), "etcd": (3, 5), "containerd": (1, 7)}
+OLDEST = {"kubernetes": min(differences.KUBERNETES), "etcd": min(differences.ETCD), "containerd": (1, 7)}
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
-# By minor: the tags of pause and CoreDNS.
-IMAGES = {31: ("3.10", "v1.11.3"), 32: ("3.10", "v1.11.3"), 33: ("3.10", "v1.12.0"), 34: ("3.10.1", "v1.12.1")}
-NEWEST_KNOWN = max(IMAGES)
 DEFAULT_REGISTRY = "registry.k8s.io"
 
 NODE_BINARIES = ("kubelet", "kube-proxy")
@@ -30,11 +28,11 @@ def minor(version: str) -> int:
 
 
 def pause_image(version: str, registry: str) -> str:
-    return f"{registry or DEFAULT_REGISTRY}/pause:{IMAGES.get(minor(version), IMAGES[NEWEST_KNOWN])[0]}"
+    return f"{registry or DEFAULT_REGISTRY}/pause:{differences.kubernetes(version).pause}"
 
 
 def dns_image(version: str, registry: str) -> str:
-    return f"{registry or DEFAULT_REGISTRY}/coredns/coredns:{IMAGES.get(minor(version), IMAGES[NEWEST_KNOWN])[1]}"
+    return f"{registry or DEFAULT_REGISTRY}/coredns/coredns:{differences.kubernetes(version).coredns}"
 
 
 def _base(mirror: str) -> str:

@@ -7,15 +7,13 @@ from collections.abc import Iterator
 from ...module_utils._generations import ONE_WAY, numbers, series
 from .._faults import Fault, name_hosts
 from . import cluster as cluster_settings
-from . import releases, versions
+from . import differences, releases, versions
 from .node import Node
 from .situation import Situation
 from .versions import API_SERVER
 
 # How many minor versions a kubelet may be behind an API server.
 SKEW = 3
-# From an earlier patch, members that were removed can come back in the next minor version.
-LAST_ETCD_BEFORE: dict[tuple[int, ...], str] = {(3, 6): "3.5.26", (3, 7): "3.6.11"}
 RESTORE = "The only way back is a snapshot from that version: see docs/upgrades.md."
 
 # The package, the problem and the remedy.
@@ -96,7 +94,7 @@ def _steps(node: Node, situation: Situation) -> Findings:
 
 def _etcd(node: Node, situation: Situation, oldest: str) -> Findings:
     wanted = node.versions["etcd"]
-    needed = LAST_ETCD_BEFORE.get(series(wanted), "")
+    needed = differences.etcd(wanted).follows
     if needed and numbers(oldest) < numbers(needed):
         yield "etcd", f"etcd {wanted} cannot safely follow {oldest}.", f"Upgrade to {needed} or a later patch first."
     elif situation.membership.voters == 2 and versions.running(node, situation, "etcd")["etcd"] != wanted:
