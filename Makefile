@@ -1,6 +1,6 @@
 # Each target does its own set-up, through scripts/venv and lab/lab.
 MAIN := install lone_server high_availability
-ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options interrupted
+ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options outside_services interrupted
 
 .PHONY: bench help demo lint check test test-full test-kills
 .NOTPARALLEL:

@@ -30,7 +30,7 @@ def admit(plan: Plan, situation: Situation, lead: Node) -> None:
     }
     if cluster and "cloud-provider" in situation.cluster:
         cluster["objects"] += cloud.objects(servers[0])
-    elif cluster and "cloud-provider" in situation.view.get("settings", ()):
+    elif cluster and any(node.host.state(cloud.NAME).manifest for node in servers):
         cluster["surplus"] = cloud.objects(servers[0])
     spec = {
         **_base(situation, lead),
