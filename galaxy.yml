@@ -14,6 +14,7 @@ build_ignore:
   - .*
   - "*.tar.gz"
   - ansible.cfg
+  - bench
   - collections
   - playbooks/collections
   - inventory
@@ -25,3 +26,7 @@ build_ignore:
   - Makefile
   - pyproject.toml
   - requirements-dev.txt
+  # These name the installed collection, or another one, and Galaxy's lint finds neither.
+  - site.yml
+  - examples/awx
+  - examples/import-site.yml
