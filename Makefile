@@ -1,8 +1,8 @@
 # Each target does its own set-up, through scripts/venv and lab/lab.
-MAIN := install lone_server high_availability
+MAIN := install lone_server high_availability package
 ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options outside_services interrupted
 
-.PHONY: bench help demo lint check test test-full test-kills
+.PHONY: bench help demo lint check test test-full test-kills test-package test-cores
 .NOTPARALLEL:
 
 help:
@@ -10,6 +10,8 @@ help:
 	@echo "make check       lint, types and unit tests"
 	@echo "make test        check, and the main scenarios on lab hosts"
 	@echo "make test-full   check, and every scenario"
+	@echo "make test-package  Galaxy's checks of the tarball, and host code on Python 3.9"
+	@echo "make test-cores  the scenario install on the oldest and the newest ansible-core"
 	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
 	@echo "make bench       time Slipway beside kubeadm; BENCH='install --rounds 1' for a piece"
 
@@ -33,3 +35,11 @@ test-full: lint
 
 test-kills:
 	@SLIPWAY_KILLS=all scripts/run-tests interrupted
+
+test-package:
+	@scripts/check-package
+	@scripts/test-host-python
+
+test-cores:
+	@SLIPWAY_CORE=oldest scripts/run-tests install
+	@SLIPWAY_CORE=newest scripts/run-tests install

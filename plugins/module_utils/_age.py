@@ -13,12 +13,7 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives import hashes
-from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
-from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-
+from ._cryptography import HKDF, ChaCha20Poly1305, InvalidTag, Scrypt, hashes
 from ._errors import SlipwayError
 
 VERSION = b"age-encryption.org/v1"

@@ -5,12 +5,7 @@ from __future__ import annotations
 import base64
 import os
 
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
-
+from ._cryptography import AESGCM, HKDF, InvalidTag, X25519PrivateKey, X25519PublicKey, hashes, serialization
 from ._errors import SlipwayError
 
 KEY_BYTES = 32

@@ -7,12 +7,7 @@ import ipaddress
 from collections.abc import Sequence
 from typing import Any
 
-from cryptography import x509
-from cryptography.exceptions import InvalidSignature
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-
+from ._cryptography import ExtendedKeyUsageOID, InvalidSignature, NameOID, ec, hashes, serialization, x509
 from ._lifetime import YEAR
 
 AUTHORITY_LIFETIME = 10 * YEAR
