@@ -59,7 +59,8 @@ Before=sysinit.target
 [Service]
 Type=oneshot
 RemainAfterExit=yes
-ExecStart=/usr/lib/systemd/systemd-sysctl --prefix=/net
+ExecStart=/usr/lib/systemd/systemd-sysctl --prefix=/net \\
+    --prefix=/vm/overcommit_memory --prefix=/kernel/panic --prefix=/kernel/panic_on_oops
 """
 
 # In a container systemd just exits, whatever was asked. This tells the supervisor what it was.
