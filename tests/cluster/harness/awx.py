@@ -22,7 +22,7 @@ class Job:
 
     @property
     def _stats(self):
-        (stats,) = (event["event_data"] for event in self.events if event.get("event") == "playbook_on_stats")
+        (stats,) = (event["event_data"] for event in self.events if event["event"] == "playbook_on_stats")
         return stats
 
     @property
@@ -85,8 +85,10 @@ def launch(name, inventory, credential, log, *, variables=None, limit=None):
         )
         assert not (home / ".kube").exists()
     # The stream ends with an archive, which is not JSON.
-    job = Job([json.loads(line) for line in stream.stdout.splitlines() if line.startswith('{"')])
+    messages = [json.loads(line) for line in stream.stdout.splitlines() if line.startswith('{"')]
+    # The others are runner's own. One repeats the job's environment, in which AWX masks a credential's values.
+    job = Job([message for message in messages if "event" in message])
     log.write_text(job.output)
-    statuses = [event["status"] for event in job.events if "status" in event]
+    statuses = [message["status"] for message in messages if "status" in message]
     assert statuses[-1:] == ["successful"], f"{job.output[-3000:]}\n{stream.stderr}\nAll of it is in {log}"
     return job

@@ -1,0 +1,20 @@
+import subprocess
+import sys
+from pathlib import Path
+
+SCRIPT = """
+import sys
+sys.modules["cryptography"] = None
+from ansible_collections.slipway.k8s.plugins.module_utils import _age, _errors, _sealing, _x509
+for use in (_x509.new_key, lambda: _sealing.unseal("", b"")):
+    try:
+        use()
+    except _errors.SlipwayError as error:
+        print(error)
+"""
+
+
+def test_a_host_without_it_is_told_what_to_install():
+    collections = Path(__file__).parents[3] / "collections"
+    done = subprocess.run([sys.executable, "-c", SCRIPT], cwd=collections, capture_output=True, text=True)
+    assert done.stdout.count("Install python3-cryptography") == 2, done.stderr
