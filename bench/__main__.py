@@ -15,7 +15,7 @@ from .parts import addons, idle, install, large, plan, scale
 from .results import Results
 
 # In this order, `addons` and `idle` find a cluster that the part before them has built.
-PARTS = {part.__name__.rpartition(".")[2]: part for part in (install, addons, large, idle, scale, plan)}
+PARTS = {part.__name__.rpartition(".")[2]: part for part in (plan, install, addons, large, idle, scale)}
 
 
 def _arguments() -> argparse.Namespace:

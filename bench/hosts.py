@@ -32,8 +32,7 @@ class Hosts:
             run(LAB, "remove", *self.present)
         self.present = []
         KUBECONFIG.unlink(missing_ok=True)
-        if names:
-            self.add(names)
+        self.add(names)
 
     def add(self, names: Sequence[str]) -> None:
         self.present += names

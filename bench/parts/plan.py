@@ -20,8 +20,6 @@ VARIABLES = {"slipway_config": {"cluster-cidr": "10.64.0.0/10"}}
 
 
 def measure(hosts: Hosts, results: Results, rounds: int) -> None:
-    # Running hosts would compete for the processor's caches.
-    hosts.fresh([])
     for _ in range(rounds):
         for size, count in SIZES.items():
             seconds, sent = _plan(count)
