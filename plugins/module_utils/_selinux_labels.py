@@ -16,9 +16,10 @@ from ._selinux import installed_module
 MODULE = "slipway"
 LIMIT = 900
 
-# Patterns below a directory, the kind of file and the type. Policies differ: a rule whose type is unknown is left out.
-_PROGRAM_RULES = (
-    ("/[^/]+/[^/]+/[^/]+", "file", "bin_t"),
+# A pattern below a directory, the kind of file and the type. A policy that lacks a type leaves its whole group out.
+_PROGRAM_RULES = (("/[^/]+/[^/]+/[^/]+", "file", "bin_t"),)
+# For container-selinux alone. Debian's policy would confine the kubelet to paths that are not ours.
+_DOMAIN_RULES = (
     ("/containerd/[^/]+/containerd[^/]*", "file", "container_runtime_exec_t"),
     ("/runc/[^/]+/runc", "file", "container_runtime_exec_t"),
     ("/kubernetes/[^/]+/kubelet", "file", "kubelet_exec_t"),
@@ -48,12 +49,14 @@ def literal(path: str) -> str:
 
 def policy(programs: str, data: str, runtime: str) -> str:
     """A module in SELinux's Common Intermediate Language."""
-    groups = ((programs, _PROGRAM_RULES), (data, _DATA_RULES), (runtime, _RUNTIME_RULES))
-    rules = [(literal(top) + pattern, kind, name) for top, group in groups for pattern, kind, name in group]
+    groups = ((programs, _PROGRAM_RULES), (programs, _DOMAIN_RULES), (data, _DATA_RULES), (runtime, _RUNTIME_RULES))
     lines = ["; Written by Slipway."]
-    for number, (pattern, kind, name) in enumerate(rules):
-        context = f"system_u object_r {name} ((s0) (s0))" if name else ""
-        lines.append(f'(optional {MODULE}_{number} (filecon "{pattern}" {kind} ({context})))')
+    for number, (top, rules) in enumerate(groups):
+        lines.append(f"(optional {MODULE}_{number}")
+        for pattern, kind, name in rules:
+            context = f"system_u object_r {name} ((s0) (s0))" if name else ""
+            lines.append(f'  (filecon "{literal(top)}{pattern}" {kind} ({context}))')
+        lines.append(")")
     return "\n".join(lines) + "\n"
 
 

@@ -31,6 +31,8 @@ def enabled(node: Node) -> bool:
 
 
 def warnings(node: Node) -> Iterator[str]:
+    if node.host.survey["selinux"] == "enforcing" and node.host.survey["package_manager"] == "apt-get":
+        yield "SELinux is enforcing with Debian's policy, which has no rules for this node. Make it permissive."
     if enabled(node) != active(node):
         state = "on" if enabled(node) else "off"
         problem = f"SELinux is {node.host.survey['selinux']} on the host, but the option selinux is {state}."

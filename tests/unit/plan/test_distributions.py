@@ -50,9 +50,14 @@ def test_the_option_overrules_the_host_but_files_are_still_labelled(config):
 
 
 def test_debian_has_no_container_selinux_to_install():
-    packages = provision(new({"selinux": "enforcing"}))["packages"]
+    packages = provision(new({"selinux": "permissive"}))["packages"]
     assert "semodule" in packages
     assert "container_policy" not in packages
+
+
+@pytest.mark.parametrize(("mode", "warned"), [("enforcing", True), ("permissive", False)])
+def test_enforcing_debians_policy_gets_a_warning(mode, warned):
+    assert any("Make it permissive" in warning for warning in new({"selinux": mode}).warnings) == warned
 
 
 def test_ubuntu_gets_the_apparmor_parser_and_nothing_of_selinux():
