@@ -1,11 +1,5 @@
 all:
   vars:
     slipway_hardened: true
+    # DNS is an addon, so a Job applies it.
     slipway_addon_runner: job
-    slipway_addons:
-      - name: by-job
-        namespace: by-job
-        content: |
-          apiVersion: v1
-          kind: ConfigMap
-          metadata: {name: applied}

@@ -40,9 +40,8 @@ def kubelets_protect(kube):
 def test_dns_the_addons_job_and_verify_work(scenario, server):
     assert not scenario.first_run.warnings
     assert probes.dns_answers(server)
-    assert addons.get("by-job", "configmap", "applied")
     started = addons.listed("kube-system", "events", "--field-selector=reason=Started")
-    assert any(event["involvedObject"]["name"].startswith("slipway-addon-by-job") for event in started)
+    assert any(event["involvedObject"]["name"].startswith("slipway-addon-cluster-dns") for event in started)
     scenario.playbook("verify")
 
 
