@@ -15,6 +15,9 @@ DEFAULT = "systemd"
 
 
 class Executor(abc.ABC):
+    # Whether it lays the patches of pods over its components. They are refused otherwise.
+    has_pods = False
+
     @abc.abstractmethod
     def component(self, node: Node, situation: Situation, program: Program) -> Component:
         """Its unit is active while the program runs, has the program's log, and has ended it once it has stopped.
@@ -25,6 +28,9 @@ class Executor(abc.ABC):
 
     def faults(self, node: Node) -> Iterable[tuple[str, str, str]]:
         """The option, the problem and the remedy, for what this executor cannot honour."""
+        return ()
+
+    def warnings(self, components: Sequence[Component]) -> Iterable[str]:
         return ()
 
     def images(self, components: Sequence[Component]) -> list[str]:

@@ -14,6 +14,9 @@ from .._registries import HEADER
 from . import proxy
 from .node import Node
 
+# The CIS benchmark wants their definitions readable by root alone.
+PRIVATE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet")
+
 
 @dataclass(frozen=True)
 class Program:
@@ -79,7 +82,7 @@ def service(node: Node, cluster: Mapping[str, Any], program: Program, peers: Seq
     ]
     text = HEADER + "\n".join(lines) + "\n"
     secret = mask(text) != text
-    files.append(File(f"{_layout.UNITS}/{unit}", text, 0o600 if secret else 0o644, secret))
+    files.append(File(f"{_layout.UNITS}/{unit}", text, 0o600 if secret or program.name in PRIVATE else 0o644, secret))
     return Component(
         program.name, unit, tuple(files), tuple(program.gates), program.health, program.copies, log, program.parked
     )

@@ -1,0 +1,63 @@
+"""Pulls the images that a server's pods will start from, and keeps the kubelet's garbage collection from them."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from . import _cri, _installed, _stamps, _systemd
+from ._errors import SlipwayError
+from ._images import LIMIT, PINNED, ctr
+from ._layout import Layout
+from ._outcome import Outcome
+from ._progress import doing
+
+STAMP = "pull"
+# On those that this step pinned. It never unpins what came from an archive, which could not be pulled again.
+OWN_LABEL = "slipway.pulled"
+PARALLEL = 4
+
+
+def pull(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout, outcome, started = Layout(spec["data_dir"]), Outcome(), time.time()
+    lacking = [image for image in spec["images"] if not _cri.has_image(spec["socket"], image)]
+
+    def one(image: str) -> bool:
+        with doing(f"pulling {image}"):
+            return _cri.pull(spec["socket"], image, LIMIT)
+
+    with ThreadPoolExecutor(PARALLEL) as pool:
+        pulled = list(pool.map(one, lacking))
+    failed = [image for image, worked in zip(lacking, pulled) if not worked]
+    if failed:
+        raise SlipwayError(
+            f"Cannot pull {', '.join(failed)}. Nothing was stopped. Check the versions, system-default-registry, "
+            f"slipway_registries and any proxy. {_reason(failed[0], started)}"
+        )
+    outcome.changes += [f"pull {image}" for image in lacking]
+    if spec["ctr"]:
+        _pin(layout, spec)
+    _stamps.leave(layout, STAMP, spec, ())
+    return outcome
+
+
+def _reason(image: str, since: float) -> str:
+    lines = _systemd.lines_since("slipway-containerd.service", since)
+    told = [line.partition(" error=")[2] for line in lines if image in line and "level=error" in line]
+    return f"containerd said: {told[-1]}" if told else "The runtime's log says why."
+
+
+def _pin(layout: Layout, spec: Mapping[str, Any]) -> None:
+    """The images of the last healthy generation stay too, as a roll may go back to them."""
+    listed = ctr(spec, "list", "--quiet").split()
+    pinned = ctr(spec, "list", "--quiet", f'labels."{PINNED}"==pinned').split()
+    for image in set(spec["images"]).intersection(listed).difference(pinned):
+        ctr(spec, "label", image, f"{PINNED}=pinned", f"{OWN_LABEL}=yes")
+    generations = filter(None, (_installed.proven(layout, name) for name in _installed.names(layout)))
+    in_use = "".join(file.content for good in generations for file in good.files) if spec["images"] else ""
+    for image in ctr(spec, "list", "--quiet", f'labels."{OWN_LABEL}"==yes').split():
+        if image not in spec["images"] and json.dumps(image) not in in_use:
+            ctr(spec, "label", image, f"{PINNED}=", f"{OWN_LABEL}=")

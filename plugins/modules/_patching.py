@@ -1,0 +1,17 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: _patching
+short_description: Apply patches to documents (private)
+extends_documentation_fragment: slipway.k8s._private
+"""
+
+from ..module_utils._module import serve
+from ..module_utils._patching import apply
+
+if __name__ == "__main__":
+    serve(apply, writes=False)

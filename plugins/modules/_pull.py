@@ -1,0 +1,17 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+from __future__ import annotations
+
+DOCUMENTATION = """
+module: _pull
+short_description: Pull the control plane's images (private)
+extends_documentation_fragment: slipway.k8s._private
+"""
+
+from ..module_utils._module import serve
+from ..module_utils._pull import pull
+
+if __name__ == "__main__":
+    serve(pull)

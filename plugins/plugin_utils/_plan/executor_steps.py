@@ -1,0 +1,55 @@
+"""The steps that get a host ready for its executor. Where units are all that it needs, there are none."""
+
+from __future__ import annotations
+
+from ...module_utils import _layout
+from ...module_utils._component import Need, compare
+from ...module_utils._stamps import digest
+from . import certificates, components, executor, runtime
+from .components import Components
+from .model import Plan, Step
+from .node import Node
+from .situation import Situation
+
+BOOTSTRAP = "bootstrap"
+
+
+def pull_spec(node: Node, situation: Situation, wanted: Components) -> dict[str, object]:
+    images = executor.of(node).images(wanted.in_order)
+    own = not node.outside_runtime
+    endpoint = node["image-service-endpoint"] or node.outside_runtime or _layout.CONTAINERD_SOCKET
+    return {
+        "data_dir": node.layout.data,
+        "socket": endpoint.removeprefix("unix://"),
+        "images": [*images, runtime.pause_image(node, situation)] if images and own else images,
+        "ctr": node.program("containerd", "ctr") if own else "",
+    }
+
+
+def pull(plan: Plan, situation: Situation, node: Node, wanted: Components) -> None:
+    """`wanted` is what the run leads to. A server that has left pods behind gets the step once more, to unpin."""
+    spec, stamp = pull_spec(node, situation, wanted), node.host.survey.get("stamps", {}).get("pull")
+    if not (spec["images"] or stamp):
+        return
+    images = executor.of(node).images(wanted.in_order)
+    if stamp != digest(spec):
+        step = Step("_pull", spec, would=f"pull {', '.join(images)}, where missing" if images else "")
+        plan.add(node.host.name, "host", "pull", step)
+    elif images and components.pending(node, wanted):
+        plan.add(node.host.name, "host", "pull", Step("_pull", spec))
+
+
+def bootstrap(plan: Plan, node: Node, own: Components, *, renew: bool, joining: bool) -> None:
+    """Starts the kubelet ahead of its turn, if this run is to start something that the kubelet runs."""
+    needs = {each.name: compare(each, node.host.state(each.name)) for each in own.in_order}
+    starting = any("kubelet" in each.run_by and (joining or needs[each.name] is Need.START) for each in own.in_order)
+    if starting and (renew or needs["kubelet"] in (Need.START, Need.ROLL)):
+        kubelet = [each for each in own.node if each.name == "kubelet"]
+        spec = {**components.spec(node, kubelet), "leaf": certificates.kubelet(node) if renew else None}
+        step = Step("_bootstrap", spec, would="start the kubelet, which runs the control plane")
+        plan.add(node.host.name, "server", BOOTSTRAP, step)
+
+
+def started_early(plan: Plan, node: Node) -> bool:
+    """Such a kubelet has found no API, and by now waits up to a minute between tries. It is quicker to start over."""
+    return BOOTSTRAP in plan.steps.get(node.host.name, ())

@@ -1,0 +1,89 @@
+"""On a host: the roll between units and pods, the early kubelet, and the pulling of images."""
+
+import json
+from dataclasses import asdict, replace
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils import _bootstrap, _converge, _cri, _installed, _pull, _roll
+from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
+
+NAMES = ("etcd", "kube-apiserver", "kubelet")
+
+
+def spec(machine, kind, names=NAMES, bad=""):
+    components = [
+        replace(
+            machine.component(name, kind + " bad" * (name == bad)),
+            run_by=("kubelet",) if kind == "pod" and name != "kubelet" else (),
+        )
+        for name in names
+    ]
+    base = {"data_dir": machine.layout.data, "timeout": 10, "retired": [], "server": None}
+    return {**base, "components": list(map(asdict, components))}
+
+
+def run_as(machine, kind):
+    _converge.start(spec(machine, kind), False)
+    _converge.wait(spec(machine, kind), False)
+    machine.memory.calls.clear()
+
+
+def started(machine):
+    return [call.split()[1] for call in machine.memory.calls if call.startswith("start")]
+
+
+PODS_ORDER, UNITS_ORDER = ["kubelet", "etcd", "kube-apiserver"], list(NAMES)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "order", "back"),
+    [("unit", "pod", PODS_ORDER, UNITS_ORDER), ("pod", "unit", UNITS_ORDER, PODS_ORDER)],
+)
+def test_the_kubelet_takes_pods_whenever_one_is_started(machine, before, after, order, back):
+    run_as(machine, before)
+    with pytest.raises(SlipwayError, match="running again"):
+        _roll.roll(spec(machine, after, bad=order[-1]), False)
+    assert started(machine) == order + back
+    assert set(machine.memory.running.values()) == {before}
+
+
+def test_an_upgrades_first_pass_restarts_the_kubelet_only_for_a_change_of_executor(machine):
+    run_as(machine, "unit")
+    first_pass = spec(machine, "pod", NAMES[:2])
+    _roll.roll({**first_pass, "runners": spec(machine, "pod", ["kubelet"])["components"]}, False)
+    _roll.roll({**first_pass, "runners": spec(machine, "other", ["kubelet"])["components"]}, False)
+    assert started(machine) == PODS_ORDER
+
+
+def test_an_early_kubelet_is_no_generation_to_go_back_to(machine):
+    _bootstrap.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
+    assert machine.memory.running == {"kubelet": "pod"}
+    assert _installed.proven(machine.layout, "kubelet") is None
+
+
+def test_a_kubelet_that_takes_no_pods_yet_is_restarted_early(machine):
+    run_as(machine, "unit")
+    _bootstrap.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
+    assert machine.memory.running["kubelet"] == "pod"
+
+
+def test_wanted_and_last_good_images_are_pinned_and_an_archives_pin_is_left(machine, monkeypatch):
+    own = {_pull.PINNED: "pinned", _pull.OWN_LABEL: "yes"}
+    held = {"etcd:old": dict(own), "etcd:good": dict(own), "pause:1": {_pull.PINNED: "pinned"}}
+
+    def ctr(_, verb, *words):
+        if verb == "label":
+            held[words[0]].update(word.split("=") for word in words[1:])
+            return ""
+        return "\n".join(name for name in held if len(words) == 1 or held[name].get(words[1].split('"')[1]))
+
+    monkeypatch.setattr(_pull, "ctr", ctr)
+    monkeypatch.setattr(_cri, "has_image", lambda _, image: image in held)
+    monkeypatch.setattr(_cri, "pull", lambda _, image, limit: held.setdefault(image, {}) is not None)
+    for step in (_converge.start, _converge.wait):
+        step(spec(machine, json.dumps("etcd:good"), ["etcd"]), False)
+    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "ctr"}
+    assert _pull.pull({**asked, "images": ["etcd:new", "pause:1"]}, False).changes == ["pull etcd:new"]
+    assert {name for name in held if held[name][_pull.PINNED]} == {"etcd:good", "etcd:new", "pause:1"}
+    _pull.pull({**asked, "images": []}, False)
+    assert {name for name in held if held[name][_pull.PINNED]} == {"pause:1"}
