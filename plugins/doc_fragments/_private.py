@@ -8,7 +8,7 @@ class ModuleDocFragment:
     DOCUMENTATION = """
 description:
   - A step of Slipway's roles. It can change in any release.
-author: The Slipway authors
+author: The Slipway authors (!UNKNOWN)
 options:
   spec:
     description: The step, as JSON from the plan.
@@ -19,6 +19,6 @@ options:
     ACTION = """
 description:
   - A step of Slipway's roles that runs on the controller. It can change in any release.
-author: The Slipway authors
+author: The Slipway authors (!UNKNOWN)
 options: {}
 """

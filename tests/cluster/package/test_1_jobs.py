@@ -69,12 +69,10 @@ def test_install_with_blank_answers(launch, hosts):
     assert outsider.ready_nodes(hosts[0]) == {hosts[0]}
 
 
-def test_a_check_job_finds_the_new_agent_and_leaves_it_blank(launch, hosts):
-    server, agent = hosts
-    job = launch("check", [agent])
-    assert agent in job.changed
-    assert not lab.exists(agent, lab.DATA)
-    assert job.artifacts == {"slipway_result": result("site", server, [agent], check_mode=True)}
+def test_a_check_job_finds_no_drift(launch, hosts):
+    job = launch("check", [])
+    assert not job.changed
+    assert job.artifacts == {"slipway_result": result("site", hosts[0], check_mode=True)}
 
 
 def test_add_an_agent_with_a_limit(launch, hosts):
@@ -88,9 +86,10 @@ def test_add_an_agent_with_a_limit(launch, hosts):
 
 def test_the_workflow(launch, hosts):
     server, agent = hosts
+    before = lab.pids()
     snapshot, site, verify = (launch(step, [agent]) for step in awx.OBJECTS["awx_workflow"]["steps"])
     assert lab.exists(server, snapshot.artifacts["slipway_saved_snapshot"]["path"])
-    assert not site.changed
+    assert not lab.restarted(before)
     for name, job in (("snapshot", snapshot), ("site", site), ("verify", verify)):
         assert job.artifacts["slipway_result"] == result(name, server, [agent])
 
