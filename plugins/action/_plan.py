@@ -13,14 +13,16 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..module_utils._errors import SlipwayError
-from ..plugin_utils import _run_state, _zipapp
+from ..plugin_utils import _patch_host, _run_state, _zipapp
 from ..plugin_utils._action import Action
 from ..plugin_utils._addons.model import Addons
+from ..plugin_utils._bundle import push
 from ..plugin_utils._export import Export
 from ..plugin_utils._faults import Fault
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._plan import (
     artifact,
+    patches,
     reboot,
     remove_node,
     reset,
@@ -73,7 +75,12 @@ class ActionModule(Action):
             time.time(),
             addons,
         )
-        plan = OPERATIONS[args["operation"]](request)
+        plan = patches.settled(
+            OPERATIONS[args["operation"]],
+            request,
+            _patch_host.chosen(),
+            lambda spec: push.call(self, "_patching", spec, task_vars).output,
+        )
         plan.faults += faults + _export_faults(plan)
         plan.groups["selected"] = [host.name for host in hosts if host.selected]
         plan.summary["unread"] = [host.name for host in hosts if host.selected and not host.survey]

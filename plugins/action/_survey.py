@@ -10,8 +10,9 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ..module_utils._errors import SlipwayError
-from ..plugin_utils import _inventory, _run_state
+from ..plugin_utils import _inventory, _patch_host, _patches, _run_state
 from ..plugin_utils._action import Action
+from ..plugin_utils._addons import playbook
 from ..plugin_utils._bundle import catalogue
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._plan import looks
@@ -59,6 +60,9 @@ class ActionModule(Action):
             survey["clock"] = [survey["time"] - time.time(), survey["time"] - before]
         if host.settings.variables.airgap_dir:
             survey["bundle"] = catalogue.survey(host.settings.variables.airgap_dir)
+        if host.settings.variables.patches:
+            survey["patches"] = _patches.survey(host.settings.variables.patches, playbook.files_of(self, task_vars))
+            _run_state.put(True, _patch_host.WANTED)
         if by_token and host.settings["server"]:
             survey["discovery"] = self.call("_discover", looks.discovery(host), task_vars).output
         return survey

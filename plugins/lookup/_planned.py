@@ -11,7 +11,8 @@ description:
 author: The Slipway authors
 options:
   _terms:
-    description: One name, such as V(lead), V(serial) or a group of the plan. V(inventory) needs no plan.
+    description: One name, such as V(lead), V(serial) or a group of the plan.
+      V(inventory) and V(patcher) need no plan.
     required: true
   pattern:
     description: Gives a group as a play's hosts, which may not be empty.
@@ -23,7 +24,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _inventory, _run_state
+from ..plugin_utils import _inventory, _patch_host, _run_state
 
 # Matches nothing, and unlike an empty group draws no warning.
 NOBODY = "!all"
@@ -35,6 +36,8 @@ class LookupModule(LookupBase):
         name = terms[0]
         if name == "inventory":
             return _inventory.pattern(variables)
+        if name == "patcher":
+            return [_patch_host.chosen() or variables["inventory_hostname"]]
         found = _run_state.get("groups", default={}).get(name)
         if name in UNPLANNED:
             return [found or UNPLANNED[name]]

@@ -8,7 +8,7 @@ import socket
 import struct
 from typing import Any
 
-from . import _files
+from . import _files, _pod_process
 
 _RTM_NEWADDR, _RTM_GETADDR, _DUMP_REQUEST = 20, 22, 0x301
 _IFA_ADDRESS, _IFA_LOCAL = 1, 2
@@ -64,7 +64,7 @@ def default_interface() -> str:
 
 
 def foreign_listeners() -> dict[str, str]:
-    """Who holds each port, as in `{"tcp/6443": "nginx"}`. Slipway's own units are left out."""
+    """Who holds each port, as in `{"tcp/6443": "nginx"}`. Slipway's own units and pods are left out."""
     ports = {}
     for table in ("tcp", "tcp6", "udp", "udp6"):
         for row in map(str.split, (_files.read_text(f"/proc/net/{table}") or "").splitlines()[1:]):
@@ -76,7 +76,11 @@ def foreign_listeners() -> dict[str, str]:
             for name in os.listdir(f"/proc/{pid}/fd"):
                 with contextlib.suppress(OSError):
                     port = ports.pop(os.readlink(f"/proc/{pid}/fd/{name}"), None)
-                    if port and "/slipway-" not in (_files.read_text(f"/proc/{pid}/cgroup") or ""):
+                    if port and not _is_ours(pid):
                         owners[port] = f"{(_files.read_text(f'/proc/{pid}/comm') or '').strip()} (pid {pid})"
     # A tunnel's port belongs to no process.
     return {**{port: "the kernel" for port in ports.values() if port.startswith("udp")}, **owners}
+
+
+def _is_ours(pid: str) -> bool:
+    return "/slipway-" in (_files.read_text(f"/proc/{pid}/cgroup") or "") or bool(_pod_process.mark_of(pid))

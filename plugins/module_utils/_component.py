@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -67,6 +67,8 @@ class Component:
     log: str = ""
     # Installed, but the cluster does not want it running.
     parked: bool = False
+    # Components that run this one, as the kubelet does a static pod.
+    run_by: Sequence[str] = ()
 
     @property
     def digest(self) -> str:
@@ -75,7 +77,9 @@ class Component:
     def manifest(self) -> dict[str, Any]:
         """All but the files' content: what the gate and the survey need."""
         files = [{**asdict(file), "content": ""} for file in self.files]
-        return {**asdict(self), "files": files, "parked": False}
+        found = {**asdict(self), "files": files, "parked": False}
+        # Left out where it is empty, so that the manifests of earlier releases still hold.
+        return {key: value for key, value in found.items() if value or key != "run_by"}
 
     @classmethod
     def load(cls, data: Mapping[str, Any]) -> Component:

@@ -22,6 +22,7 @@ STAMP = "images"
 LIMIT = 1800
 # Holds the checksum of the bundle's archive that an image came from.
 SOURCE_LABEL = "slipway.archive"
+PINNED = "io.cri-containerd.pinned"
 OPENERS: Mapping[str, Callable[..., Any]] = {
     ".tar": open,
     ".tar.gz": gzip.open,
@@ -61,17 +62,17 @@ def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return outcome
 
 
-def _ctr(spec: Mapping[str, Any], *words: str, timeout: float = 60) -> str:
+def ctr(spec: Mapping[str, Any], *words: str, timeout: float = 60) -> str:
     return run([spec["ctr"], "--namespace=k8s.io", "images", *words], timeout=timeout).stdout
 
 
 def _imported_from(spec: Mapping[str, Any], sha256: str) -> list[str]:
-    return _ctr(spec, "list", "--quiet", f'labels."{SOURCE_LABEL}"=="{sha256}"').split()
+    return ctr(spec, "list", "--quiet", f'labels."{SOURCE_LABEL}"=="{sha256}"').split()
 
 
 def _import(spec: Mapping[str, Any], path: str, name: str) -> None:
     with doing(f"importing {name}"):
-        _ctr(spec, "import", f"--snapshotter={spec['snapshotter']}", path, timeout=LIMIT)
+        ctr(spec, "import", f"--snapshotter={spec['snapshotter']}", path, timeout=LIMIT)
 
 
 def _pin(spec: Mapping[str, Any], image: str, *labels: str) -> None:
@@ -79,9 +80,9 @@ def _pin(spec: Mapping[str, Any], image: str, *labels: str) -> None:
     aliases = [f"{registry}/{image.partition('/')[2]}" for registry in spec["extra_registries"]]
     aliases = [alias for alias in aliases if alias != image]
     if aliases:
-        _ctr(spec, "tag", "--force", image, *aliases)
+        ctr(spec, "tag", "--force", image, *aliases)
     for reference in (*aliases, image):
-        _ctr(spec, "label", reference, "io.cri-containerd.pinned=pinned", *labels)
+        ctr(spec, "label", reference, f"{PINNED}=pinned", *labels)
 
 
 def names_in(stream: IO[bytes]) -> list[str]:

@@ -14,6 +14,14 @@ def main() -> None:
             from . import _gate
 
             _gate.main(*arguments)
+        elif command == "pod":
+            from . import _pod
+
+            _pod.main(*arguments)
+        elif command == "end-pod":
+            from . import _pod
+
+            _pod.end(arguments[0], arguments[1])
         elif command == "balancer":
             from . import _balancer
 

@@ -22,9 +22,12 @@ ADVICE = "Correct the option and run again."
 
 
 def roll(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    """An upgrade adds `moves` and `advice` to the spec and, on a server, `members` and `snapshot`."""
+    """An upgrade adds `moves` and `advice` to the spec and, on a server, `members`, `snapshot` and `runners`."""
     layout, outcome = Layout(spec["data_dir"]), Outcome(list(spec.get("moves", ())))
     components = [Component.load(data) for data in spec["components"]]
+    if any(each.run_by and not (_installed.proven(layout, each.name) or each).run_by for each in components):
+        # They become pods in the middle of an upgrade, and cannot wait for the kubelet's turn.
+        components += map(Component.load, spec.get("runners", ()))
     if restarts(layout, components):
         if check_mode:
             for component in restarts(layout, components):
@@ -68,20 +71,29 @@ def _with_followers(chosen: list[Component], components: list[Component]) -> lis
     return [component for component in components if component.name in names]
 
 
+def _runners(components: list[Component]) -> set[str]:
+    return {name for component in components for name in component.run_by}
+
+
+def _runners_first(components: list[Component]) -> list[Component]:
+    """A pod starts only under a kubelet that takes pods. Going the other way, the kubelet keeps its place, the last."""
+    return sorted(components, key=lambda component: component.name not in _runners(components))
+
+
 def _restart_or_go_back(layout: Layout, components: list[Component], spec: Mapping[str, Any], outcome: Outcome) -> None:
     steps = {each.name: _generations.one_way_step(_installed.proven(layout, each.name), each) for each in components}
     touched: list[Component] = []
     kept: list[str] = []
     try:
-        for component in components:
+        for component in _runners_first(components):
             touched.append(component)
             _restart(layout, component, spec["timeout"], outcome)
             if steps[component.name]:
                 _installed.prove(layout, component)
-                touched.remove(component)
+                touched = [each for each in touched if each.name not in (component.name, *component.run_by)]
                 kept.append(f"{component.unit} stays at {steps[component.name]}, as going back is not safe.")
     except SlipwayError as error:
-        if steps.get("etcd") and touched[0].name == "etcd" and _etcd_must_stay(spec, touched[0], steps["etcd"]):
+        if steps.get("etcd") and component.name == "etcd" and _etcd_must_stay(spec, component, steps["etcd"]):
             result = f"All of etcd has taken up {steps['etcd']}, so this member cannot go back."
         else:
             result = _go_back(layout, _with_followers(touched, components), spec)
@@ -103,7 +115,7 @@ def _etcd_must_stay(spec: Mapping[str, Any], etcd: Component, version: str) -> b
 
 
 def _go_back(layout: Layout, touched: list[Component], spec: Mapping[str, Any]) -> str:
-    previous = [_installed.proven(layout, component.name) or component for component in touched]
+    previous = _runners_first([_installed.proven(layout, component.name) or component for component in touched])
     try:
         for component in previous:
             _restart(layout, component, spec["timeout"], Outcome())

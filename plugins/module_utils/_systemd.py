@@ -79,6 +79,11 @@ def last_lines(name: str, invocations: Iterable[str] = (), count: int = 15) -> s
     return "(empty)"
 
 
+def lines_since(name: str, moment: float) -> list[str]:
+    query = ["journalctl", "--quiet", "--output=cat", "--lines=5000", f"--unit={name}", f"--since=@{int(moment)}"]
+    return run(query, check=False).stdout.splitlines()
+
+
 def telling_lines(log: str, count: int) -> str:
     """The end of a log. A program given a bad flag prints its whole usage, so indented lines are left out."""
     lines = [line[:400] for line in log.splitlines() if line.strip() and not line[0].isspace()]

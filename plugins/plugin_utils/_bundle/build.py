@@ -21,7 +21,7 @@ from .._addons import bundled
 from .._addons.files import Files
 from .._options.settings import Settings
 from .._options.variables import Variables
-from .._plan import releases, sources
+from .._plan import executor, releases, sources
 from . import images
 from .store import Store, checksum
 
@@ -46,9 +46,11 @@ def fill(
             variables = settings.variables
             versions = _versions(variables, shared)
             pause = settings["pause-image"] or releases.pause_image(versions["kubernetes"], registry)
+            own = executor.named(variables.executor).official_images(versions, registry) if role == "server" else {}
             for architecture in variables.architectures:
-                _release_files(store, variables, versions, architecture, role == "server")
-                for image in (pause, *of_cluster, variables.verify_image, *variables.bundle_images):
+                # Patches are applied with kubectl, which is among a server's files.
+                _release_files(store, variables, versions, architecture, role == "server" or bool(variables.patches))
+                for image in (pause, *own.values(), *of_cluster, variables.verify_image, *variables.bundle_images):
                     _image(store, settings, images.canonical(image), architecture)
         store.finish()
     except OSError as error:

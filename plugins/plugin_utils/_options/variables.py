@@ -41,6 +41,7 @@ class Variables:
     extra_manifests: Any = field(default=None, repr=False)
     addon_runner: str = "direct"
     executor: str = "systemd"
+    patches: str = ""
     mirror: str = field(default="", repr=False)
     airgap_dir: str = ""
     architectures: tuple[str, ...] = ("amd64",)
@@ -105,6 +106,9 @@ OWN = {
         "What applies manifests: `direct`, a server, or `job`, a Job in the cluster.", formats.addon_runner),
     "slipway_executor": Variable(
         "How servers run the control plane: `systemd` or `static_pod`. See [executors](executors.md).", executors.read),
+    "slipway_patches": Variable(
+        "A directory on the controller with patches for static pods, the kubelet and CoreDNS, named as for kubeadm. "
+        "See [patches](patches.md).", scalars.text),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
     "slipway_cloud_controller": Variable(
         "A [cloud controller](cloud-controller.md) for the servers to run: `provider`, and `path` or `url` with "
@@ -158,7 +162,6 @@ OWN = {
 
 # The value that is accepted, why others are not, and what to do instead.
 REFUSED: dict[str, tuple[Any, str, str]] = {
-    "slipway_patches": (None, "Components cannot be patched.", "Use kubelet-arg, kube-apiserver-arg and the like."),
 }
 # fmt: on
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._addons import bundled, declared, dns, specs
 from .._options.dns import Dns
-from . import disabled, source_checks
+from . import disabled, patches, source_checks
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -52,7 +52,7 @@ def add(plan: Plan, situation: Situation, lead: Node, watched: Sequence[Node]) -
     if helm:
         plan.cluster_steps["helm"] = Step("_addon_sources", helm, rehearse=True)
     nodes = len({*situation.view.get("nodes", ()), *(node.name for node in situation.selected)})
-    objects = dns.objects(cluster, lead.host.settings.variables.dns, nodes)
+    objects = patches.coredns(lead, situation, dns.objects(cluster, lead.host.settings.variables.dns, nodes))
     listed = [*_dns_addon(objects), *specs.for_cluster(addons, lead.host, cluster, [])]
     spec = {**specs.run(lead.host, cluster, access, listed), "complete": addons.complete}
     would = f"apply the addons {', '.join(addon['name'] for addon in listed)}" if listed else ""
@@ -83,7 +83,7 @@ def _dns_check(situation: Situation, lead: Node, objects: list[dict[str, Any]]) 
     return {
         **found,
         "deployment": provider,
-        "tolerations": by_name["Deployment", provider]["spec"]["template"]["spec"]["tolerations"],
+        "tolerations": by_name["Deployment", provider]["spec"]["template"]["spec"].get("tolerations", []),
         "address": by_name["Service", "kube-dns"]["spec"]["clusterIP"],
         "name": f"kubernetes.default.svc.{cluster['cluster-domain']}",
     }

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...module_utils._args import masked_line
 from ...module_utils._component import Component, Need, compare
-from . import cloud, control_plane, executor, node_services, runtime, snapshots
+from . import cloud, control_plane, executor, node_services, patches, runtime, snapshots
 from .model import Plan, Step
 from .node import Node
 from .situation import Situation
@@ -36,6 +36,7 @@ def of(node: Node, situation: Situation) -> Components:
         [*node_services.programs(node, situation), *cloud.programs(node, situation)],
     ]
     built = [[executor.of(node).component(node, situation, program) for program in stage] for stage in stages]
+    built[3] = [patches.kubelet(node, situation, component) for component in built[3]]
     if node.runs_etcd and not node["etcd-disable-snapshots"]:
         built[2].append(snapshots.snapshot_timer(node, situation))
     lines = [masked_line(program.argv) for stage in stages for program in stage if not program.parked]

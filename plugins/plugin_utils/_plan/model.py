@@ -11,6 +11,7 @@ from .._addons.model import Addons
 from .._faults import Fault
 from .._options.cloud import CloudController
 from .._options.settings import Settings
+from .patching import Patching
 
 SWITCHES = {"kube-scheduler": "disable-scheduler", "kube-controller-manager": "disable-controller-manager"}
 
@@ -82,6 +83,7 @@ class Request:
     node_tool_digest: str
     now: float
     addons: Addons = field(default_factory=Addons)
+    patching: Patching = field(default_factory=Patching)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils._component import Component
 from ...module_utils._stamps import digest
-from . import certificates, cloud, components, looks, marks, node_services, provision, staging
+from . import certificates, cloud, components, executor_steps, looks, marks, node_services, provision, staging
 from .components import Components
 from .model import Plan, Step
 from .node import Node
@@ -41,7 +41,8 @@ def wanted_node(node: Node, situation: Situation) -> dict[str, object]:
 
 def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     name, survey = node.host.name, node.host.survey
-    renew, servers = needs_certificate(node, situation), sorted(set(situation.known_servers.values()))
+    renew = needs_certificate(node, situation) or executor_steps.started_early(plan, node)
+    servers = sorted(set(situation.known_servers.values()))
     lost = not set(survey.get("known_servers", ())) & set(servers)
     if renew or lost:
         spec = {"data_dir": node.layout.data, "servers": servers, "renew": renew, "leaf": None}

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from ...module_utils._stamps import digest
-from . import certificates, components, control_plane, outside_etcd
+from . import certificates, components, control_plane, executor_steps, node_steps, outside_etcd
 from .components import Components
 from .membership import former_names
 from .model import Plan, Step
@@ -28,6 +28,8 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, e
     for node in servers:
         own = wanted[node.host.name]
         _own_keys(plan, situation, node)
+        renew = node_steps.needs_certificate(node, situation)
+        executor_steps.bootstrap(plan, node, own, renew=renew, joining=node in joiners)
         force = node in joiners
         if membership.outside:
             force = outside_etcd.attach(plan, situation, node, own.control_plane)

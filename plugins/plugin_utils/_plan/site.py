@@ -13,6 +13,8 @@ from . import (
     cluster_steps,
     components,
     disabled,
+    executor_checks,
+    executor_steps,
     fitness,
     host_checks,
     node_steps,
@@ -39,6 +41,7 @@ def plan(request: Request) -> Plan:
         return result
     _check(result, situation)
     wanted = _components(result, situation)
+    executor_checks.check(result, situation, wanted)
     preflight.add(result, situation)
     if result.faults or not situation.selected:
         return result
@@ -123,6 +126,7 @@ def _everything(
         fitness.add(result, node)
         for add in (node_steps.host, node_steps.agent):
             add(result, situation, node, present[node.host.name])
+        executor_steps.pull(result, situation, node, wanted[node.host.name])
     after = upgrade.roll(result, situation, wanted)
     result.summary = {
         "cluster": situation.cluster["name"],
@@ -161,6 +165,7 @@ def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components]
         for node in joiners:
             fitness.add(result, node)
             node_steps.host(result, situation, node, wanted[node.host.name])
+            executor_steps.pull(result, situation, node, wanted[node.host.name])
         server_steps.add(
             result, situation, {node.host.name: wanted[node.host.name] for node in joiners}, etcd_only=True
         )

@@ -7,7 +7,7 @@ snapshot, and no kubelet before the API servers, not even one that was down or h
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from ...module_utils._component import Component
@@ -147,7 +147,11 @@ def _control_plane(
 ) -> None:
     stage, moves = [*own.etcd, *own.control_plane], versions.moves(node, situation, CONTROL_PLANE)
     if moves or _pending(node, own, stage):
-        plan.add(node.host.name, "roll_servers", "roll", _restarts(situation, node, stage, moves, [], snapshot))
+        step = _restarts(situation, node, stage, moves, [], snapshot)
+        if any("kubelet" in each.run_by for each in stage):
+            runners = [asdict(each) for each in as_running(node, situation, own).node if each.name == "kubelet"]
+            step = replace(step, spec={**step.spec, "runners": runners})
+        plan.add(node.host.name, "roll_servers", "roll", step)
 
 
 def _node(

@@ -20,3 +20,7 @@
 - name: Import image archives
   slipway.k8s._step:
     name: images
+
+- name: Pull the control plane's images
+  slipway.k8s._step:
+    name: pull

@@ -21,6 +21,7 @@
   slipway.k8s._plan:
     operation: "{{ preflight_operation }}"
   run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'patcher') }}"
 
 - name: Check what the plan cannot know, and report
   ansible.builtin.import_tasks: verdict.yml

@@ -10,6 +10,7 @@
   slipway.k8s._plan:
     operation: restore
   run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'patcher') }}"
 
 - name: Make the checks of site.yml while nothing has stopped
   ansible.builtin.import_role:

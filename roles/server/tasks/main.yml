@@ -16,6 +16,10 @@
   slipway.k8s._step:
     name: certificates
 
+- name: Start what runs the control plane
+  slipway.k8s._step:
+    name: bootstrap
+
 - name: Configure etcd for its founding
   slipway.k8s._step:
     name: etcd_found

@@ -17,6 +17,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve impor
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import (
     certificates,
     components,
+    executor_steps,
     looks,
     node_steps,
     provision,
@@ -191,6 +192,8 @@ def _joined(node, situation):
     stamps = {"provision": digest(provision.spec(node, situation))}
     if images := provision.images_spec(node):
         stamps["images"] = digest(images)
+    if (pulled := executor_steps.pull_spec(node, situation, components.of(node, situation)))["images"]:
+        stamps["pull"] = digest(pulled)
     return {
         **node.host.survey,
         "record": provision.record(node, situation),

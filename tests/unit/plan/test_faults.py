@@ -175,7 +175,7 @@ def test_a_server_whose_disk_is_not_mounted_is_not_founded_anew():
 def test_a_unit_with_a_secret_argument_is_closed_to_other_users():
     found = plan(blanks("s1"), config(kube_proxy_arg=["some-password=canary"]))
     units = {each.name: each.files[-1].mode for each in builders.components_of(found, "s1").values()}
-    assert (units["kube-proxy"], units["kubelet"]) == (0o600, 0o644)
+    assert (units["kube-proxy"], units["sync"]) == (0o600, 0o644)
 
 
 @pytest.mark.parametrize(
