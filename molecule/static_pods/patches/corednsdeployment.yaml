@@ -1,0 +1,2 @@
+spec:
+  revisionHistoryLimit: 3

@@ -1,0 +1,3 @@
+metadata:
+  annotations:
+    patched: by merge

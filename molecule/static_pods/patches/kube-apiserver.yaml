@@ -1,0 +1,6 @@
+spec:
+  containers:
+    - name: kube-apiserver
+      env:
+        - name: GOGC
+          value: "150"
