@@ -66,6 +66,10 @@ def test_the_phase_update_status_only_says_that_it_is_deprecated(scenario):
 def test_a_fresh_controller_completes_three_servers_with_the_same_keys(scenario, kube, writer, secret_survives):
     lab.add_blank("s3")
     lab.command("nic", "s3")
+    assert_a_run_completes_three_servers(scenario, kube, writer, secret_survives, "second")
+
+
+def assert_a_run_completes_three_servers(scenario, kube, writer, secret_survives, second):
     processes = lab.pids(["s1", "a1"])
     # This file is all that a controller keeps, and no token is set.
     lab.KUBECONFIG.unlink()
@@ -74,7 +78,7 @@ def test_a_fresh_controller_completes_three_servers_with_the_same_keys(scenario,
 
     assert Kube().ca == kube.ca
     probes.assert_one_cluster("s1", "s2", "s3")
-    assert kube.ready_nodes() == {"s1", "second", "s3", "a1"}
+    assert kube.ready_nodes() == {"s1", second, "s3", "a1"}
     assert CONTROL_PLANE in kube.nodes()["s3"].metadata.labels
     secret_survives("s1", "s2", "s3")
     assert not lab.restarted(processes)

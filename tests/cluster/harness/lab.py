@@ -193,8 +193,19 @@ def restarted(before):
 
 
 def argv(host, component):
-    pid = f"$(systemctl show --value --property=MainPID slipway-{component})"
-    return read(host, f"/proc/{pid}/cmdline").split("\0")[:-1]
+    """Of the program itself, also where its unit only stands for a static pod."""
+    in_pod = f"$(grep -lzs ^SLIPWAY_POD={component}/ /proc/[0-9]*/environ | cut -d/ -f3)"
+    main = f"$(systemctl show --value --property=MainPID slipway-{component})"
+    return ssh(host, f"pid={in_pod}; cat /proc/${{pid:-{main}}}/cmdline").split("\0")[:-1]
+
+
+def version(host, component):
+    """The release that a component runs from: the directory of its binary, or the tag of its image."""
+    program = argv(host, component)[0]
+    if "/" in program:
+        return program.split("/")[-2]
+    image = json.loads(read(host, f"/run/slipway/pods/{component}.json"))["spec"]["containers"][0]["image"]
+    return image.rpartition(":")[2].removeprefix("v").removesuffix("-0")
 
 
 def flag(host, component, name):

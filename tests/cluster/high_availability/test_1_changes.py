@@ -47,13 +47,13 @@ def test_an_api_argument_touches_no_etcd_kubelet_or_pod(scenario, kube, writer):
 
 def test_an_invalid_argument_is_rolled_back_and_goes_no_further(scenario, kube, writer):
     invalid = f"no-such-flag-{secrets.token_hex(2)}"
-    arguments, others = lab.argv("s1", "kube-apiserver"), lab.pids(["s2", "s3", "a1", "a2"])
+    arguments, others = lab.argv("s1", "kube-apiserver"), lab.pids(lab.hosts()[1:])
     run = scenario.site(overlay=with_arguments(f"{invalid}=1"), ok=False)
     run.assert_fault("s1", invalid, "restored")
     assert lab.argv("s1", "kube-apiserver") == arguments
     assert api_ready("s1", kube.ca)
     assert not lab.restarted(others)
-    assert not any(lab.succeeds(host, f"grep -rq {invalid} /etc/systemd/system") for host in SERVERS)
+    assert not any(lab.succeeds(host, f"grep -rq {invalid} /etc/systemd/system {lab.DATA}/config") for host in SERVERS)
     writer.assert_undisturbed()
 
 

@@ -23,7 +23,7 @@ K3S_UNIT = "[Service]\nExecStart=/bin/sleep infinity\n"
 def test_check_mode_shows_the_plan_and_writes_nothing(scenario):
     before = lab.each(lab.files)
     run = scenario.site("--check", "--diff")
-    assert run.changed == {"s1", "a1", "a2"}
+    assert run.changed == set(lab.hosts())
     assert "slipway-kubelet.service" in run.output
     assert lab.each(lab.files) == before
     assert not any(lab.exists(host, "/run/slipway") for host in lab.hosts())

@@ -15,7 +15,7 @@ from kubernetes import client
 
 
 def test_nodes_are_ready_and_dns_answers_at_once(kube):
-    assert kube.ready_nodes() == {"s1", "a1", "a2"}
+    assert kube.ready_nodes() == set(lab.hosts())
     assert probes.dns_answers("s1")
     label = "node-role.kubernetes.io/control-plane"
     assert [name for name, node in kube.nodes().items() if label in node.metadata.labels] == ["s1"]
@@ -35,7 +35,7 @@ def test_workloads_run(kube):
 
 
 def test_kubectl_works_for_root_on_the_server():
-    assert lab.ssh("s1", "kubectl get nodes --output=name").split() == ["node/a1", "node/a2", "node/s1"]
+    assert lab.ssh("s1", "kubectl get nodes --output=name").split() == [f"node/{host}" for host in sorted(lab.hosts())]
 
 
 def test_arguments_arrive_byte_for_byte():

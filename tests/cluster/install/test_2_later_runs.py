@@ -1,6 +1,7 @@
 """Runs on a finished cluster."""
 
 import json
+import re
 
 import yaml
 from cluster.harness import lab
@@ -20,11 +21,11 @@ def test_a_second_run_is_quiet_and_shows_command_lines_with_v(scenario, kube):
     run.assert_quiet()
     assert not lab.restarted(processes)
     assert kube.containers("kube-system") == containers
-    assert len(run.calls) == 3
+    assert len(run.calls) == len(lab.hosts())
     assert max(run.calls.values()) <= 5, run.calls
-    for host, component in (("s1", "etcd"), ("s1", "kube-apiserver"), ("s1", "kube-scheduler"), ("a2", "kubelet")):
+    for host, component in (("s1", "etcd"), ("s1", "kube-apiserver"), ("s1", "kube-scheduler"), ("a1", "kubelet")):
         program, *words = lab.argv(host, component)
-        (line,) = [line for line in run.output.splitlines() if line.startswith(f"{host}: {program} ")]
+        (line,) = [line for line in run.output.splitlines() if re.match(rf"{host}: \S*{program} ", line)]
         assert all(word.partition("=")[0] in line for word in words)
 
 

@@ -21,7 +21,7 @@ def clients(visitor, writer):
 
 
 def versions_of(component, group=None):
-    return set(lab.each(lambda host: lab.argv(host, component)[0].split("/")[-2], lab.hosts(group)).values())
+    return set(lab.each(lambda host: lab.version(host, component), lab.hosts(group)).values())
 
 
 def recorded():
