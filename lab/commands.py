@@ -59,8 +59,7 @@ def _serve(builds: Builds) -> None:
 def _choose_kind(hosts: list[Host], kind: str) -> None:
     kinds.provide(kind)
     if kind == DEBIAN_12:
-        # For its runc, which the inventory then names.
-        versions("new")
+        versions(DEBIAN_12)
     for host in hosts:
         write(host.kind_file, kind)
 

@@ -153,11 +153,11 @@ def build_apt_source(image: Path, target: Path) -> None:
     write(target / "Release", f"Date: {formatdate(usegmt=True)}\nSHA256:\n {digest} {len(index)} Packages\n")
 
 
-def unpack_programs(base: Path, target: Path) -> None:
-    """Unpacks PROGRAMS into one tree, with each package's upstream version in `<package>.version`."""
+def unpack_programs(base: Path, packages: tuple[str, ...], target: Path) -> None:
+    """Unpacks packages into one tree, with each package's upstream version in `<package>.version`."""
     root = target / "root"
     _working_copy(base, root)
-    _apt(root, "download", *PROGRAMS)
+    _apt(root, "download", *packages)
     for package in root.glob("var/cache/apt/archives/*.deb"):
         run("dpkg-deb", "--extract", package, target)
         version = re.search(r"\d+\.\d+\.\d+", run("dpkg-deb", "--field", package, "Version"))

@@ -8,8 +8,20 @@ from pathlib import Path
 import yaml
 
 from . import ssh
-from .layout import CHECKOUT, DEBIAN_12, JUMP, KUBECONFIG, MIRROR, OUTPUT, REGISTRY, Builds, Host, existing_hosts
-from .release_sets import NEW_RUNC
+from .layout import (
+    CHECKOUT,
+    DEBIAN_12,
+    JUMP,
+    KUBECONFIG,
+    MIRROR,
+    OUTPUT,
+    REGISTRY,
+    RELEASE_SETS,
+    Builds,
+    Host,
+    existing_hosts,
+    versions_in,
+)
 
 DIRECT = OUTPUT / "inventory.yml"
 THROUGH_JUMP = OUTPUT / "inventory-jump.yml"
@@ -21,10 +33,8 @@ def version_variables(versions: dict[str, str]) -> dict[str, object]:
 
 
 def _write(path: Path, hosts: list[Host], connection: dict[str, str]) -> None:
-    versions = Builds.required().versions()
-    if any(host.kind == DEBIAN_12 for host in hosts):
-        # Debian 13's runc needs a newer C library than Debian 12 has.
-        versions["runc"] = NEW_RUNC
+    older = any(host.kind == DEBIAN_12 for host in hosts)
+    versions = versions_in(RELEASE_SETS / DEBIAN_12) if older else Builds.required().versions()
     variables = {
         **connection,
         "slipway_mirror": MIRROR,

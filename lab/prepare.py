@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import debian, images, network, release_sets, releases
 from .cache import cached, slow
-from .layout import CACHE, VM, Builds
+from .layout import CACHE, DEBIAN_12, VM, Builds
 from .system import LabError, locked, python_module, run, say
 
 # Raise one when a recipe changes in a way that its inputs do not show.
@@ -75,7 +75,7 @@ def _image(suite: str) -> Path:
 
 def _programs() -> Path:
     base = _base()
-    unpack = partial(debian.unpack_programs, base)
+    unpack = partial(debian.unpack_programs, base, debian.PROGRAMS)
     return cached("programs", "etcd, the runtime, the registry and the proxy", unpack, base.name, debian.PROGRAMS)
 
 
@@ -130,7 +130,7 @@ def seaweedfs() -> Path:
 
 
 def release_set(name: str, builds: Builds) -> Path:
-    """The old, new or broken releases."""
+    """The old, new or broken releases, or those for Debian 12."""
     with _building():
         sources = []
         if name == "old":
@@ -138,6 +138,9 @@ def release_set(name: str, builds: Builds) -> Path:
         elif name == "new":
             specs = (f"runc=={release_sets.NEW_RUNC}", f"cni-plugins=={release_sets.NEW_CNI}")
             sources = [_conda("newer runc and CNI plugins", *specs), _programs()]
+        elif name == DEBIAN_12:
+            base = _base(debian.OLD_SUITE)
+            sources = [cached("runc", "Debian 12's runc", partial(debian.unpack_programs, base, ("runc",)), base.name)]
         build = partial(getattr(release_sets, name), builds, *sources)
         inputs = (Path(builds.releases).name, *(path.name for path in sources), images.REVISION)
         return cached(name, f"the {name} releases", build, *inputs)

@@ -54,3 +54,10 @@ def broken(builds: Builds, target: Path) -> None:
     releases.kubernetes(target, BROKEN, binaries, kubelet=target / "kubelet")
     images.kubectl(binaries / "kubectl", BROKEN, Path(builds.image), target)
     images.control_plane(binaries, BROKEN, Path(builds.image), target)
+
+
+def debian12(builds: Builds, programs: Path, target: Path) -> None:
+    """Every other runc here needs newer libraries than Debian 12 has."""
+    version = (programs / "runc.version").read_text()
+    releases.record(target, {**builds.versions(), "runc": version})
+    releases.runc(target, version, programs / "usr/sbin/runc")
