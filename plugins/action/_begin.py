@@ -8,9 +8,9 @@ from typing import Any
 from ansible.release import __version__
 
 from ..module_utils._errors import SlipwayError
+from ..module_utils._generations import numbers
 from ..plugin_utils import _inventory, _run_state
 from ..plugin_utils._action import Action
-from ..plugin_utils._plan.releases import numbers
 
 OLDEST_CORE = (2, 16)
 

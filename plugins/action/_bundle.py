@@ -28,9 +28,9 @@ class ActionModule(Action):
         if task_vars["inventory_hostname"] != min(in_play, key=lambda name: roles[name] != "server"):
             return {"skipped": True}
         hosts, faults = _hosts(roles, task_vars)
-        secrets = {secret for _, settings in hosts.values() for secret in settings.secrets}
+        secrets = {secret for __, settings in hosts.values() for secret in settings.secrets}
         _run_state.put(sorted(secrets, key=len, reverse=True), "secrets")
-        for warning in dict.fromkeys(text for _, settings in hosts.values() for text in settings.warnings):
+        for warning in dict.fromkeys(text for __, settings in hosts.values() for text in settings.warnings):
             Display().warning(_run_state.masked(warning))
         wanting = {name: host for name, host in hosts.items() if host[1].variables.airgap_dir}
         if not (wanting or faults):

@@ -31,7 +31,7 @@ class Stalled(BaseException):
 def cut_off_after(seconds: int) -> Iterator[None]:
     """A connection to a host that went down in mid-command can hang for hours."""
 
-    def expire(*_: Any) -> None:
+    def expire(*__: Any) -> None:
         raise Stalled
 
     handler = signal.signal(signal.SIGALRM, expire)

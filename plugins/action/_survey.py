@@ -49,7 +49,7 @@ class ActionModule(Action):
     ) -> dict[str, Any]:
         survey: dict[str, Any] = {}
         asked: dict[str, list[str]] = {}
-        for _ in range(MOST_ROUNDS):
+        for __ in range(MOST_ROUNDS):
             host = Host(name, role, resolve(name, role, variables, os.environ, survey.get("files", {})), survey)
             wanted = looks.wanted(host)
             if survey and looks.covered(wanted, survey):

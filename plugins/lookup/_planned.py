@@ -8,7 +8,7 @@ name: _planned
 short_description: What the plan says of plays (private)
 description:
   - Used by Slipway's playbooks and roles. It can change in any release.
-author: The Slipway authors
+author: The Slipway authors (!UNKNOWN)
 options:
   _terms:
     description: One name, such as V(lead), V(serial) or a group of the plan.

@@ -42,7 +42,7 @@ def read(context: Context, items: Sequence[Item]) -> dict[Key, Object]:
 def rehearse(client: Client, item: Item, live: Object | None, manager: str) -> tuple[Object | None, Object]:
     """The object as it is, and as an apply would leave it."""
     path = client.path(item.key, item.version)
-    for _ in range(5):
+    for __ in range(5):
         after = client.api.apply(path, item.body, dry_run=True, manager=manager)
         if live is None or after["metadata"].get("resourceVersion") == live["metadata"].get("resourceVersion"):
             break
@@ -78,7 +78,7 @@ def preview(context: Context, addon: str, items: Sequence[Item], live: Mapping[K
             if not passes(error):
                 raise refusal(item, error) from None
         try:
-            return client.ask(lambda _: rehearse(client, item, before, FIELD_MANAGER))
+            return client.ask(lambda __: rehearse(client, item, before, FIELD_MANAGER))
         except ApiError as error:
             raise refusal(item, error) from None
 

@@ -213,7 +213,7 @@ def _repair(context: Context, record: Record, release: Key, items: Sequence[Item
         if item.key not in live:
             return None, None if dig(item.body, "spec", "ttlSecondsAfterFinished") is not None else item.body
         try:
-            return client.ask(lambda _: _addon_apply.rehearse(client, item, live[item.key], HELM_MANAGER))
+            return client.ask(lambda __: _addon_apply.rehearse(client, item, live[item.key], HELM_MANAGER))
         except ApiError as error:
             # Helm 3 lets through fields that an apply refuses.
             if "failed to create typed" in str(error):

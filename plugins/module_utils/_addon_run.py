@@ -168,7 +168,7 @@ def _settle_with_the_network(context: Context, put_off: Sequence[tuple[Addon, li
     if not waiting:
         return
     client = context.client
-    hope = any(_addon_wait.on_host_network(item) and item.key in context.touched for _, its in put_off for item in its)
+    hope = any(_addon_wait.on_host_network(item) and item.key in context.touched for __, its in put_off for item in its)
     with contextlib.suppress(SlipwayError):
         patience = min(client.limit, NETWORK_SECONDS) if hope else 0
         wait_for("the network", lambda: _addon_wait.network_problem(client), patience, pause=1)

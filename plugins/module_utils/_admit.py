@@ -93,7 +93,7 @@ def _standing_tokens(api: Api, tokens: Sequence[Sequence[str]], outcome: Outcome
 
 
 def _mint(api: Api) -> str:
-    text = "".join(secrets.choice(string.ascii_lowercase + string.digits) for _ in range(22))
+    text = "".join(secrets.choice(string.ascii_lowercase + string.digits) for __ in range(22))
     end = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + RUN_TOKEN_SECONDS))
     api.create(SECRETS, _token(text[:6], text[6:], "run", _layout.RUN_TOKEN_GROUP, {"expiration": end}))
     return f"{text[:6]}.{text[6:]}"

@@ -13,6 +13,7 @@ from typing import Any
 from . import _layout, _x509
 from ._api import Api
 from ._errors import SlipwayError
+from ._journal import say
 
 REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 NODE_PREFIX = "system:node:"
@@ -89,7 +90,7 @@ def consider(api: Api, request: dict[str, Any]) -> None:
     condition = {"type": kind, "status": "True", "reason": f"Slipway{kind}", "message": verdict.refusal}
     body = {**request, "apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest"}
     api.put(f"{REQUESTS}/{request['metadata']['name']}/approval", {**body, "status": {"conditions": [condition]}})
-    print(f"{kind} {request['metadata']['name']} of {name}. {verdict.refusal}".strip(), flush=True)
+    say(f"{kind} {request['metadata']['name']} of {name}. {verdict.refusal}".strip())
 
 
 def _has_cloud_controller(api: Api) -> bool:
@@ -115,5 +116,5 @@ def serve(api: Api) -> None:
                     consider(api, event["object"])
         except SlipwayError as error:
             if str(error) != said:
-                print(said := str(error), flush=True)
+                say(said := str(error))
             time.sleep(1)

@@ -106,7 +106,7 @@ def _split(item: Any, position: int) -> tuple[str, str, str]:
 
 def _merge_gates(lists: Iterable[str]) -> str:
     pairs = (pair.partition("=") for text in lists for pair in text.split(",") if pair.strip())
-    gates = dict(_gate(name, state) for name, _, state in pairs)
+    gates = dict(_gate(name, state) for name, __, state in pairs)
     return ",".join(f"{name}={state}" for name, state in sorted(gates.items()))
 
 

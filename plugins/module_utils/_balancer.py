@@ -179,7 +179,7 @@ def set_servers(settings: Mapping[str, Any], servers: Sequence[str]) -> bool:
     if changed:
         _files.write_json(settings["servers_file"], listed, _files.mode_of(settings["servers_file"]) or 0o644)
 
-    slots = {slot: address for slot, (address, _) in _slots(settings).items()}
+    slots = {slot: address for slot, (address, __) in _slots(settings).items()}
     if not slots:
         return changed
     resolved = [resolve(server) for server in listed]

@@ -35,7 +35,7 @@ def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
         _installed.install(layout, component, outcome, check_mode)
         outcome.change(f"{'start' if need is Need.START else 'install'} {component.unit}")
     if work and not check_mode:
-        _systemd.enable([component.unit for component, _ in work])
+        _systemd.enable([component.unit for component, __ in work])
         _systemd.reload()
         _systemd.start([component.unit for component, need in work if need is Need.START])
     return outcome

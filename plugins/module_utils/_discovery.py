@@ -66,7 +66,7 @@ def _as_newcomer(spec: Mapping[str, Any]) -> dict[str, Any]:
     except (KeyError, IndexError, TypeError, ValueError):
         raise SlipwayError(f"{spec['url']} is not a server of a Slipway cluster") from None
     _check_hash(ca, spec["ca_hash"])
-    identifier, _, secret = spec["token"].partition(".")
+    identifier, __, secret = spec["token"].partition(".")
     if not signed(data["kubeconfig"], data.get(f"jws-kubeconfig-{identifier}", ""), secret):
         raise _Refused(
             "token",
@@ -81,7 +81,7 @@ def _as_newcomer(spec: Mapping[str, Any]) -> dict[str, Any]:
 
 def signed(content: str, signature: str, secret: str) -> bool:
     """Checks a JWS whose content is detached, as the bootstrap signer makes it."""
-    header, _, given = signature.partition("..")
+    header, __, given = signature.partition("..")
     message = f"{header}.{_base64url(content.encode())}".encode()
     expected = _base64url(hmac.new(secret.encode(), message, hashlib.sha256).digest())
     return hmac.compare_digest(expected.encode(), given.encode())

@@ -141,7 +141,7 @@ def _number_field(number: int, value: int) -> bytes:
 
 
 def _remainder(byte: int) -> int:
-    for _ in range(8):
+    for __ in range(8):
         byte = byte >> 1 ^ (0x82F63B78 if byte & 1 else 0)
     return byte
 

@@ -71,7 +71,7 @@ class _Firewalld:
         return ["firewall-cmd", *options, f"--zone={zone}", f"--{verb}-{kind}={value}"]
 
     def files(self, rules: Sequence[Rule]) -> list[str]:
-        return sorted({f"{ZONES}/{zone}.xml" for zone, _, _ in rules})
+        return sorted({f"{ZONES}/{zone}.xml" for zone, __, __ in rules})
 
 
 def _forward_to(pods: Sequence[str], outcome: Outcome, check_mode: bool) -> None:

@@ -8,6 +8,7 @@ import time
 from . import _files, _health, _installed, _systemd
 from ._component import digest_of
 from ._errors import SlipwayError
+from ._journal import say
 from ._layout import Layout
 
 QUICK_PAUSE, SLOW_PAUSE, QUICK_TRIES = 0.3, 2.0, 200
@@ -21,7 +22,7 @@ def main(data_dir: str, name: str) -> None:
         said, tries = "", 0
         while problem := _health.problem(gate):
             if problem != said:
-                print(f"Waiting: {problem}", flush=True)
+                say(f"Waiting: {problem}")
             said, tries = problem, tries + 1
             time.sleep(QUICK_PAUSE if tries < QUICK_TRIES else SLOW_PAUSE)
     for target, source in component.copies.items():

@@ -106,7 +106,7 @@ def _oci_name(annotations: Mapping[str, str]) -> str:
 
 
 def qualified(image: str) -> str:
-    first, slash, _ = image.partition("/")
+    first, slash, __ = image.partition("/")
     if first in ("docker.io", "index.docker.io"):
         return qualified(image.partition("/")[2])
     if slash and ("." in first or ":" in first or first == "localhost"):

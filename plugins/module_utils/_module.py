@@ -12,6 +12,7 @@ from typing import Any, Callable
 from . import _progress
 from ._errors import SlipwayError
 from ._host_lock import host_lock
+from ._journal import say
 from ._outcome import Outcome
 
 Work = Callable[[Any, bool], Outcome]
@@ -25,7 +26,7 @@ def serve(work: Work | Mapping[str, Work], *, writes: bool = True) -> None:
     The spec is one JSON string, so that Ansible neither logs nor templates it.
     """
     if launched:
-        print(json.dumps({"slipway_answer": _answer(work, writes, **launched)}), flush=True)
+        say(json.dumps({"slipway_answer": _answer(work, writes, **launched)}))
         return
     from ansible.module_utils.basic import AnsibleModule
 

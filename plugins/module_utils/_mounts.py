@@ -71,7 +71,7 @@ def delete(directory: str, spared: Callable[[str], bool] = lambda name: False) -
             if entry.path in mounted or (current == top and (entry.name == "lost+found" or spared(entry.name))):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                directories.append(entry.path)
+                directories.append(entry.path)  # pylint: disable=modified-iterating-list
             else:
                 _files.remove(entry.path)
     for current in reversed(directories[1:] if os.path.islink(directory) else directories):

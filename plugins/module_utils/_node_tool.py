@@ -41,4 +41,4 @@ def main() -> None:
         else:
             raise SlipwayError(f"Unknown command: {command}")
     except SlipwayError as error:
-        sys.exit(str(error))
+        raise SystemExit(str(error)) from None

@@ -26,7 +26,7 @@ def set_aside(layout: Layout, stamp: str) -> list[str]:
     if _mounts.below(f"{snapshots}/", data) and not _mounts.below(f"{snapshots}/", f"{data}/server"):
         archives = glob.glob(f"{glob.escape(snapshots)}/*.tar*")
         moves = [*((path, home, f"snapshots/{os.path.basename(path)}") for path in archives), *moves]
-    places = sorted({place for _, place, _ in moves})
+    places = sorted({place for __, place, __ in moves})
     for place in places:
         _files.make_directory(place, 0o700)
         if place != home and os.path.isdir(layout.keys) and f"{data}/server" not in mounted:

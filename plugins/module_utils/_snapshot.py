@@ -16,6 +16,7 @@ from typing import Any
 from . import _files, _layout, _packages, _snapshot_archive
 from ._errors import SlipwayError
 from ._etcd import Etcd
+from ._journal import say
 from ._outcome import Outcome
 from ._process import run
 from ._s3 import Bucket
@@ -30,11 +31,11 @@ def main(settings_path: str) -> None:
     settings = _files.read_json(settings_path)
     directory, prefix = settings["directory"], _prefix(settings)
     path = save(settings)
-    print(f"Saved {path}", flush=True)
+    say(f"Saved {path}")
     for name in expired(os.listdir(directory), prefix, settings["retention"]):
         _files.remove(f"{directory}/{name}")
     if "s3" in settings:
-        print(f"Sent {upload(settings, path)}", flush=True)
+        say(f"Sent {upload(settings, path)}")
         bucket = Bucket(settings["s3"])
         for name in expired(bucket.names(bucket.address()), prefix, settings["s3"]["retention"]):
             bucket.delete(name)
@@ -132,4 +133,4 @@ def expired(names: list[str], prefix: str, retention: int) -> list[str]:
     """This server's scheduled snapshots beyond the newest `retention`. With 0, all are kept."""
     pattern = re.compile(re.escape(prefix) + r"(\d+)\.tar(\.gz)?(\.age)?")
     ours = sorted((int(found[1]), name) for name in names if (found := pattern.fullmatch(name)))
-    return [name for _, name in ours[:-retention]] if retention else []
+    return [name for __, name in ours[:-retention]] if retention else []

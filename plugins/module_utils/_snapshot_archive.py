@@ -143,7 +143,7 @@ def _description(text: bytes) -> dict[str, Any]:
     found = None
     with contextlib.suppress(ValueError, RecursionError):
         found = json.loads(text)
-    if isinstance(found, dict) and type(found.get("format")) is int:
+    if isinstance(found, dict) and isinstance(found.get("format"), int) and not isinstance(found["format"], bool):
         if found["format"] > _layout.FORMAT:
             raise SlipwayError(f"A later Slipway wrote it (format {found['format']}). Update Slipway.")
         if isinstance(found.get("cluster"), dict):

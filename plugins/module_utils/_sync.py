@@ -12,6 +12,7 @@ from typing import Any
 
 from . import _balancer, _files, _pod_network, _process, _sync_peers, _sync_settings
 from ._errors import SlipwayError
+from ._journal import say
 from ._layout import CLUSTER_MAP
 from ._sync_watch import Follower
 
@@ -32,7 +33,7 @@ MOST_PROBLEMS_SHOWN = 10
 
 
 def log(line: str) -> None:
-    print(" ".join(line.split()), flush=True)
+    say(" ".join(line.split()))
 
 
 def load_settings(path: str) -> dict[str, Any]:

@@ -50,7 +50,7 @@ class Follower:
                 continue
             try:
                 version = self._list()
-                for _ in range(WATCHES_PER_LIST):
+                for __ in range(WATCHES_PER_LIST):
                     version = self._watch(version)
                     delay = FIRST_DELAY
                     if stop.wait(delay):

@@ -7,6 +7,7 @@ import time
 
 from . import _approval, _certificates, _files, _identity, _layout, _lifetime, _pem, _systemd
 from ._access import admin_api
+from ._journal import say
 from ._layout import Layout
 
 PAUSE = 10
@@ -25,11 +26,11 @@ def _keep_renewing(layout: Layout) -> None:
     while True:
         try:
             for change in renew(layout, unfinished=unfinished):
-                print(f"Renewal: {change}", flush=True)
+                say(f"Renewal: {change}")
             said, unfinished = "", False
         except Exception as error:  # A thread that died would leave the service running, and the certificates to end.
             if str(error) != said:
-                print(f"Cannot renew the certificates: {error}", flush=True)
+                say(f"Cannot renew the certificates: {error}")
             said, unfinished = str(error), True
         time.sleep(PAUSE)
 

@@ -9,3 +9,5 @@ module: _begin
 short_description: Find the cluster's hosts (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -9,3 +9,5 @@ module: _bundle
 short_description: Fill the bundle for an air gap (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -10,6 +10,8 @@ short_description: Issue a server's certificates (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
+EXAMPLES = "# Only Slipway's roles call it."
+
 from ..module_utils._certificates import ensure
 from ..module_utils._module import serve
 

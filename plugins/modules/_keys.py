@@ -10,6 +10,8 @@ short_description: Create and hand on the cluster's keys (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
+EXAMPLES = "# Only Slipway's roles call it."
+
 from ..module_utils._keys import receive, request, share
 from ..module_utils._module import serve
 

@@ -9,3 +9,5 @@ module: _plan
 short_description: Work out each host's steps (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -9,3 +9,5 @@ module: _read_addons
 short_description: Read the addons for the plan (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -9,3 +9,5 @@ module: _report
 short_description: Show the cluster's status (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

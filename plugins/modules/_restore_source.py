@@ -9,3 +9,5 @@ module: _restore_source
 short_description: Check a snapshot, or unpack it on a server (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -9,3 +9,5 @@ module: _snapshot_result
 short_description: Fetch a snapshot and say where it is (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -9,3 +9,5 @@ module: _step
 short_description: Run one step of the plan (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

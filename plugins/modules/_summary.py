@@ -9,3 +9,5 @@ module: _summary
 short_description: Close a run (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

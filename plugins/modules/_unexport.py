@@ -9,3 +9,5 @@ module: _unexport
 short_description: Remove the exported kubeconfig (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

@@ -9,3 +9,5 @@ module: _verdict
 short_description: Report all faults (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
+
+EXAMPLES = "# Only Slipway's roles call it."

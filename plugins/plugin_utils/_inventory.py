@@ -35,7 +35,7 @@ def roles(task_vars: Mapping[str, Any]) -> dict[str, str]:
     named = {host: groups_of(task_vars["hostvars"][host]) for host in task_vars["ansible_play_hosts_all"]}
     clusters = {pair for host, pair in named.items() if any(host in members.get(name, ()) for name in pair)}
     if len(clusters) > 1:
-        servers = ", ".join(sorted(server for server, _ in clusters))
+        servers = ", ".join(sorted(server for server, __ in clusters))
         raise SlipwayError(f"These hosts belong to several clusters ({servers}). Use --limit to take one at a time.")
     if not clusters:
         server, agent = next(iter(named.values()))
@@ -88,7 +88,7 @@ def variables_of(
 
 def _too_large(value: Any) -> bool:
     pending = [value]
-    for _ in range(MOST_VALUES):
+    for __ in range(MOST_VALUES):
         if not pending:
             return False
         item = pending.pop()

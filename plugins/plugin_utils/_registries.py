@@ -196,7 +196,7 @@ def _endpoint(value: Any, where: str) -> Endpoint:
     text = _text(value, where).strip()
     if "@" in text:
         raise SlipwayError(f"{where} holds a login, which containerd would ignore. Move it to `configs.HOST.auth`.")
-    scheme, _, rest = text.rpartition("://")
+    scheme, __, rest = text.rpartition("://")
     host, slash, path = rest.partition("/")
     if scheme.lower() not in ("", "http", "https") or not _is_host(host) or not _PATH.fullmatch(slash + path):
         raise SlipwayError(

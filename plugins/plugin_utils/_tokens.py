@@ -33,7 +33,7 @@ def parse(text: str) -> Token:
     text = text.strip()
     if not text.startswith("K10") or "::" not in text:
         return Token(text)
-    ca_hash, _, credentials = text[3:].partition("::")
+    ca_hash, __, credentials = text[3:].partition("::")
     if not re.fullmatch(r"([0-9a-fA-F]{64})?", ca_hash):
         raise SlipwayError("The CA hash between K10 and :: is not 64 hexadecimal digits. Copy the whole token again.")
     secret = credentials.split(":", 1)[-1]

@@ -105,7 +105,7 @@ def _images_in_text(text: Any) -> list[str]:
         found = documents.read(text, "", []) if isinstance(text, str) and "containers" in text else []
     except SlipwayError:
         return []
-    pods = [value for _, value in found if isinstance(value, dict) and value.get("kind") == "Pod"]
+    pods = [value for __, value in found if isinstance(value, dict) and value.get("kind") == "Pod"]
     return [image for image in images_in(pods) if not set(image) & set("${ ")]
 
 
@@ -123,4 +123,4 @@ def _rendered(addon: Mapping[str, Any], directory: Path, helm: str, variables: V
         options = (f"--namespace={addon['namespace'] or 'default'}", f"--kube-version={version}", "--skip-tests")
         values = encode(chart["values"]).decode()
         text = program.run("template", chart["release"], path, *options, "--values=-", stdin=values)
-    return [value for _, value in documents.read(text, "the output of helm template", [])]
+    return [value for __, value in documents.read(text, "the output of helm template", [])]

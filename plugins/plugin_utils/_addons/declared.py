@@ -228,7 +228,9 @@ def _entries(value: Any) -> list[Any]:
     parts = [part.value for part in documents.read(value, "the text", [])] if isinstance(value, str) else [value]
     entries: list[Any] = []
     for part in parts:
-        entries += scalars.comma_separated(part) if isinstance(part, str) else part if type(part) is list else [part]
+        entries += (
+            scalars.comma_separated(part) if isinstance(part, str) else part if isinstance(part, list) else [part]
+        )
     if len(entries) > MOST_ADDONS:
         raise Invalid(f"There are more than {MOST_ADDONS} entries.", "Put files in a directory, which is one addon.")
     return [entry for entry in entries if entry not in (None, "")]

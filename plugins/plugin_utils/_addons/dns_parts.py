@@ -53,7 +53,10 @@ def container_ports(ports: Ports) -> list[dict[str, Any]]:
     return [{"name": name, "containerPort": port, "protocol": protocol} for name, port, protocol in ports]
 
 
-def deployment(name: str, dns: Dns, pod: Mapping[str, Any], selector: Mapping[str, str] = SELECTOR) -> dict[str, Any]:
+def deployment(
+    name: str, dns: Dns, pod: Mapping[str, Any], selector: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    selector = SELECTOR if selector is None else selector
     apart = {"labelSelector": {"matchLabels": selector}, "topologyKey": "kubernetes.io/hostname"}
     always = [{"key": key, "operator": "Exists"} for key in ("CriticalAddonsOnly", CONTROL_PLANE_LABEL)]
     placement = {
@@ -77,6 +80,6 @@ def deployment(name: str, dns: Dns, pod: Mapping[str, Any], selector: Mapping[st
 
 
 def _toleration(taint: str) -> dict[str, str]:
-    pair, _, effect = taint.rpartition(":")
-    key, _, value = pair.partition("=")
+    pair, __, effect = taint.rpartition(":")
+    key, __, value = pair.partition("=")
     return {"key": key, "effect": effect, **({"value": value} if value else {"operator": "Exists"})}

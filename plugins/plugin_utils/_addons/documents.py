@@ -174,14 +174,14 @@ class _Builder:
 
     def _sequence(self, depth: int) -> list[Any]:
         items = []
-        while type(event := self._next()) is not yaml.SequenceEndEvent:
+        while not isinstance(event := self._next(), yaml.SequenceEndEvent):
             items.append(self._value(event, depth))
         return items
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         written = set()
-        while type(event := self._next()) is not yaml.MappingEndEvent:
+        while not isinstance(event := self._next(), yaml.MappingEndEvent):
             key, value = self._key(event, depth), self._value(self._next(), depth)
             if key is _MERGE:
                 for other in reversed(value if isinstance(value, list) else [value]):
@@ -199,7 +199,7 @@ class _Builder:
 
     def _key(self, event: Any, depth: int) -> Any:
         key = self._value(event, depth)
-        if type(key) is str:
+        if isinstance(key, str):
             return _MERGE if key == "<<" and not getattr(event, "style", None) else key
         if key is None or isinstance(key, (dict, list)):
             raise _Refused(event, "a key is empty, or `{{` starts a value. Quote it; only `template` fills in `{{ }}`")

@@ -72,7 +72,7 @@ class Files:
             raise Invalid(f"{name} is a Helm chart.", "Put it in `chart`, not in `src`.")
         paths = [
             path
-            for path in _walk(root, lambda part, _: os.path.basename(part).startswith("."))
+            for path in _walk(root, lambda part, __: os.path.basename(part).startswith("."))
             if path.suffix.lower() in SUFFIXES and not os.path.exists(f"{path}.skip")
         ]
         if not paths:

@@ -123,7 +123,9 @@ def with_set(values: Mapping[str, Any], pairs: Any) -> dict[str, Any]:
     """As in k3s, the words true, false and null are those values, and other text stays text."""
     result: Any = values
     for key, value in sorted(declared.mapping(pairs or {}).items()):
-        typed = {"true": True, "false": False, "null": None}.get(value.lower(), value) if type(value) is str else value
+        typed = (
+            {"true": True, "false": False, "null": None}.get(value.lower(), value) if isinstance(value, str) else value
+        )
         if isinstance(typed, str):
             listed = re.fullmatch(r"\{(.*)\}", typed)
             typed = [part for part in listed[1].split(",") if part] if listed else typed.replace("\\,", ",")

@@ -13,8 +13,8 @@ from ansible.errors import AnsibleError
 from ansible.release import __version__
 
 from ...module_utils._errors import SlipwayError
+from ...module_utils._generations import numbers
 from .._options.variables import Variables
-from .._plan.releases import numbers
 from .files import Files
 from .loading import Fetch
 

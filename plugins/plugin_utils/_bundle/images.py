@@ -51,7 +51,7 @@ def save(
     tool = next(filter(which, TOOLS), "")
     if not tool:
         raise SlipwayError("Saving images needs crane or skopeo on the controller. Install either.")
-    registry, _, rest = image.partition("/")
+    registry, __, rest = image.partition("/")
     failures = []
     for endpoint in sources_of(registries, registry, mirrors_only):
         with tempfile.TemporaryDirectory(prefix="slipway-") as scratch:

@@ -61,7 +61,7 @@ def faults(option: Callable[[str], Any], passphrase: str) -> Iterator[tuple[str,
     """The options at fault, the problem and the remedy."""
     keys = ("etcd-s3-access-key", "etcd-s3-secret-key")
     if any(map(option, (*keys, "etcd-s3-session-token"))) and not all(map(option, keys)):
-        given = next(filter(option, (*keys, "etcd-s3-session-token")))
+        given = next(filter(option, keys), "etcd-s3-session-token")
         missing = " and ".join(key for key in keys if not option(key))
         yield given, f"{given} is of no use without {missing}.", "Set the whole credential, or none of it."
     if option("etcd-s3-endpoint").startswith("https://") and option("etcd-s3-insecure"):

@@ -134,7 +134,7 @@ def _check_pod_range(host: _Host, pods: IPv4Network | IPv6Network) -> None:
     _check_routable(host, "cluster-cidr", pods)
     mask = _NODE_MASKS[pods.version]
     for argument in host["kube-controller-manager-arg"]:
-        name, _, value = argument.lstrip("-").partition("=")
+        name, __, value = argument.lstrip("-").partition("=")
         if name == "node-cidr-mask-size" and pods.version == 6:
             problem = "The controller manager takes no node-cidr-mask-size in a dual-stack cluster."
             host.fault("kube-controller-manager-arg", problem, f"Use {name}-ipv4 and {name}-ipv6.")

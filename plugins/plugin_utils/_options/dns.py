@@ -140,7 +140,7 @@ def _stub_domains(value: Any) -> dict[str, tuple[str, ...]]:
 
 def _node_selector(value: Any) -> dict[str, str]:
     pairs = (names.label(f"{key}={scalars.text(item)}").partition("=") for key, item in _mapping(value).items())
-    return {key: item for key, _, item in pairs}
+    return {key: item for key, __, item in pairs}
 
 
 def _scaling(value: Any) -> Scaling:

@@ -33,7 +33,7 @@ def node_name(value: Any) -> str:
 
 
 def _key_and_value(text: str) -> tuple[str, str]:
-    key, _, value = (part.strip() for part in text.partition("="))
+    key, __, value = (part.strip() for part in text.partition("="))
     prefix, slash, name = key.rpartition("/")
     if not _WORD.fullmatch(name) or (slash and not is_dns_name(prefix)):
         raise Invalid(f"{shown(key)} is not a valid key.", f"Write key=value or dns.prefix/key=value. {_WORD_RULE}")
@@ -62,5 +62,5 @@ def label_identity(text: str) -> str:
 
 
 def taint_identity(text: str) -> str:
-    pair, _, effect = text.rpartition(":")
+    pair, __, effect = text.rpartition(":")
     return f"{label_identity(pair)}:{effect}"

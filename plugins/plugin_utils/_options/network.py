@@ -56,7 +56,9 @@ def of_family(items: Iterable[str], version: int) -> str:
 def firewall_ports(value: Any) -> tuple[str, ...]:
     """Each as `80/tcp` or `30000-32767/udp`."""
     written = [item for item in (value if isinstance(value, list) else [value]) if not scalars.is_empty(item)]
-    items = [part for item in written for part in scalars.comma_separated(str(item) if type(item) is int else item)]
+    items = [
+        part for item in written for part in scalars.comma_separated(str(item) if scalars.is_integer(item) else item)
+    ]
     if len(items) > MOST_FIREWALL_PORTS:
         raise Invalid(f"There are more than {MOST_FIREWALL_PORTS} entries.", "Join them into ranges, as 8000-8999/tcp.")
     return tuple(dict.fromkeys(map(_firewall_port, items)))

@@ -16,6 +16,10 @@ def is_empty(value: Any) -> bool:
     return not value.strip() if isinstance(value, str) else value is None or value in ([], {}, ())
 
 
+def is_integer(value: Any) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool)
+
+
 def string(value: Any) -> str:
     """A number or boolean is refused, since YAML has already turned 012345 into 5349 and `no` into false."""
     if not isinstance(value, str):

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 from ...module_utils._errors import SlipwayError
 from .. import _tokens
 from .layers import Layer
+from .scalars import is_integer
 from .table import BY_SPELLING
 
 _SECRET_NAME = re.compile(r"(?i)(token|secret|passw(or)?d|passphrase|(access|secret|api)[-_]?key([-_]id)?)$")
@@ -41,7 +42,7 @@ def in_urls(value: Any) -> set[str]:
 def in_secret(value: Any) -> set[str]:
     """A secret value, and the parts of it that could appear alone."""
     found = in_urls(value)
-    for text in _strings(str(value) if type(value) is int else value):
+    for text in _strings(str(value) if is_integer(value) else value):
         found.update((text.strip(), *map(str.strip, text.splitlines()), *_INNER_SECRET.findall(text)))
         with suppress(SlipwayError):
             found.add(_tokens.parse(text).secret)
@@ -55,7 +56,7 @@ def in_named(name: str, value: Any) -> set[str]:
 def in_layers(layers: Iterable[Layer]) -> set[str]:
     found: set[str] = set()
     for layer in layers:
-        for key, value, _ in layer.entries:
+        for key, value, __ in layer.entries:
             option = BY_SPELLING.get(key)
             if option is None:
                 found |= in_named(key, value)

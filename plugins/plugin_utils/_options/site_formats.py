@@ -50,7 +50,7 @@ def ca_certificates(value: Any) -> tuple[str, ...]:
             remedy = "Give the text, for example with \"{{ lookup('file', 'site-ca.pem') }}\"."
             raise Invalid("This is not a certificate in PEM form.", remedy)
         for block in blocks:
-            body, end, _ = block.partition(_END)
+            body, end, __ = block.partition(_END)
             try:
                 der = base64.b64decode("".join(body.split()) if end else "", validate=True)
                 ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=der)

@@ -53,7 +53,7 @@ def environment_pairs(value: Any) -> list[tuple[str, Any]]:
         if not equals:
             raise Invalid(f"Entry {number} has no equals sign.", "Write NAME=value.")
         text = text.strip()
-        pairs.append((name.strip(), text[1:-1] if len(text) > 1 and text[0] == text[-1] in "'\"" else text))
+        pairs.append((name.strip(), text[1:-1] if re.fullmatch(r"(['\"]).*\1", text, re.S) else text))
     return pairs
 
 
@@ -92,7 +92,7 @@ def addon_runner(value: Any) -> str:
 
 
 def serial(value: Any) -> str:
-    written = str(value) if type(value) is int else value
+    written = str(value) if scalars.is_integer(value) else value
     return scalars.matching(written, r"[1-9]\d{0,5}|([1-9]\d?|100)%", "a batch size", "Write a number, or 1% to 100%.")
 
 

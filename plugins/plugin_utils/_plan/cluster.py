@@ -9,6 +9,7 @@ from typing import Any
 from .. import _tokens
 from .._faults import Fault
 from .._options.network import of_family
+from .._options.scalars import is_integer
 from .._options.table import OPTIONS
 from . import releases
 from .model import Host
@@ -141,7 +142,7 @@ def network_of(host: Host, default: Mapping[str, Any], pods: Sequence[str], faul
         valid = (
             value in ("vxlan", "host-gw")
             if key == "Type"
-            else type(value) is int and 0 < value < (1 << 24 if key == "VNI" else 1 << 16)
+            else is_integer(value) and 0 < value < (1 << 24 if key == "VNI" else 1 << 16)
         )
         if key in _BACKEND_KEYS and valid:
             network[_BACKEND_KEYS[key]] = value

@@ -54,9 +54,9 @@ def _room(node: Node) -> Findings:
         if use == "data" or "provision" not in node.host.survey.get("stamps", {}):
             by_device.setdefault(disk["device"], []).append((disk, LEAST_DISK[role][use]))
     for uses in by_device.values():
-        free, needed = uses[0][0]["free"], sum(need for _, need in uses)
+        free, needed = uses[0][0]["free"], sum(need for __, need in uses)
         if free < needed:
-            paths = " and ".join(disk["path"] for disk, _ in uses)
+            paths = " and ".join(disk["path"] for disk, __ in uses)
             yield "", f"{free} MiB are free for {paths}, and {needed} MiB are needed.", "Make room, or mount a disk."
 
 

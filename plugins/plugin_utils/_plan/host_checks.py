@@ -136,7 +136,7 @@ def _ports(node: Node, situation: Situation) -> Findings:
         owner = node.host.survey["listeners"].get(port)
         # Once the host has joined, the tunnel is our own.
         if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey["rivals"]:
-            protocol, _, number = port.partition("/")
+            protocol, __, number = port.partition("/")
             yield (
                 option,
                 f"{protocol.upper()} port {number} is in use by {owner}.",

@@ -19,8 +19,8 @@ def labels(node: Node) -> dict[str, str]:
 def taints(node: Node) -> list[dict[str, str]]:
     found = []
     for text in node["node-taint"]:
-        pair, _, effect = text.rpartition(":")
-        key, _, value = pair.partition("=")
+        pair, __, effect = text.rpartition(":")
+        key, __, value = pair.partition("=")
         found.append({"key": key, "effect": effect, **({"value": value} if value else {})})
     return found
 

@@ -217,7 +217,7 @@ def kube_proxy(node: Node, situation: Situation) -> Program:
         **common.logging(node),
     }
     argv = build_args(defaults, node["kube-proxy-arg"])
-    address, _, port = common.last(argv, "healthz-bind-address").partition(":")
+    address, __, port = common.last(argv, "healthz-bind-address").partition(":")
     checkable = address and not address.startswith("[") and not common.last(argv, "config")
     wanted = {
         "sync": _layout.SYNC_STATUS,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils._generations import numbers as numbers
+from ...module_utils._generations import numbers
 from ...module_utils._layout import program
 from . import differences
 

@@ -29,7 +29,7 @@ def plan(request: Request) -> Plan:
         return restore_source.plan(request)
     result, snapshot = Plan(), dict(first.survey["snapshot"])
     if snapshot["source"]["kind"] == SURVIVOR:
-        _, taken = snapshots.as_running(first, first.record["cluster"])
+        __, taken = snapshots.as_running(first, first.record["cluster"])
         snapshot.update(cluster=taken, ca=first.survey["ca"], checksum="")
     if "ca" not in snapshot:
         result.warnings.append(
