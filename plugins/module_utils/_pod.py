@@ -115,7 +115,7 @@ def _why_not(name: str, uid: str, since: float) -> str:
         line
         for line in _systemd.lines_since(KUBELET, since)
         # Until there is an API, the kubelet cannot tell it of the pod, and says so.
-        if any(mark in line for mark in marks) and "https://127.0.0.1" not in line and "err" in line.lower()
+        if any(mark in line for mark in marks) and "https://127.0.0.1" not in line and " err=" in line
     ]
     said = f". It said: {lines[-1].partition('] ')[2][:600]}" if lines else f". See `journalctl -u {KUBELET}`"
     return f"the kubelet has not started the pod{said}"

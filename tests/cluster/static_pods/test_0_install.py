@@ -44,7 +44,7 @@ def test_a_patch_of_each_type_and_for_each_kind_of_target_has_its_effect(kube):
     running = pods.mirrored("s1")
     assert ("GOGC", "150") in [(each.name, each.value) for each in running["kube-apiserver-s1"].spec.containers[0].env]
     assert running["etcd-s1"].metadata.annotations["patched"] == "by merge"
-    assert lab.flag("s1", "kube-scheduler", "kube-api-burst") == ["123"]
+    assert lab.flag("s1", "kube-controller-manager", "kube-api-burst") == ["123"]
     assert {node.status.capacity["pods"] for node in kube.nodes().values()} == {"77"}
     coredns = client.AppsV1Api(kube.client).read_namespaced_deployment("coredns", "kube-system")
     assert coredns.spec.revision_history_limit == 3
