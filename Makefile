@@ -1,8 +1,8 @@
 # Each target does its own set-up, through scripts/venv and lab/lab.
 MAIN := install lone_server high_availability package
-ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options outside_services static_pods interrupted
+ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options debian_12 outside_services static_pods interrupted
 
-.PHONY: bench help demo lint check test test-full test-kills test-package test-cores
+.PHONY: bench help demo lint check test test-full test-kills test-vm test-package test-cores
 .NOTPARALLEL:
 
 help:
@@ -13,6 +13,7 @@ help:
 	@echo "make test-package  Galaxy's checks of the tarball, and host code on Python 3.9"
 	@echo "make test-cores  the scenario install on the oldest and the newest ansible-core"
 	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
+	@echo "make test-vm     cgroup v2, AppArmor, a reboot and SELinux, on an emulated machine"
 	@echo "make bench       time Slipway beside kubeadm; BENCH='install --rounds 1' for a piece"
 
 bench:
@@ -32,6 +33,9 @@ test: lint
 
 test-full: lint
 	@scripts/run-tests unit $(ALL)
+
+test-vm:
+	@scripts/run-tests vm
 
 test-kills:
 	@SLIPWAY_KILLS=all scripts/run-tests interrupted
