@@ -16,6 +16,7 @@ from typing import Any, Callable
 
 from . import _files, _layout, _pod_process, _systemd
 from ._errors import SlipwayError
+from ._journal import say
 from ._layout import Layout
 from ._pod_log import Follower
 from ._process import run
@@ -47,7 +48,7 @@ def _link(layout: Layout, name: str) -> str:
 def main(data_dir: str, name: str, source: str) -> None:
     layout, uid = Layout(data_dir), os.environ["INVOCATION_ID"]
     stopping: list[int] = []
-    signal.signal(signal.SIGTERM, lambda number, _: stopping.append(number))
+    signal.signal(signal.SIGTERM, lambda number, __: stopping.append(number))
     log = Follower(f"{LOGS}/*_{uid}/{name}/0.log")
     end(data_dir, name)
     _files.write_json(_placed(name), instance(_files.read_json(source), name, uid))
@@ -93,7 +94,7 @@ def instance(pod: dict[str, Any], name: str, uid: str) -> dict[str, Any]:
 def _await_start(name: str, uid: str, log: Follower, stopping: list[int]) -> tuple[int, int] | None:
     """None if it has ended before it was seen, or is no longer wanted."""
     started = time.time()
-    for _ in range(START_LIMIT // EXPLAIN_EVERY):
+    for __ in range(START_LIMIT // EXPLAIN_EVERY):
         deadline = time.monotonic() + EXPLAIN_EVERY
         while time.monotonic() < deadline:
             _relay(log)
@@ -102,7 +103,7 @@ def _await_start(name: str, uid: str, log: Follower, stopping: list[int]) -> tup
             if process or log.has_spoken or (stopping and time.time() - started > 1):
                 return process
             time.sleep(PAUSE)
-        print(f"Waiting: {_why_not(name, uid, started)}", flush=True)
+        say(f"Waiting: {_why_not(name, uid, started)}")
     _restart_kubelet()
     raise SlipwayError(f"The kubelet has not started the pod {name} in {START_LIMIT} s.")
 
@@ -141,7 +142,7 @@ def end(data_dir: str, name: str, log: Follower | None = None) -> None:
 def _restart_kubelet() -> None:
     """One that has not reached the API since it started never lets go of a pod, and starts no other of that name."""
     if _systemd.unit(KUBELET).active:
-        print(f"Restarting {KUBELET}, which may still hold a former pod. Its containers keep running.", flush=True)
+        say(f"Restarting {KUBELET}, which may still hold a former pod. Its containers keep running.")
         run(["systemctl", "try-restart", "--no-block", KUBELET], check=False)
 
 

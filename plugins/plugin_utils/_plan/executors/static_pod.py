@@ -203,7 +203,7 @@ def _host_paths(node: Node, program: Program) -> dict[str, str]:
 def _named(arguments: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Each absolute path in the arguments' values, with its argument's key."""
     for argument in arguments:
-        key, _, value = argument.lstrip("-").partition("=")
+        key, __, value = argument.lstrip("-").partition("=")
         # A list has commas. --tls-sni-cert-key also has a colon before its names.
         for part in re.split(r"[,:]" if key == "tls-sni-cert-key" else ",", value):
             if part.startswith("/") and not part.startswith(NOT_FILES):
