@@ -4,11 +4,14 @@ import json
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._generations import versions_of
+from unit import test_bundle
 from unit.plan import builders
 
 PODS = {"slipway_executor": "static_pod"}
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 DATA = "/var/lib/slipway"
+
+site = test_bundle.site
 
 
 def lone(**variables):
@@ -143,3 +146,11 @@ def test_an_upgrade_pulls_the_new_images_and_keeps_the_kubelet_at_its_version():
 )
 def test_what_an_executor_cannot_honour_is_refused(variables, words):
     assert words in builders.report(builders.plan(builders.blanks("s1"), variables))
+
+
+def test_a_bundle_takes_the_images_along_and_one_without_them_is_refused(site):
+    site.fill()
+    assert "The bundle lacks registry.k8s.io/etcd:3.5.16-0, " in builders.report(site.plan(PODS))
+    site.fill(**PODS)
+    steps = site.plan(PODS).steps["s1"]
+    assert set(steps["pull"].spec["images"]) <= {image["name"] for image in steps["images"].spec["bundled_images"]}
