@@ -12,6 +12,9 @@ from .node import Node
 from .situation import Situation
 
 BOOTSTRAP = "bootstrap"
+# A kubelet that starts holds its pods against its Node's room, and ends those that do not fit. A Node that is made
+# ahead of its kubelet would have none. This stands until the kubelet's first report.
+ROOM = {"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "110"}
 
 
 def pull_spec(node: Node, situation: Situation, wanted: Components) -> dict[str, object]:
@@ -53,3 +56,8 @@ def bootstrap(plan: Plan, node: Node, own: Components, *, renew: bool, joining: 
 def started_early(plan: Plan, node: Node) -> bool:
     """Such a kubelet has found no API, and by now waits up to a minute between tries. It is quicker to start over."""
     return BOOTSTRAP in plan.steps.get(node.host.name, ())
+
+
+def of_node(node: Node) -> dict[str, object]:
+    """What a new Node must have from the start."""
+    return {"status": {"capacity": ROOM, "allocatable": ROOM}} if executor.of(node).has_pods else {}

@@ -24,6 +24,8 @@ def test_two_servers_join(scenario, kube, writer, secret_survives):
     pods.give_audit_policy("s2", "s3")
     growing.assert_a_run_completes_three_servers(scenario, kube, writer, secret_survives, "s2")
     pods.mirrored(*SERVERS)
+    # Their kubelets were restarted under running pods, and before they had reported.
+    assert [lab.units(host, "NRestarts")["etcd"] for host in SERVERS] == ["0"] * 3
 
 
 test_an_invalid_argument_is_rolled_back = changes.test_an_invalid_argument_is_rolled_back_and_goes_no_further
