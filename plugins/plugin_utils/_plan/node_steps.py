@@ -36,7 +36,7 @@ def needs_certificate(node: Node, situation: Situation) -> bool:
 
 def wanted_node(node: Node, situation: Situation) -> dict[str, object]:
     own_network = not node_services.has_pod_network(node, situation)
-    return {**marks.wanted(node, own_network), **cloud.of_node(node, situation)}
+    return {**marks.wanted(node, own_network), **cloud.of_node(node, situation), **executor_steps.of_node(node)}
 
 
 def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
