@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
 from ...module_utils._generations import series
@@ -12,7 +12,7 @@ from .looks import argument_key
 from .node import Node
 from .situation import Situation
 
-_PACKAGES = {
+_PACKAGES: dict[str, tuple[str, differences.Series, Callable[[str], differences.Kubernetes | differences.Etcd]]] = {
     "kubernetes": ("Kubernetes", max(differences.KUBERNETES), differences.kubernetes),
     "etcd": ("etcd", max(differences.ETCD), differences.etcd),
 }
