@@ -46,9 +46,9 @@ def problem(datastore: Mapping[str, Any]) -> str:
 
 def read(datastore: Mapping[str, Any], url: str, query: Mapping[str, Any]) -> list[dict[str, str]] | None:
     """The answer to a range request. None if etcd's JSON gateway is off or refuses, as it does under etcd's RBAC."""
-    body = {key: base64.b64encode(each.encode()).decode() if type(each) is str else each for key, each in query.items()}
+    encoded = {key: base64.b64encode(each.encode()).decode() for key, each in query.items() if isinstance(each, str)}
     try:
-        status, answer = _request(url, "/v3/kv/range", _context(datastore), json.dumps(body))
+        status, answer = _request(url, "/v3/kv/range", _context(datastore), json.dumps({**query, **encoded}))
     except (OSError, http.client.HTTPException):
         return None
     return answer.get("kvs", []) if status == 200 and "header" in answer else None

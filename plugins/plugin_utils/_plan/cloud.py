@@ -62,7 +62,7 @@ def downloads(node: Node) -> list[dict[str, Any]]:
 
 
 def _question(granted: Mapping[str, Any], namespace: str = "") -> dict[str, str]:
-    resource, _, subresource = granted["resources"][-1].partition("/")
+    resource, __, subresource = granted["resources"][-1].partition("/")
     return {
         "namespace": namespace,
         "verb": granted["verbs"][-1],
