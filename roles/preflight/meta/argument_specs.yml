@@ -640,6 +640,11 @@ argument_specs:
         description:
           - 'How servers run the control plane: C(systemd) or C(static_pod). See docs/executors.md.'
         default: systemd
+      slipway_patches:
+        type: str
+        description:
+          - A directory on the controller with patches for static pods, the kubelet and CoreDNS, named
+            as for kubeadm. See docs/patches.md.
       slipway_dns:
         type: raw
         description:
