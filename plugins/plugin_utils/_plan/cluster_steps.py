@@ -39,7 +39,9 @@ def admit(plan: Plan, situation: Situation, lead: Node) -> None:
         "mint": any(node_steps.needs_certificate(node, situation) for node in nodes if not node.host.is_server),
     }
     would = "" if not plan.steps else "record the cluster's settings and admit its nodes"
-    plan.cluster_steps["admit"] = Step("_admit", spec, rehearse=bool(situation.view), would=would)
+    plan.cluster_steps["admit"] = Step(
+        "_admit", spec, rehearse=bool(situation.view), would=would, requires=(lead.host.name,)
+    )
     if unmarked:
         mark_control_plane(plan, situation, lead, unmarked)
 
@@ -49,7 +51,9 @@ def mark_control_plane(plan: Plan, situation: Situation, lead: Node, servers: Se
     spec = {**_base(situation, lead), "cluster": None, "nodes": nodes, "mint": False}
     marked = all(situation.view.get("nodes", {}).get(node.name, {}).get("control_plane") for node in servers)
     would = f"mark {', '.join(node.name for node in servers)} as control plane"
-    plan.cluster_steps["mark_control_plane"] = Step("_admit", spec, rehearse=marked, would=would)
+    plan.cluster_steps["mark_control_plane"] = Step(
+        "_admit", spec, rehearse=marked, would=would, requires=(lead.host.name,)
+    )
 
 
 def finish(plan: Plan, situation: Situation, lead: Node) -> None:

@@ -26,6 +26,11 @@ def test_a_quiet_plan_only_looks_at_the_cluster(built):
     assert not found.cluster_steps["admit"].spec["mint"]
 
 
+def test_nodes_are_not_admitted_through_a_server_that_failed(built):
+    found = plan(built)
+    assert found.cluster_steps["admit"].requires == (found.lead,)
+
+
 def test_one_api_argument_rolls_the_api_servers_and_nothing_else(built):
     found = plan(built, {"slipway_server_config": {"kube-apiserver-arg": "event-ttl=2h"}})
     assert {name: list(steps) for name, steps in found.steps.items()} == {name: ["roll"] for name in ("s1", "s2", "s3")}
