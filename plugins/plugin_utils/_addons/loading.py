@@ -212,7 +212,7 @@ class _Loader:
                     charts.append((item, *helm_charts.chart_of(item, addon)))
         before = [item for item in items if not charts or item.kind in helm_charts.BEFORE_CHARTS]
         after = [item for item in items if charts and item.kind not in helm_charts.BEFORE_CHARTS]
-        before[:0] = helm_charts.namespaces_for(before, [item for item, __, __ in charts])
+        before[:0] = helm_charts.namespaces_for(before, [chart[0] for chart in charts])
         if before:
             self._add_objects(addon, addon.name, before)
         for item, declared, archive in charts:

@@ -25,7 +25,10 @@ def _dotted(minor: differences.Series) -> str:
 def faults(node: Node, situation: Situation) -> Findings:
     for package, (name, _, row) in _PACKAGES.items():
         version = node.versions[package]
-        for option, refused in row(version).refused.items() if package in versions.packages(node) else ():
+        if package not in versions.packages(node):
+            continue
+        found: differences.Kubernetes | differences.Etcd = row(version)
+        for option, refused in found.refused.items():
             for key in dict.fromkeys(map(argument_key, node[option])):
                 for pattern, remedy in refused.items():
                     if fnmatchcase(key, pattern):
