@@ -34,7 +34,8 @@ def kill_points(flow, run):
 
 def kill_and_converge(scenario, point):
     killed = scenario.start("site.yml").kill_during(*point)
-    assert working_tasks(killed.events)[-1] == point, "the kill came too late"
+    # A task with nothing to wait for can end before the kill does.
+    assert point in working_tasks(killed.events)[-2:], "the kill came too late"
     scenario.site()
     probes.assert_one_cluster(*SERVERS)
     probes.await_servers(*SERVERS)
