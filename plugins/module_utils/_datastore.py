@@ -46,12 +46,22 @@ def problem(datastore: Mapping[str, Any]) -> str:
 
 def read(datastore: Mapping[str, Any], url: str, query: Mapping[str, Any]) -> list[dict[str, str]] | None:
     """The answer to a range request. None if etcd's JSON gateway is off or refuses, as it does under etcd's RBAC."""
+    answer = _range(datastore, url, query)
+    return answer.get("kvs", []) if answer else None
+
+
+def cluster_id(datastore: Mapping[str, Any], url: str, key: str) -> str:
+    """Of the etcd that answers a read of this key. Empty if the gateway does not."""
+    return str(_range(datastore, url, {"key": key}).get("header", {}).get("cluster_id", ""))
+
+
+def _range(datastore: Mapping[str, Any], url: str, query: Mapping[str, Any]) -> dict[str, Any]:
     encoded = {key: base64.b64encode(each.encode()).decode() for key, each in query.items() if isinstance(each, str)}
     try:
         status, answer = _request(url, "/v3/kv/range", _context(datastore), json.dumps({**query, **encoded}))
     except (OSError, http.client.HTTPException):
-        return None
-    return answer.get("kvs", []) if status == 200 and "header" in answer else None
+        return {}
+    return answer if status == 200 and "header" in answer else {}
 
 
 def _trouble(url: str, context: ssl.SSLContext) -> str:

@@ -59,6 +59,9 @@ def admit(api: Api, wanted: Sequence[Mapping[str, Any]], outcome: Outcome, check
             blank = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": node["name"]}}
             patch = marks_patch(blank, node)
             new = {**blank, **patch, "metadata": {**patch["metadata"], "name": node["name"]}}
+            if "provider_id" in node:
+                # A kubelet sets this only on a Node that it creates itself.
+                new["spec"]["providerID"] = node["provider_id"]
             new.update({"status": node["status"]} if "status" in node else {})
             found = api.create("/api/v1/nodes", _cloud.as_registered(new, node["cloud"]) if "cloud" in node else new)
         elif "cloud" not in node and _cloud.handed_over(found):

@@ -105,10 +105,11 @@ def programs(node: Node, situation: Situation) -> list[Program]:
 
 
 def of_node(node: Node, situation: Situation) -> dict[str, Any]:
-    """What the controller should find on a Node, if there is a controller."""
+    """The Node's provider ID, if it is given one, and what a controller should find there, if there is one."""
     provider = situation.cluster.get("cloud-provider")
     identity = argument_value(node["kubelet-arg"], "provider-id")
-    return {"cloud": {"provider": provider, "node_ip": ",".join(node.ips), "provider_id": identity}} if provider else {}
+    cloud = {"provider": provider, "node_ip": ",".join(node.ips), "provider_id": identity}
+    return {**({"provider_id": identity} if identity else {}), **({"cloud": cloud} if provider else {})}
 
 
 def faults(node: Node, situation: Situation) -> Findings:
