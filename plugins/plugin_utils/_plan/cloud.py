@@ -10,8 +10,8 @@ from ...module_utils._stamps import digest
 from .._options.cloud import VARIABLE
 from . import control_plane, node_services, permissions
 from .certificates import CLOUD_CONTROLLER as USER
-from .fitness import Findings
 from .looks import argument_value
+from .model import Findings
 from .node import Node
 from .permissions import rule
 from .situation import Situation

@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 
 from ...module_utils._generations import series
 from . import differences, versions
-from .fitness import Findings
 from .looks import argument_key
+from .model import Findings
 from .node import Node
 from .situation import Situation
 
@@ -23,7 +23,7 @@ def _dotted(minor: differences.Series) -> str:
 
 
 def faults(node: Node, situation: Situation) -> Findings:
-    for package, (name, _, row) in _PACKAGES.items():
+    for package, (name, __, row) in _PACKAGES.items():
         version = node.versions[package]
         if package not in versions.packages(node):
             continue
@@ -37,7 +37,7 @@ def faults(node: Node, situation: Situation) -> Findings:
 
 def warnings(node: Node) -> Iterator[str]:
     own = {package: node.versions[package] for package in versions.packages(node)}
-    for package, (name, newest, _) in _PACKAGES.items():
+    for package, (name, newest, __) in _PACKAGES.items():
         if series(own.get(package, "")) > newest:
             yield (
                 f"{name} {own[package]} is newer than any that this Slipway knows, and is set up like "

@@ -9,12 +9,10 @@ from .._bundle.images import canonical
 from .._patches import COREDNS, PODS
 from . import executor, patches, releases, sources
 from .components import Components
-from .model import Plan
+from .model import Findings, Plan
 from .node import Node
 from .patches import VARIABLE
 from .situation import Situation
-
-Findings = Iterator[tuple[str, str, str]]
 
 
 def check(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> None:

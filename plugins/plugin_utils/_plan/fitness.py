@@ -7,7 +7,7 @@ from typing import Any
 
 from ...module_utils._boot_line import WORDS
 from . import node_services, releases
-from .model import Plan, Step
+from .model import Findings, Plan, Step
 from .node import Node
 from .situation import Situation
 
@@ -17,7 +17,6 @@ AMPLE_SERVER_MEMORY = 1700
 LEAST_DISK = {"server": {"programs": 700, "data": 1024}, "agent": {"programs": 350, "data": 512}}
 # Below this share of free space, the kubelet evicts pods.
 EVICTION = 0.05
-Findings = Iterator[tuple[str, str, str]]
 
 
 def faults(node: Node, situation: Situation) -> Findings:

@@ -8,8 +8,8 @@ from typing import Any
 from ...module_utils._component import File
 from ...module_utils._kernel import KUBELET_EXPECTS
 from . import common
-from .fitness import Findings
 from .looks import argument_key
+from .model import Findings
 from .node import Node
 from .situation import Situation
 

@@ -25,8 +25,8 @@ from . import (
     source_checks,
 )
 from . import cluster as cluster_settings
-from .fitness import Findings
 from .looks import argument_key, argument_value
+from .model import Findings
 from .node import Node
 from .situation import Situation
 

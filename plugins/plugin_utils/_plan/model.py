@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,9 @@ from .._faults import Fault
 from .._options.cloud import CloudController
 from .._options.settings import Settings
 from .patching import Patching
+
+# What a check finds: the option at fault, the problem and the remedy.
+Findings = Iterator[tuple[str, str, str]]
 
 SWITCHES = {"kube-scheduler": "disable-scheduler", "kube-controller-manager": "disable-controller-manager"}
 

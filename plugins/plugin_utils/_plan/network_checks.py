@@ -10,10 +10,9 @@ from ...module_utils._resolvers import nameservers
 from .._faults import Fault
 from . import addresses, common, node_services, provision, resolver
 from . import cluster as cluster_settings
+from .model import Findings
 from .node import Node
 from .situation import Situation
-
-Findings = Iterator[tuple[str, str, str]]
 
 
 def faults(node: Node, situation: Situation) -> Iterator[Fault]:

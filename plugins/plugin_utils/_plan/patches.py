@@ -51,7 +51,7 @@ def _refusal(
         return
     found = [list(patch_rules.broken(target, base, stage)) for stage in stages]
     for fault in found[-1]:
-        first = next(index for index in range(len(found)) if all(fault in later for later in found[index:]))
+        first = min(index for index in range(len(found)) if all(fault in later for later in found[index:]))
         yield patches[first], *fault
 
 
