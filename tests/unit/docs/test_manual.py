@@ -1,5 +1,6 @@
 """What the manual and the examples tell a reader to type must work."""
 
+import ast
 import json
 import re
 
@@ -13,17 +14,17 @@ NOT_FOR_SLIPWAY = ("objects.yml", "execution-environment.yml")
 
 
 def block_problems(block):
-    if block.language == "json":
+    if parse := {"json": json.loads, "python": ast.parse}.get(block.language):
         try:
-            json.loads(block.text)
-        except ValueError as error:
-            yield f"It is not JSON: {error}."
+            parse(block.text)
+        except (ValueError, SyntaxError) as error:
+            yield f"It is not {block.language}: {error}."
     elif block.language in ("sh", "bash") or (not block.language and commands.is_command(block.text)):
         yield from commands.check(block.text)
     elif block.language in ("", "yaml"):
         yield from snippets.check(block.text)
     elif block.language != "text":
-        yield f"Blocks of {block.language} cannot be checked. Use yaml, json or sh, or text for what nobody types."
+        yield f"Blocks of {block.language} cannot be checked. Use yaml, json, python, sh, or text for output."
 
 
 def link_problems(target, page):
