@@ -10,7 +10,10 @@ short_description: Fetch the URLs of addons, and Helm (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._addon_sources import fetch, install_helm, look
 from ..module_utils._module import serve

@@ -10,4 +10,7 @@ short_description: Find the cluster's hosts (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""

@@ -10,7 +10,10 @@ short_description: Turn on the memory cgroup of a Raspberry Pi (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._boot_line import confirm, fix
 from ..module_utils._module import serve

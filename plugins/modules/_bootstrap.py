@@ -10,7 +10,10 @@ short_description: Start a server's kubelet ahead of its control plane (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._bootstrap import start
 from ..module_utils._module import serve

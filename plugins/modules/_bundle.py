@@ -10,4 +10,7 @@ short_description: Fill the bundle for an air gap (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""

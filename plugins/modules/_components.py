@@ -10,7 +10,10 @@ short_description: Write components' files and start what is stopped (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._converge import start
 from ..module_utils._module import serve

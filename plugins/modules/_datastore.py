@@ -10,7 +10,10 @@ short_description: Check an outside etcd before any change (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._module import serve
 from ..module_utils._outside_etcd import look

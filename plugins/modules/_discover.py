@@ -10,7 +10,10 @@ short_description: Find a cluster by its URL and token (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._discovery import discover
 from ..module_utils._module import serve

@@ -10,7 +10,10 @@ short_description: Wait until the cluster's DNS answers (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._dns_check import check
 from ..module_utils._module import serve

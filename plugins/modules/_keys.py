@@ -10,7 +10,10 @@ short_description: Create and hand on the cluster's keys (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._keys import receive, request, share
 from ..module_utils._module import serve

@@ -10,7 +10,10 @@ short_description: Sign an administrator's key (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._certificates import sign_administrator
 from ..module_utils._module import serve

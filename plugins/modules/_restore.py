@@ -10,7 +10,10 @@ short_description: Put a snapshot in place of the cluster's data (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._module import serve
 from ..module_utils._restore import begin, clear, fence, finish, install, prepare, rescue

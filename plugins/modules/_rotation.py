@@ -10,7 +10,10 @@ short_description: Renew certificates on demand (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._module import serve
 from ..module_utils._rotation import kubelet, leaves, revoke

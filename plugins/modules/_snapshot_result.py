@@ -10,4 +10,7 @@ short_description: Fetch a snapshot and say where it is (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""

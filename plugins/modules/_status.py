@@ -10,7 +10,10 @@ short_description: Ask after etcd's members and a server's snapshots (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._module import serve
 from ..module_utils._status import members, snapshots

@@ -10,4 +10,7 @@ short_description: Report all faults (private)
 extends_documentation_fragment: slipway.k8s._private.action
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""

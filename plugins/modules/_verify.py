@@ -10,7 +10,10 @@ short_description: Try pods, DNS and a Service (private)
 extends_documentation_fragment: slipway.k8s._private
 """
 
-EXAMPLES = "# Only Slipway's roles call it."
+EXAMPLES = """
+# Only Slipway's roles call it.
+[]
+"""
 
 from ..module_utils._module import serve
 from ..module_utils._verify import verify
