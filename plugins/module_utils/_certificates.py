@@ -14,6 +14,7 @@ from . import _files, _kubeconfig, _layout, _lifetime, _pem, _stamps, _x509
 from ._errors import SlipwayError
 from ._layout import Layout
 from ._outcome import Outcome
+from ._snapshot_archive import SHARED
 from ._waiting import wait_for
 
 STAMP = "certificates"
@@ -76,7 +77,22 @@ def _end(layout: Layout, name: str) -> int:
 
 def ensure(spec: dict[str, Any], check_mode: bool) -> Outcome:
     with lock():
-        return converge(spec, _lifetime.BY_RUN)
+        tightened = _tighten(Layout(spec["data_dir"]))
+        outcome = converge(spec, _lifetime.BY_RUN)
+    for path in tightened:
+        outcome.change(f"make {path} private")
+    return outcome
+
+
+def _tighten(layout: Layout) -> list[str]:
+    """Keys that were copied in by hand come with the owner and modes of the copy."""
+    modes = {os.path.dirname(layout.keys): 0o700, layout.keys: 0o700, **dict.fromkeys(map(layout.key, SHARED), 0o600)}
+    present, user = filter(os.path.exists, modes), os.geteuid()
+    loose = [path for path in present if (_files.mode_of(path), _files.owner_of(path)[0]) != (modes[path], user)]
+    for path in loose:
+        os.chown(path, user, os.getegid())
+        os.chmod(path, modes[path])
+    return loose
 
 
 def converge(spec: Mapping[str, Any], part: float) -> Outcome:

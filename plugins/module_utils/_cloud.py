@@ -11,6 +11,8 @@ from ._outcome import Outcome
 TAINT = {"key": "node.cloudprovider.kubernetes.io/uninitialized", "value": "true", "effect": "NoSchedule"}
 # On a Node that Slipway has given the taint, so that it does so only once.
 HANDED_OVER = "slipway.k8s/cloud"
+# On a Node that took pods before that. A run that gives up frees it, whichever run handed it over.
+WAS_LIVE = "slipway.k8s/cloud-was-live"
 NODE_IP = "alpha.kubernetes.io/provided-node-ip"
 WAITING = (
     "the cloud controller has not initialised it. See `journalctl -u slipway-cloud-controller-manager` on the servers"
@@ -23,6 +25,10 @@ def uninitialised(node: Mapping[str, Any]) -> bool:
 
 def handed_over(node: Mapping[str, Any]) -> bool:
     return HANDED_OVER in node["metadata"].get("annotations", {})
+
+
+def was_live(node: Mapping[str, Any]) -> bool:
+    return WAS_LIVE in node["metadata"].get("annotations", {})
 
 
 def as_registered(node: Mapping[str, Any], cloud: Mapping[str, str]) -> dict[str, Any]:
@@ -39,7 +45,9 @@ def as_registered(node: Mapping[str, Any], cloud: Mapping[str, str]) -> dict[str
 
 def hand_over(api: Api, node: Mapping[str, Any], cloud: Mapping[str, str], outcome: Outcome) -> dict[str, Any]:
     """For a Node that is older than the controller."""
-    updated = api.put(_path(node), {"apiVersion": "v1", "kind": "Node", **as_registered(node, cloud)})
+    registered = as_registered(node, cloud)
+    registered["metadata"]["annotations"][WAS_LIVE] = "true"
+    updated = api.put(_path(node), {"apiVersion": "v1", "kind": "Node", **registered})
     outcome.change(f"hand Node {node['metadata']['name']} to the cloud controller")
     return updated
 
@@ -49,7 +57,8 @@ def take_back(api: Api, node: dict[str, Any], outcome: Outcome, check_mode: bool
     outcome.change(f"take Node {node['metadata']['name']} back from the cloud controller")
     if check_mode:
         return node
-    metadata = {"annotations": {HANDED_OVER: None}, "resourceVersion": node["metadata"]["resourceVersion"]}
+    marks = {HANDED_OVER: None, WAS_LIVE: None}
+    metadata = {"annotations": marks, "resourceVersion": node["metadata"]["resourceVersion"]}
     return api.patch(_path(node), {"metadata": metadata, "spec": {"taints": _other_taints(node)}})
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from . import _files, _layout
+from ._access import admin_api
 from ._api import url_for
 from ._errors import SlipwayError
 from ._etcd import Etcd
@@ -19,7 +20,7 @@ from ._layout import Layout
 DEFAULT_DATA_DIR = "/var/lib/slipway"
 
 
-def current(layout: Layout, access: Mapping[str, Any], ask: Sequence[str]) -> dict[str, Any]:
+def current(layout: Layout, access: Mapping[str, Any], ask: Iterable[str]) -> dict[str, Any]:
     """`members` is there only if one of the client URLs in `ask` gave it."""
     found: dict[str, Any] = {
         "founding": _files.read_json(layout.founding),
@@ -67,10 +68,23 @@ def setting(config: str, key: str) -> str:
     return re.sub(r"\\(?:U(00(?:0[0-9a-f]|10)[0-9a-f]{4})|(.))", lambda hit: hit[2] or chr(int(hit[1], 16)), line[1])
 
 
-def _client_urls(layout: Layout, access: Mapping[str, Any]) -> list[str]:
+def _client_urls(layout: Layout, access: Mapping[str, Any]) -> Iterator[str]:
     """Its own, and then the other servers', which still know the members while this one is down."""
-    if not access or "datastore" in access:
-        return access.get("etcd_endpoints", [])
-    servers = _files.read_json(layout.known_servers, [])
-    others = [url_for(server.rpartition(":")[0], _layout.ETCD_CLIENT_PORT) for server in servers]
-    return list(dict.fromkeys([*access["etcd_endpoints"], *others]))
+    own = access.get("etcd_endpoints", [])
+    yield from own
+    if access and "datastore" not in access:
+        servers = _files.read_json(layout.known_servers, [])
+        addresses = _node_ips(access, servers) or [server.rpartition(":")[0] for server in servers]
+        urls = (url_for(address, _layout.ETCD_CLIENT_PORT) for address in addresses)
+        yield from (url for url in urls if url not in own)
+
+
+def _node_ips(access: Mapping[str, Any], servers: Sequence[str]) -> list[str]:
+    """etcd listens on a server's IPv4 node-ip. The host knows only the addresses that the API servers advertise."""
+    path = f"/api/v1/nodes?labelSelector={_layout.CONTROL_PLANE_LABEL}"
+    for server in servers:
+        with contextlib.suppress(SlipwayError):
+            nodes = admin_api({**access, "api_url": f"https://{server}"}).items(path)
+            listed = [entry for node in nodes for entry in node.get("status", {}).get("addresses", ())]
+            return [each["address"] for each in listed if each["type"] == "InternalIP" and ":" not in each["address"]]
+    return []

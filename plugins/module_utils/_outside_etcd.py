@@ -7,6 +7,7 @@ claim, so no server brings other keys to the data, and no change of address lead
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Callable
@@ -73,8 +74,49 @@ def insist(found: str, ca: str, *, may_be_empty: bool, place: str = "The outside
         )
 
 
-def examine(access: Mapping[str, Any], ca: str, *, may_be_empty: bool, known: Sequence[str]) -> dict[str, str]:
-    """Raises if the cluster cannot use this etcd. Returns those of the `known` endpoints that are down."""
+def _cluster_id(access: Mapping[str, Any], url: str) -> str:
+    """etcd's own name for its set of members. Empty if it would not say."""
+    if os.access(access["etcdctl"], os.X_OK):
+        return str(Etcd.of(access).at(url).ask("get", CLAIM)["header"]["cluster_id"])
+    return _datastore.cluster_id(access["datastore"], url, CLAIM)
+
+
+def _insist_on_one(
+    access: Mapping[str, Any], ca: str, answering: Sequence[str], others: Sequence[Mapping[str, Any]]
+) -> None:
+    """A restored copy has the claim too, and API servers on both would split the cluster."""
+    found: dict[str, str] = {}
+    for datastore in others:
+        there = {**access, "datastore": datastore}
+        # An etcd that is left behind may be gone, and its TLS files with it.
+        with contextlib.suppress(SlipwayError):
+            silent = _datastore.silent(datastore)
+            for url in datastore["endpoints"]:
+                if url not in (*silent, *answering, *found) and _holder_at(there, url) == ca:
+                    found[url] = _cluster_id(there, url)
+    if found or len(answering) > 1:
+        found.update({url: _cluster_id(access, url) for url in answering})
+    places = {identity: url for url, identity in found.items() if identity}
+    if len(places) > 1:
+        raise SlipwayError(
+            f"{' and '.join(sorted(places.values()))} belong to different etcd clusters, and using both would split "
+            "this cluster. Give every server the members of one etcd. To move to a restored copy, stop the old etcd "
+            "first."
+        )
+
+
+def examine(
+    access: Mapping[str, Any],
+    ca: str,
+    *,
+    may_be_empty: bool,
+    known: Sequence[str],
+    others: Sequence[Mapping[str, Any]] = (),
+) -> dict[str, str]:
+    """Raises if the cluster cannot use this etcd. Returns those of the `known` endpoints that are down.
+
+    `others` are datastores with the further endpoints that any server uses, or is about to.
+    """
     datastore = access["datastore"]
     silent = _datastore.silent(datastore)
     answering = [url for url in datastore["endpoints"] if url not in silent]
@@ -87,6 +129,7 @@ def examine(access: Mapping[str, Any], ca: str, *, may_be_empty: bool, known: Se
         found = _holder_at(access, url)
         if found is not None:
             insist(found, ca, may_be_empty=may_be_empty, place=f"The etcd at {url}")
+    _insist_on_one(access, ca, answering, others)
     return silent
 
 
@@ -100,7 +143,8 @@ def survey(access: Mapping[str, Any], ca: str, formed: bool) -> dict[str, Any]:
 
 def look(spec: dict[str, Any], check_mode: bool) -> Outcome:
     outcome = Outcome()
-    silent = examine(spec["access"], spec["ca"], may_be_empty=spec["founding"], known=spec["known"])
+    others = spec.get("others", ())
+    silent = examine(spec["access"], spec["ca"], may_be_empty=spec["founding"], known=spec["known"], others=others)
     if silent:
         name = spec["access"]["node_name"]
         outcome.notices.append(f"{name} cannot use part of the outside etcd. {_datastore.described(silent)}.")
@@ -127,8 +171,9 @@ def attach(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if _files.write(layout.formed, "This server belongs to a cluster whose data is in an outside etcd.\n"):
         outcome.change("record that the cluster has formed")
     running = _installed.manifest(layout, "kube-apiserver")
-    # The roll needs a working API. One that has lost its etcd serves nobody, and starts anew at the new address.
-    if running and {"datastore": access["datastore"]} not in running.gates and _health.problem(running.health):
+    # The roll needs a working API. One that has lost its etcd serves nobody, and takes a new address or CA at once.
+    outdated = running and (spec.get("stranded") or {"datastore": access["datastore"]} not in running.gates)
+    if running and outdated and _health.problem(running.health):
         _systemd.stop(running.unit)
         outcome.change(f"stop {running.unit}, which has lost its etcd")
     return outcome

@@ -22,7 +22,6 @@ def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
     """Seen from a server, which also proves that it reaches each kubelet and trusts its certificate."""
     api, outcome = admin_api(spec["access"]), Outcome()
     waiting = {node["name"]: node for node in spec["nodes"] if node["pin"]["host"] not in spec["absent"]}
-    handed: set[str] = set()
 
     def problem() -> str:
         existing = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
@@ -31,7 +30,6 @@ def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
             found = existing.get(name)
             if found and "cloud" in wanted and not _cloud.handed_over(found):
                 found = _cloud.hand_over(api, found, wanted["cloud"], outcome)
-                handed.add(name)
             if found:
                 _nodes.publish_addresses(api, found, wanted, outcome, False)
             trouble = _unready(found, wanted, outcome) or _kubelet_problem(api, name)
@@ -44,10 +42,10 @@ def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
     try:
         wait_for("the nodes to be Ready", problem, spec["timeout"], pause=0.5)
     except SlipwayError as error:
-        # These took pods before this run, and must go on doing so.
-        for name in handed & waiting.keys():
+        # Nodes that took pods before they were handed over must go on doing so.
+        for name in [name for name, wanted in waiting.items() if "cloud" in wanted]:
             with contextlib.suppress(SlipwayError):
-                if (node := api.get(f"/api/v1/nodes/{name}")) and _cloud.uninitialised(node):
+                if (node := api.get(f"/api/v1/nodes/{name}")) and _cloud.was_live(node) and _cloud.uninitialised(node):
                     _cloud.take_back(api, node, outcome, False)
         advice = "" if _cloud.WAITING in str(error) else " See `journalctl -u slipway-kubelet` there."
         raise SlipwayError(f"{error}{advice}") from None

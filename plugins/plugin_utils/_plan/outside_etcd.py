@@ -50,9 +50,21 @@ def look(plan: Plan, situation: Situation, node: Node) -> None:
         "known": sorted(
             {url for each in situation.servers if each.host.settled for url in each.host.datastore.get("endpoints", ())}
         ),
+        "others": _others(situation, node),
     }
     step = Step("_datastore", spec, rehearse=True, blames=node.host.settings.origin(ENDPOINT))
     plan.add(node.host.name, "", "datastore", step)
+
+
+def _others(situation: Situation, node: Node) -> list[dict[str, Any]]:
+    """The endpoints that only the past or other servers have, with each set of TLS files that may open them."""
+    stores = [each.datastore for each in situation.servers]
+    stores += [each.host.datastore for each in situation.servers if each.host.settled]
+    urls = sorted({url for store in stores for url in store.get("endpoints", ())} - set(node.datastore["endpoints"]))
+    if not urls:
+        return []
+    new, old = ({**store, "endpoints": urls} for store in (node.datastore, node.host.datastore or node.datastore))
+    return [new] if new == old else [new, old]
 
 
 def attach(plan: Plan, situation: Situation, node: Node, control_plane: Sequence[Component]) -> bool:
@@ -64,8 +76,9 @@ def attach(plan: Plan, situation: Situation, node: Node, control_plane: Sequence
     state = node.host.state(api.name)
     stranded = compare(api, state) is Need.ROLL and not state.healthy
     if stranded or not formed or node.host.datastore != node.datastore:
-        spec = {"action": "attach", "access": situation.access(node)}
+        spec = {"action": "attach", "access": situation.access(node), "stranded": stranded}
         would = "" if formed else "use the outside etcd, with no member on this server"
+        would = would or ("restart the API server, which is not ready" if stranded else "")
         plan.add(name, "server", "etcd_formed", Step("_etcd_member", spec, would=would))
     return stranded or not formed
 

@@ -1,8 +1,11 @@
 """The cloud controller, and servers without a scheduler or controller manager."""
 
+from unittest import mock
+
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils import _approval, _cloud, _ready
+from ansible_collections.slipway.k8s.plugins.module_utils import _approval, _cloud, _nodes, _ready
 from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._outcome import Outcome
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import cloud
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import remove_node
 from hypothesis import given
@@ -121,14 +124,29 @@ class OneNode:
     patch = put
 
 
-def test_a_live_node_that_the_controller_ignores_is_not_left_tainted(monkeypatch):
+@pytest.mark.parametrize(("before", "tainted"), [("live", [True, False]), ("killed", [True, False]), ("new", [])])
+def test_only_a_live_node_that_the_controller_ignores_is_freed(monkeypatch, before, tainted):
     api = OneNode()
     monkeypatch.setattr(_ready, "admin_api", lambda access: api)
     wanted = {"name": "a1", "pin": {"host": "a1"}, "boot_id": "b", "addresses": []}
     wanted["cloud"] = {"provider": "acme", "node_ip": "192.0.2.1", "provider_id": ""}
+    if before == "killed":
+        _cloud.hand_over(api, api.node, wanted["cloud"], Outcome())
+    elif before == "new":
+        api.node = _cloud.as_registered(api.node, wanted["cloud"])
     with pytest.raises(SlipwayError, match="has not initialised it"):
         _ready.nodes_ready({"access": {}, "nodes": [wanted], "absent": [], "timeout": 0}, False)
-    assert api.tainted == [True, False]
+    assert api.tainted == tainted
+
+
+def test_a_new_node_gets_its_provider_id_without_a_controller():
+    own = {"a1": {"slipway_host_config": {"kubelet-arg": "provider-id=metal://a1"}}}
+    steps = builders.plan(builders.blanks("s1", "a1", "a2"), host_variables=own).cluster_steps
+    created = []
+    api = mock.Mock(get=lambda path: None, items=lambda path: [], create=lambda path, new: created.append(new) or new)
+    with mock.patch.object(_nodes, "mark"):
+        _nodes.admit(api, steps["admit"].spec["nodes"], Outcome(), False)
+    assert [node["spec"].get("providerID") for node in created] == ["metal://a1", None]
 
 
 def test_a_live_server_drops_and_regains_its_controllers():

@@ -3,11 +3,17 @@
 import base64
 import http.server
 import json
+import os
+import socket
 import ssl
+import sys
 import threading
+from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils import (
+    _certificates,
     _cluster_lock,
     _datastore,
     _etcd_config,
@@ -23,6 +29,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._etcd import Etcd
 from ansible_collections.slipway.k8s.plugins.module_utils._layout import Layout
 from hypothesis import given
 from hypothesis import strategies as st
+from unit.plan import builders
 
 OURS, THEIRS = "a" * 64, "b" * 64
 
@@ -39,7 +46,13 @@ def store():
 
 
 @pytest.fixture
-def access(tmp_path, store):
+def identities():
+    """etcd's cluster ID, by the name that the stand-in is called at."""
+    return {}
+
+
+@pytest.fixture
+def access(tmp_path, store, identities):
     class Gateway(http.server.BaseHTTPRequestHandler):
         def do_GET(self, answer=None):
             self.send_response(200)
@@ -48,7 +61,8 @@ def access(tmp_path, store):
 
         def do_POST(self):
             key = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["key"]
-            self.do_GET({"header": {}, "kvs": matching(store, base64.b64decode(key).decode())})
+            header = {"cluster_id": identities.get(self.headers["Host"].partition(":")[0], "1")}
+            self.do_GET({"header": header, "kvs": matching(store, base64.b64decode(key).decode())})
 
     ca_key, key = _x509.new_key(), _x509.new_key()
     ca = _x509.authority("site", ca_key)
@@ -106,6 +120,45 @@ def test_a_dead_endpoint_is_a_fault_only_while_it_is_new(access):
         _outside_etcd.look({**spec, "known": []}, False)
 
 
+@pytest.mark.parametrize("installed", [False, True])
+@pytest.mark.parametrize("listed", [False, True])
+def test_a_copy_of_the_etcd_is_refused_while_both_run(access, store, identities, monkeypatch, listed, installed):
+    def ask(etcd, *words):
+        identity = identities.get(urlsplit(etcd.endpoints[0]).hostname, "1")
+        return {"header": {"cluster_id": int(identity)}, "kvs": matching(store, words[1])}
+
+    if installed:
+        access["etcdctl"] = sys.executable
+        monkeypatch.setattr(Etcd, "ask", ask)
+    monkeypatch.setattr(_datastore, "_context", without_name_check)
+    store[_outside_etcd.CLAIM] = OURS
+    other = access["etcd_endpoints"][0].replace("127.0.0.1", "localhost")
+    spec = {"access": access, "ca": OURS, "founding": False, "known": []}
+    if listed:
+        access["datastore"]["endpoints"].append(other)
+    else:
+        spec["others"] = [{**access["datastore"], "endpoints": [other]}]
+    assert not _outside_etcd.look(spec, False).notices
+    identities["localhost"] = "2"
+    with pytest.raises(SlipwayError, match="different etcd clusters"):
+        _outside_etcd.look(spec, False)
+
+
+def without_name_check(datastore, real=_datastore._context):
+    context = real(datastore)
+    context.check_hostname = False
+    return context
+
+
+def test_an_old_etcd_that_is_gone_is_no_obstacle(access, store):
+    store[_outside_etcd.CLAIM] = OURS
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        old = {**access["datastore"], "endpoints": [f"https://127.0.0.1:{closed.getsockname()[1]}"]}
+        others = [old, {**old, "cafile": access["etcdctl"]}]
+        assert _outside_etcd.examine(access, OURS, may_be_empty=False, known=[], others=others) == {}
+
+
 @pytest.mark.parametrize(
     ("name", "spoil", "words"),
     [
@@ -150,6 +203,32 @@ def test_a_server_is_marked_only_where_it_finds_its_own_claim(access, store, etc
     assert _files.mode_of(layout.formed)
 
 
+@pytest.mark.parametrize(("stranded", "ready", "stops"), [(True, False, 1), (True, True, 0), (False, False, 0)])
+def test_an_api_server_with_an_old_ca_is_stopped_unless_it_serves(access, etcdctl, monkeypatch, stranded, ready, stops):
+    found(access)
+    health, stopped = {} if ready else {"file": access["etcdctl"]}, []
+    running = SimpleNamespace(unit="api", gates=[{"datastore": access["datastore"]}], health=health)
+    monkeypatch.setattr(_outside_etcd._installed, "manifest", lambda layout, name: running)
+    monkeypatch.setattr(_outside_etcd._systemd, "stop", stopped.append)
+    _outside_etcd.attach({"access": access, "stranded": stranded}, False)
+    assert stopped == ["api"] * stops
+
+
+def test_keys_that_were_copied_in_become_private(access, etcdctl, monkeypatch, tmp_path):
+    found(access)
+    layout = Layout(access["data_dir"])
+    monkeypatch.setattr(_certificates._layout, "RUN", str(tmp_path / "run"))
+    kubeconfig = {"path": str(tmp_path / "admin.kubeconfig"), "mode": 0o600, "gid": 0}
+    spec = builders.plan(builders.blanks("s1")).steps["s1"]["certificates"].spec
+    spec = {**spec, "data_dir": layout.data, "kubeconfig": kubeconfig, "personal_kubeconfigs": []}
+    paths = [os.path.dirname(layout.keys), layout.keys, layout.key("ca.key"), layout.key("encryption.json")]
+    for path in paths:
+        os.chmod(path, 0o755)
+    assert f"make {layout.keys} private" in _certificates.ensure(spec, False).changes
+    assert [_files.mode_of(path) for path in paths] == [0o700, 0o700, 0o600, 0o600]
+    assert not _certificates.ensure(spec, False).changes
+
+
 def test_a_servers_turn_needs_the_other_api_servers(access, monkeypatch):
     monkeypatch.setattr(Etcd, "call", lambda *_, **__: '{"ID": 1, "succeeded": true}')
     monkeypatch.setattr(_cluster_lock, "_servers", lambda access: {"s1": "own:6443", "s2": "other:6443"})
@@ -175,6 +254,23 @@ def test_etcd_info_with_etcd_down_in_a_founding(tmp_path):
     info = _etcd_info.info(layout.data)
     assert (info["kind"], info["name"], info["peer_url"], info["state"]) == ("local", "0123", peer, "new")
     assert (info["initial_cluster"], info["live"], info["members"]) == (f"0123={peer}", False, [])
+
+
+def test_etcd_info_asks_the_other_members_at_their_node_ip(tmp_path, monkeypatch):
+    def ask(etcd, *words):
+        if etcd.endpoints != ("https://192.0.2.12:2379",):
+            raise SlipwayError("no answer")
+        return {"members": [{"ID": 1, "name": "s2", "peerURLs": ["https://192.0.2.12:2380"]}]}
+
+    nodes = [{"status": {"addresses": [{"type": "InternalIP", "address": "192.0.2.12"}]}}]
+    apis = {"https://203.0.113.12:6443": SimpleNamespace(items=lambda path: nodes)}
+    monkeypatch.setattr(Etcd, "ask", ask)
+    monkeypatch.setattr(_etcd_info, "admin_api", lambda access: apis[access["api_url"]])
+    layout = Layout(str(tmp_path))
+    access = {"data_dir": layout.data, "etcdctl": "", "etcd_endpoints": ["https://192.0.2.11:2379"]}
+    _files.write_json(layout.record, {"access": access})
+    _files.write_json(layout.known_servers, ["203.0.113.12:6443"])
+    assert [member["name"] for member in _etcd_info.info(layout.data)["members"]] == ["s2"]
 
 
 @given(st.text(min_size=1, max_size=12))

@@ -158,6 +158,23 @@ def test_a_new_ca_restarts_the_api_server():
     assert list(builders.plan(surveys, variables).steps["s1"]) == ["roll"]
 
 
+def test_an_api_server_that_a_new_ca_has_stranded_does_not_wait_for_the_roll():
+    variables = outside(**{"datastore-cafile": "/ca"})
+    surveys = cluster("s1", **variables)
+    surveys["s1"]["files"]["/ca"] = builders.file("another")
+    surveys["s1"]["components"]["kube-apiserver"]["healthy"] = False
+    steps = builders.plan(surveys, variables).steps["s1"]
+    assert steps["etcd_formed"].spec["stranded"]
+    assert "control_plane_start" in steps
+
+
+def test_a_new_address_is_compared_with_the_old_one_and_with_other_servers():
+    urls = {name: f"https://{name}.example:2379" for name in ("s1", "s2")}
+    own = {name: {"slipway_host_config": {"datastore-endpoint": url}} for name, url in urls.items()}
+    plan = builders.plan(cluster("s1", "s2"), outside(), host_variables=own)
+    assert [other["endpoints"] for other in plan.steps["s1"]["datastore"].spec["others"]] == [[URL, urls["s2"]]]
+
+
 @pytest.mark.parametrize("operation", [snapshots, restore])
 def test_snapshots_go_by_what_was_built(operation):
     asked = {"slipway_confirm": "default", "slipway_snapshot": "name"}
