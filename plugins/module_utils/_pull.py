@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from . import _cri, _installed, _stamps, _systemd
+from . import _cri, _installed, _roll, _stamps, _systemd
 from ._errors import SlipwayError
 from ._images import LIMIT, PINNED, ctr
 from ._layout import Layout
@@ -23,25 +23,34 @@ PARALLEL = 4
 
 def pull(spec: dict[str, Any], check_mode: bool) -> Outcome:
     layout, outcome, started = Layout(spec["data_dir"]), Outcome(), time.time()
+    runtime = spec.pop("runtime")
     lacking = [image for image in spec["images"] if not _cri.has_image(spec["socket"], image)]
-
-    def one(image: str) -> bool:
-        with doing(f"pulling {image}"):
-            return _cri.pull(spec["socket"], image, LIMIT)
-
-    with ThreadPoolExecutor(PARALLEL) as pool:
-        pulled = list(pool.map(one, lacking))
-    failed = [image for image, worked in zip(lacking, pulled) if not worked]
+    failed = _try(spec["socket"], lacking)
+    if failed and (restarts := _roll.roll({**runtime, "server": None, "retired": []}, check_mode).changes):
+        # A new login, proxy or CA may be what the pull needs, and the roll comes after it. Containers keep running.
+        outcome.changes += restarts
+        failed = _try(spec["socket"], failed)
     if failed:
         raise SlipwayError(
-            f"Cannot pull {', '.join(failed)}. Nothing was stopped. Check the versions, system-default-registry, "
-            f"slipway_registries and any proxy. {_reason(failed[0], started)}"
+            f"Cannot pull {', '.join(failed)}. The control plane was not touched. Check the versions, "
+            f"system-default-registry, slipway_registries and any proxy. {_reason(failed[0], started)}"
         )
     outcome.changes += [f"pull {image}" for image in lacking]
     if spec["ctr"]:
         _pin(layout, spec)
     _stamps.leave(layout, STAMP, spec, ())
     return outcome
+
+
+def _try(socket: str, images: list[str]) -> list[str]:
+    """Returns those that could not be pulled."""
+
+    def one(image: str) -> bool:
+        with doing(f"pulling {image}"):
+            return _cri.pull(socket, image, LIMIT)
+
+    with ThreadPoolExecutor(PARALLEL) as pool:
+        return [image for image, worked in zip(images, pool.map(one, images)) if not worked]
 
 
 def _reason(image: str, since: float) -> str:

@@ -29,17 +29,15 @@ def pull_spec(node: Node, situation: Situation, wanted: Components) -> dict[str,
     }
 
 
-def pull(plan: Plan, situation: Situation, node: Node, wanted: Components) -> None:
+def pull(plan: Plan, situation: Situation, node: Node, wanted: Components, present: Components | None = None) -> None:
     """`wanted` is what the run leads to. A server that has left pods behind gets the step once more, to unpin."""
     spec, stamp = pull_spec(node, situation, wanted), node.host.survey.get("stamps", {}).get("pull")
-    if not (spec["images"] or stamp):
-        return
-    images = executor.of(node).images(wanted.in_order)
-    if stamp != digest(spec):
-        step = Step("_pull", spec, would=f"pull {', '.join(images)}, where missing" if images else "")
+    images, stale = executor.of(node).images(wanted.in_order), stamp != digest(spec)
+    if (stale and (images or stamp)) or (images and components.pending(node, wanted)):
+        own = [each for each in (present or wanted).runtime if each.name == "containerd"]
+        would = f"pull {', '.join(images)}, where missing" if images and stale else ""
+        step = Step("_pull", {**spec, "runtime": components.spec(node, own)}, would=would)
         plan.add(node.host.name, "host", "pull", step)
-    elif images and components.pending(node, wanted):
-        plan.add(node.host.name, "host", "pull", Step("_pull", spec))
 
 
 def bootstrap(plan: Plan, node: Node, own: Components, *, renew: bool, joining: bool) -> None:

@@ -88,8 +88,13 @@ def test_the_kubelet_fills_in_nothing_of_a_users_text():
     assert "--vmodule=$$(HOME)$$$$" in pod(plan, "kube-scheduler")["containers"][0]["command"]
 
 
-def test_a_proxys_password_is_hidden_from_diffs_and_warned_of():
-    plan = lone(slipway_env={"HTTPS_PROXY": "http://user:hunter22@proxy.example:3128"})
+def test_any_environment_is_hidden_from_diffs():
+    assert pod_file(lone(slipway_env={"PLAIN": "value"}), "kube-apiserver").secret
+
+
+@pytest.mark.parametrize("login", ["http://user:hunter22", "user:hunter22", "http://hunter22"])
+def test_a_proxys_password_is_hidden_from_diffs_and_warned_of(login):
+    plan = lone(slipway_env={"HTTPS_PROXY": f"{login}@proxy.example:3128"})
     env = {entry["name"]: entry["value"] for entry in pod(plan, "kube-apiserver")["containers"][0]["env"]}
     assert "hunter22" in env["HTTPS_PROXY"]
     assert "10.43.0.0/16" in env["NO_PROXY"]
@@ -104,6 +109,12 @@ def test_the_kubelet_starts_first_without_the_file_that_marks_a_node_as_admitted
     assert step.spec["leaf"]["name"] == "system:node:s1"
     assert f"{DATA}/agent/ca.crt" not in json.dumps(kubelet["files"])
     assert f"{DATA}/agent/pod-manifests" in json.dumps(kubelet["files"])
+
+
+def test_only_a_node_with_static_pods_is_made_with_room_for_them():
+    steps = builders.plan(builders.blanks("s1", "a1"), PODS).cluster_steps
+    nodes = [*steps["admit"].spec["nodes"], *steps["mark_control_plane"].spec["nodes"]]
+    assert [node["name"] for node in nodes if "status" in node] == ["s1"]
 
 
 def test_a_second_run_has_no_step_on_any_host():
@@ -135,6 +146,7 @@ def test_an_upgrade_pulls_the_new_images_and_keeps_the_kubelet_at_its_version():
     assert "registry.k8s.io/kube-apiserver:v1.34.3" in steps["pull"].spec["images"]
     assert "take kube-apiserver from 1.33.4 to 1.34.3" in steps["roll"].spec["moves"]
     assert "/1.33.4/kubelet" in json.dumps(steps["roll"].spec["runners"])
+    assert "pause:3.10.1" not in json.dumps(steps["pull"].spec["runtime"])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,16 @@ import json
 from dataclasses import asdict, replace
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils import _bootstrap, _converge, _cri, _installed, _pull, _roll
+from ansible_collections.slipway.k8s.plugins.module_utils import (
+    _bootstrap,
+    _converge,
+    _cri,
+    _installed,
+    _pull,
+    _roll,
+    _stamps,
+    _systemd,
+)
 from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
 
 NAMES = ("etcd", "kube-apiserver", "kubelet")
@@ -82,8 +91,22 @@ def test_wanted_and_last_good_images_are_pinned_and_an_archives_pin_is_left(mach
     monkeypatch.setattr(_cri, "pull", lambda _, image, limit: held.setdefault(image, {}) is not None)
     for step in (_converge.start, _converge.wait):
         step(spec(machine, json.dumps("etcd:good"), ["etcd"]), False)
-    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "ctr"}
+    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "ctr", "runtime": spec(machine, "", [])}
     assert _pull.pull({**asked, "images": ["etcd:new", "pause:1"]}, False).changes == ["pull etcd:new"]
     assert {name for name in held if held[name][_pull.PINNED]} == {"etcd:good", "etcd:new", "pause:1"}
     _pull.pull({**asked, "images": []}, False)
     assert {name for name in held if held[name][_pull.PINNED]} == {"pause:1"}
+
+
+def test_a_pull_that_fails_is_tried_again_with_the_runtimes_pending_settings(machine, monkeypatch):
+    for step in (_converge.start, _converge.wait):
+        step(spec(machine, "no login", ["containerd"]), False)
+    monkeypatch.setattr(_systemd, "lines_since", lambda *_: ['level=error msg="PullImage etcd:1" error="401"'])
+    monkeypatch.setattr(_cri, "has_image", lambda *_: False)
+    monkeypatch.setattr(_cri, "pull", lambda *_: machine.memory.running["containerd"] == "login")
+    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "", "images": ["etcd:1"]}
+    with pytest.raises(SlipwayError, match=r'Cannot pull etcd:1.*said: "401"'):
+        _pull.pull({**asked, "runtime": spec(machine, "no login", ["containerd"])}, False)
+    changes = _pull.pull({**asked, "runtime": spec(machine, "login", ["containerd"])}, False).changes
+    assert changes[-2:] == ["restart slipway-containerd.service", "pull etcd:1"]
+    assert _stamps.holding(machine.layout) == {"pull": _stamps.digest(asked)}

@@ -15,6 +15,7 @@ from ....module_utils._args import mask
 from ....module_utils._component import Component, File
 from ....module_utils._stamps import digest
 from ....module_utils._unit_text import exec_line
+from ..._options import secrets
 from .. import common, patches, proxy, releases, selinux, units
 from ..executor import Executor
 from ..looks import argument_value
@@ -65,7 +66,7 @@ class StaticPod(Executor):
             program,
             description=f"{program.description}, as a static pod",
             argv=units.node_tool(node, "pod", node.layout.data, program.name, file.path),
-            files=[*program.files, replace(file, secret=_has_secrets(pod))],
+            files=[*program.files, replace(file, secret=_has_secrets(pod) or bool(_environment(pod)))],
             after=[*program.after, "kubelet"],
             directives=[f"ExecStopPost={exec_line(units.node_tool(node, 'end-pod', node.layout.data, program.name))}"],
             reads={
@@ -106,11 +107,15 @@ def _containers(pod: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [*(pod["spec"].get("initContainers") or ()), *pod["spec"]["containers"]]
 
 
+def _environment(pod: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [entry for each in _containers(pod) for entry in each.get("env") or () if entry and entry.get("value")]
+
+
 def _has_secrets(pod: Mapping[str, Any]) -> bool:
-    words = [word for each in _containers(pod) for kind in ("command", "args") for word in each.get(kind) or ()]
-    env = [entry for each in _containers(pod) for entry in each.get("env") or () if entry and entry.get("value")]
-    words += [f"{entry.get('name')}={entry['value']}" for entry in env]
-    return any(mask(word) != word for word in words)
+    words = [word or "" for each in _containers(pod) for kind in ("command", "args") for word in each.get(kind) or ()]
+    env = {str(entry.get("name")): entry["value"] for entry in _environment(pod)}
+    logins = any("@" in value for name, value in env.items() if name.lower().endswith("_proxy"))
+    return logins or any(map(secrets.in_named, env, env.values())) or any(mask(word) != word for word in words)
 
 
 def _kubelet(node: Node, program: Program) -> Program:
