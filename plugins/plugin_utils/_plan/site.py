@@ -126,7 +126,7 @@ def _everything(
         fitness.add(result, node)
         for add in (node_steps.host, node_steps.agent):
             add(result, situation, node, present[node.host.name])
-        executor_steps.pull(result, situation, node, wanted[node.host.name])
+        executor_steps.pull(result, situation, node, wanted[node.host.name], present[node.host.name])
     after = upgrade.roll(result, situation, wanted)
     result.summary = {
         "cluster": situation.cluster["name"],
