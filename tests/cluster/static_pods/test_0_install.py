@@ -63,8 +63,9 @@ def test_bad_patches_are_refused_before_any_change(scenario, tmp_path):
 
 
 def test_an_image_that_cannot_be_pulled_stops_nothing(scenario, tmp_path):
-    (tmp_path / "etcd.yaml").write_text("spec: {containers: [{name: etcd, image: registry.k8s.io/etcd:none}]}\n")
+    image = f"{lab.REGISTRY}/etcd:none"
+    (tmp_path / "etcd.yaml").write_text(f"spec: {{containers: [{{name: etcd, image: '{image}'}}]}}\n")
     processes = lab.pids()
     run = scenario.site("--limit=s1", overlay={"all": {"slipway_patches": str(tmp_path)}}, ok=False)
-    run.assert_fault("s1", "Cannot pull registry.k8s.io/etcd:none", "containerd said")
+    run.assert_fault("s1", f"Cannot pull {image}", "containerd said")
     assert not lab.restarted(processes)
