@@ -7,4 +7,5 @@ ansible:
       ansible_playbook:
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/inventory.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/restore/inventory.yml
-        - --limit=server,agent[0]
+        # Molecule's own playbooks get the limit too.
+        - --limit=localhost,server,agent[0]
