@@ -129,7 +129,7 @@ def render() -> str:
     )
     refused_variables = (
         (_code(name), _code(accepted), reason, _prose(alternative))
-        for name, (accepted, reason, alternative) in {**variables.REFUSED, **k3s_ansible.REFUSED}.items()
+        for name, (accepted, reason, alternative) in k3s_ansible.REFUSED.items()
     )
     return _PAGE.format(
         controller=", ".join(f"`{name}` (for {'s and '.join(roles)}s)" for name, roles in CONTROLLER_NAMES.items()),

@@ -159,14 +159,9 @@ OWN = {
     "slipway_verify_outside": Variable("Verification also calls the API from the controller.", scalars.boolean),
     "slipway_verify_image": Variable("Image of the pods that verification runs.", values.TYPES["image"].read),
 }
-
-# The value that is accepted, why others are not, and what to do instead.
-REFUSED: dict[str, tuple[Any, str, str]] = {
-}
 # fmt: on
 
-_OURS = (*OWN, *REFUSED)
-NAMES: tuple[str, ...] = (*_OURS, *k3s_ansible.NAMES, *BY_ENVIRONMENT)
+NAMES: tuple[str, ...] = (*OWN, *k3s_ansible.NAMES, *BY_ENVIRONMENT)
 # These may be large. A survey notes only that a host has them, and one server's values are read for the whole run.
 READ_ONCE = ("slipway_addons", k3s_ansible.MANIFESTS)
 # What the playbooks publish. In an AWX workflow, later jobs are given these as variables.
@@ -184,7 +179,7 @@ def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
             if name not in READ_ONCE:
                 layers.check_size(value)
             admitted[name] = value
-            if refusal := REFUSED.get(name) or k3s_ansible.REFUSED.get(name):
+            if refusal := k3s_ansible.REFUSED.get(name):
                 _refuse(name, value, refusal, report)
     return admitted
 
@@ -195,7 +190,7 @@ def _report_unknown(name: str, report: Report) -> None:
     bare = name.removeprefix("slipway_")
     if (key := bare.replace("_", "-")) in BY_NAME:
         report.warn(name, f"Slipway does not read this variable. The option is `{key}`, in slipway_config.")
-    elif meant := nearest(bare, tuple(known.removeprefix("slipway_") for known in _OURS), 0.75):
+    elif meant := nearest(bare, tuple(known.removeprefix("slipway_") for known in OWN), 0.75):
         report.fault(name, "There is no such variable.", f"Did you mean slipway_{meant}?")
     else:
         # It may be the user's own, used in the value of another.

@@ -101,7 +101,7 @@ def test_bad_variable_is_named(fault, name, value, said):
     assert said in line
 
 
-@pytest.mark.parametrize(("name", "refusal"), {**variables.REFUSED, **k3s_ansible.REFUSED}.items())
+@pytest.mark.parametrize(("name", "refusal"), k3s_ansible.REFUSED.items())
 def test_refused_variable_is_accepted_only_empty_or_at_its_default(clean, fault, name, refusal):
     accepted, reason, alternative = refusal
     for value in (accepted, "", []):
