@@ -84,7 +84,7 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
                 raise Hopeless(f"{component.unit} keeps exiting.")
             return found
         since = healthy_since.setdefault(unit.invocation, time.monotonic())
-        return "" if time.monotonic() - since >= steady else "it does not stay up"
+        return "" if time.monotonic() - since >= steady else f"it has not stayed up for {steady:g} s"
 
     try:
         wait_for(component.unit, problem, limit)

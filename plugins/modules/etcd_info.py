@@ -22,7 +22,7 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Read etcd's current options
+- name: Read this server's member and the cluster's members
   slipway.k8s.etcd_info:
   become: true
   register: etcd
