@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from . import _layout
-from ._api import Api
 from ._component import Component
-from ._errors import SlipwayError
-from ._etcd import Etcd
 
 # From a new minor version, each stores what the one before may not be able to read.
 ONE_WAY = {"etcd": "etcd", "kube-apiserver": "kubernetes"}
@@ -42,16 +36,3 @@ def one_way_step(before: Component | None, after: Component) -> str:
     package = ONE_WAY.get(after.name, "")
     old, new = versions_of(before).get(package, ""), versions_of(after).get(package, "")
     return new if old and series(new) > series(old) else ""
-
-
-def etcd_has_moved(access: Mapping[str, Any], urls: Iterable[str], version: str) -> bool:
-    """Whether a member says that the whole cluster has taken up this minor version."""
-    return any(series(found) >= series(version) for found in _cluster_versions(Etcd.of(access), urls))
-
-
-def _cluster_versions(etcd: Etcd, urls: Iterable[str]) -> Iterator[str]:
-    layout = etcd.layout
-    for url in urls:
-        api = Api(url, layout.key("etcd-ca.crt"), layout.leaf("etcd-client.crt"), layout.leaf("etcd-client.key"))
-        with contextlib.suppress(SlipwayError, ValueError, KeyError):
-            yield json.loads(api.text("/version"))["etcdcluster"]

@@ -1,4 +1,7 @@
-"""The checks that gates and health are made of."""
+"""The checks that gates and health are made of.
+
+HTTP and TLS are imported where they are needed. They are a third of the cost of a gate, and most gates use neither.
+"""
 
 from __future__ import annotations
 
@@ -7,8 +10,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _datastore, _files
-from ._api import Api, probe
+from . import _files
 from ._errors import SlipwayError
 from ._process import run
 
@@ -18,14 +20,18 @@ ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
     """What is wrong, or nothing. An empty check always passes."""
     if "url" in check:
+        from ._api import probe
+
         reason = probe(check["url"], check.get("ca_file"))
         return reason and f"{check['url']}: {reason}"
     if "file" in check:
         return "" if os.path.exists(check["file"]) else f"{check['file']} does not exist"
     if "datastore" in check:
+        from . import _datastore
+
         return _datastore.problem(check["datastore"])
     if "allowed" in check:
-        return _permission_problem(Api(*check["api"]), check["allowed"])
+        return _permission_problem(check["api"], check["allowed"])
     if "socket" in check:
         return _socket_problem(check["socket"])
     if "ctr" in check:
@@ -44,8 +50,11 @@ def has_wal(directory: str) -> bool:
     return os.path.isdir(directory) and any(name.endswith(".wal") for name in os.listdir(directory))
 
 
-def _permission_problem(api: Api, questions: Sequence[Mapping[str, str]]) -> str:
+def _permission_problem(connection: Sequence[Any], questions: Sequence[Mapping[str, str]]) -> str:
     """Asks the authorizer, with the component's own identity. A binding is stored a moment before it is in force."""
+    from ._api import Api
+
+    api = Api(*connection)
     review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview"}
     try:
         for asked in questions:

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Mapping
 from typing import Any
 
-from . import _converge, _generations, _installed, _systemd
+from . import _converge, _etcd_version, _generations, _installed, _systemd
 from ._cluster_lock import server_turn
 from ._component import Component, Need, compare
 from ._errors import SlipwayError
@@ -108,7 +108,7 @@ def _restart_or_go_back(layout: Layout, components: list[Component], spec: Mappi
 def _etcd_must_stay(spec: Mapping[str, Any], etcd: Component, version: str) -> bool:
     """The member is stopped first, so that the answer cannot change. With nobody to ask, etcd itself refuses."""
     _systemd.stop(etcd.unit)
-    if not _generations.etcd_has_moved(spec["server"], spec["members"], version):
+    if not _etcd_version.has_moved(spec["server"], spec["members"], version):
         return False
     _systemd.start([etcd.unit, f"slipway-{API_SERVER}.service"])
     return True

@@ -6,8 +6,8 @@ from dataclasses import asdict
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils import (
     _converge,
+    _etcd_version,
     _files,
-    _generations,
     _installed,
     _layout,
     _programs,
@@ -63,7 +63,7 @@ def server(machine):
     ],
 )
 def test_what_goes_back_and_what_stays(server, monkeypatch, versions, bad, cluster_version, moved, words):
-    monkeypatch.setattr(_generations.Api, "text", lambda api, path: f'{{"etcdcluster": "{cluster_version}"}}')
+    monkeypatch.setattr(_etcd_version.Api, "text", lambda api, path: f'{{"etcdcluster": "{cluster_version}"}}')
     with pytest.raises(SlipwayError, match=f"(?s){words}.*/snapshots/before on s1"):
         _roll.roll(spec(server, versions, bad), False)
     assert surveyed(server) == {**OLD, **{name: versions[name] for name in moved}}

@@ -41,3 +41,11 @@ def test_every_command_imports_without_ansible(tmp_path):
     tool.write_bytes(_zipapp.build())
     assert python("-c", IMPORT_ALL, tool).stderr == ""
     assert python(tool, "gate", tmp_path, "etcd").stderr == f"etcd is not recorded in {tmp_path}. Run site.yml.\n"
+
+
+def test_a_gate_that_asks_no_server_does_not_pay_for_http_and_tls(tmp_path):
+    tool = tmp_path / "node.pyz"
+    tool.write_bytes(_zipapp.build())
+    imports = python("-X", "importtime", tool, "gate", tmp_path, "etcd").stderr.split()
+    assert "slipway._health" in imports
+    assert not {"ssl", "http.client"} & set(imports)
