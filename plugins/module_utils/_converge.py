@@ -1,4 +1,7 @@
-"""Brings components up without restarting one that serves. Starting and waiting are apart, for `--forks 1`."""
+"""Brings components up without restarting one that serves.
+
+Starting and waiting are apart for what needs other hosts, or `--forks 1` would wait for a host that has had no turn.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,8 @@ from ._outcome import Outcome
 from ._waiting import Hopeless, wait_for
 
 CRASHES = 3
+# Shorter than a unit's pause between restarts, so that no crash goes unseen.
+UNIT_LOOK_SECONDS = 1.0
 LOG_TAIL_BYTES = 64 * 1024
 
 
@@ -38,6 +43,8 @@ def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
         _systemd.enable([component.unit for component, __ in work])
         _systemd.reload()
         _systemd.start([component.unit for component, need in work if need is Need.START])
+    if spec.get("wait"):
+        wait(spec, check_mode)
     return outcome
 
 
@@ -73,9 +80,15 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
     """Wait until one process has been healthy for `steady` seconds."""
     seen: set[str] = set()
     healthy_since: dict[str, float] = {}
+    unit, next_look = _systemd.Unit(), 0.0
 
     def problem() -> str:
-        unit = _systemd.unit(component.unit)
+        nonlocal unit, next_look
+        # Asking systemd costs several times what a check does, and takes that from the program that is starting.
+        looked_lately = time.monotonic() < next_look and not healthy_since
+        if looked_lately and (found := _health.problem(component.health, unit.pid)):
+            return found if unit.active else "it is not running"
+        unit, next_look = _systemd.unit(component.unit), time.monotonic() + UNIT_LOOK_SECONDS
         seen.add(unit.invocation)
         found = _health.problem(component.health, unit.pid) if unit.active else "it is not running"
         if found:

@@ -75,6 +75,14 @@ def converge(
         plan.add(node.host.name, group, f"{stage}_wait", Step("_wait", spec(node, components)))
 
 
+def converge_at_once(plan: Plan, node: Node, group: str, stage: str, components: Sequence[Component]) -> None:
+    """One step that starts and waits, for what is up in a moment and needs no other host."""
+    needs = {compare(component, node.host.state(component.name)) for component in components}
+    if needs & {Need.START, Need.REPAIR, Need.PROOF}:
+        step = Step("_components", {**spec(node, components), "wait": True}, rehearse=True)
+        plan.add(node.host.name, group, stage, step)
+
+
 def pending(node: Node, components: Components) -> list[str]:
     """Also what is down now: it may be up again, in its old form, by the time that it is converged."""
     return [

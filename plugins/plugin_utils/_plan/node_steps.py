@@ -22,7 +22,7 @@ def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     spec = staging.provision_spec(node, situation)
     if stamps.get("provision") != digest(spec):
         plan.add(node.host.name, "host", "provision", Step("_provision", spec, rehearse=True, extras=("node_tool",)))
-    components.converge(plan, node, "host", "runtime", own.runtime)
+    components.converge_at_once(plan, node, "host", "runtime", own.runtime)
     images = provision.images_spec(node)
     if images and stamps.get("images") != digest(images):
         names = [*(image["name"] for image in images.get("bundled_images", ())), *images["archives"]]

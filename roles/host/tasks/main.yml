@@ -11,11 +11,7 @@
 
 - name: Start containerd
   slipway.k8s._step:
-    name: runtime_start
-
-- name: Wait for containerd
-  slipway.k8s._step:
-    name: runtime_wait
+    name: runtime
 
 - name: Import image archives
   slipway.k8s._step:

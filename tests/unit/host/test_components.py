@@ -3,7 +3,14 @@
 from dataclasses import asdict, replace
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils import _cluster_lock, _converge, _installed, _roll
+from ansible_collections.slipway.k8s.plugins.module_utils import (
+    _cluster_lock,
+    _converge,
+    _health,
+    _installed,
+    _roll,
+    _systemd,
+)
 from ansible_collections.slipway.k8s.plugins.module_utils._component import Component, File, Need, State, compare
 from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._outcome import Outcome
@@ -76,6 +83,24 @@ def test_a_start_killed_at_any_write_converges(machine):
     machine.assert_converges(lambda: converge(wanted), machine.state)
     assert machine.memory.running == dict.fromkeys(NAMES[2:], "first")
     assert converge(wanted) == []
+
+
+def test_a_start_that_waits_too_proves_the_component_or_fails(machine):
+    _converge.start({**spec(machine, ["kubelet"]), "wait": True}, False)
+    assert _installed.proven(machine.layout, "kubelet")
+    with pytest.raises(SlipwayError, match=r"slipway-sync\.service"):
+        _converge.start({**spec(machine, ["sync"], sync="bad"), "wait": True}, False)
+    assert _installed.proven(machine.layout, "sync") is None
+
+
+def test_a_slow_start_is_noticed_at_the_next_check_and_systemd_is_asked_once_a_second(server, monkeypatch):
+    began, looks, units = server.monotonic(), [], _systemd.units
+    monkeypatch.setattr(server, "sleep", lambda seconds: setattr(server, "now", server.now + seconds))
+    monkeypatch.setattr(_health, "problem", lambda *_: "starting" if server.monotonic() < began + 6.1 else "")
+    monkeypatch.setattr(_systemd, "units", lambda names: looks.append(names) or units(names))
+    _converge.await_health(server.component("kubelet", "first"), 10)
+    assert server.monotonic() - began == pytest.approx(6.3)
+    assert len(looks) <= 7
 
 
 def test_check_mode_reports_and_writes_nothing(server):
