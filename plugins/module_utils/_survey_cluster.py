@@ -64,4 +64,6 @@ def view(api: Api) -> dict[str, Any]:
 
 def cluster_record(api: Api) -> dict[str, Any]:
     data = (api.get(_layout.CLUSTER_RECORD) or {}).get("data", {})
+    if int(data.get("format", _layout.FORMAT)) > _layout.FORMAT:
+        raise SlipwayError(f"The cluster was recorded by a later Slipway (format {data['format']}). Update Slipway.")
     return {"settings": json.loads(data.get("settings", "{}")), "servers": json.loads(data.get("members", "{}"))}
