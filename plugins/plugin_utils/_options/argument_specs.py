@@ -83,7 +83,8 @@ def _entry(kind: str, notes: list[Any], default: Any) -> dict[str, Any]:
 
 
 def _markup(markdown: str) -> str:
-    text = re.sub(r"\[[^]]+\]\(([^)]+)\)", r"docs/\1", markdown)
+    text = re.sub(r"(?<=See )\[[^]]+\]\(([^)]+)\)", r"docs/\1", markdown)
+    text = re.sub(r"\[([^]]+)\]\(([^)]+)\)", r"\1 (docs/\2)", text)
     return re.sub(r"`([^`]+)`", lambda code: code[1] if ")" in code[1] else f"C({code[1]})", text)
 
 

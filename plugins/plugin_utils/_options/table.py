@@ -150,7 +150,7 @@ _SERVER = (
     server("etcd-s3-session-token", "text", "The session token of a temporary access key.", secret=True),
     cluster("disable", "choice[]", "Packaged components to leave out. Only `coredns` is ever installed.",
             choices=("coredns", "traefik", "servicelb", "local-storage", "metrics-server", "runtimes", "ccm")),
-    cluster("system-default-registry", "registry", "Registry from which the sandbox and DNS images come.",
+    cluster("system-default-registry", "registry", "Registry of the sandbox, DNS and static pod images.",
             environment="K3S_SYSTEM_DEFAULT_REGISTRY"),
     cluster("disable-kube-proxy", "bool", "Runs kube-proxy on no node."),
     cluster("secrets-encryption-provider", "choice", "Cipher for Secrets at rest. Fixed once the cluster exists.",

@@ -115,10 +115,10 @@ OWN = {
         "`sha256`.", cloud.read),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_airgap_dir": Variable(
-        "A directory on the controller that the playbook bundle fills. Hosts then download nothing. "
+        "A directory on the controller that the playbook bundle fills. Hosts then download only packages. "
         "See [air gap](air-gap.md).", site_formats.directory),
     "slipway_architectures": Variable(
-        "What the bundle is for: `amd64`, `arm64` or both. Unset: `amd64`.", site_formats.architectures),
+        "What the bundle is for: `amd64`, `arm64` or both.", site_formats.architectures),
     "slipway_bundle_images": Variable("More images for the bundle, as a list.", site_formats.images),
     "slipway_ca_certificates": Variable(
         "Your site's CAs, as PEM text or a list of texts. Hosts add them to their trust store.",

@@ -23,8 +23,8 @@ argument_specs:
       slipway_airgap_dir:
         type: str
         description:
-          - A directory on the controller that the playbook bundle fills. Hosts then download nothing.
-            See docs/air-gap.md.
+          - A directory on the controller that the playbook bundle fills. Hosts then download only
+            packages. See docs/air-gap.md.
       slipway_checksums:
         type: raw
         description:

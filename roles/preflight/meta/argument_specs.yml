@@ -419,7 +419,7 @@ argument_specs:
           datastore-endpoint:
             type: list
             description:
-              - Addresses of an docs/outside-etcd.md, used instead of one on the servers.
+              - Addresses of an outside etcd (docs/outside-etcd.md), used instead of one on the servers.
               - 'Type: URL. Scope: server.'
             elements: str
           datastore-cafile:
@@ -578,7 +578,7 @@ argument_specs:
           system-default-registry:
             type: str
             description:
-              - Registry from which the sandbox and DNS images come.
+              - Registry of the sandbox, DNS and static pod images.
               - 'Type: registry. Scope: cluster.'
           disable-kube-proxy:
             type: bool
@@ -652,8 +652,8 @@ argument_specs:
       slipway_cloud_controller:
         type: raw
         description:
-          - 'A docs/cloud-controller.md for the servers to run: C(provider), and C(path) or C(url)
-            with C(sha256).'
+          - 'A cloud controller (docs/cloud-controller.md) for the servers to run: C(provider), and
+            C(path) or C(url) with C(sha256).'
       slipway_mirror:
         type: str
         description:
@@ -661,12 +661,12 @@ argument_specs:
       slipway_airgap_dir:
         type: str
         description:
-          - A directory on the controller that the playbook bundle fills. Hosts then download nothing.
-            See docs/air-gap.md.
+          - A directory on the controller that the playbook bundle fills. Hosts then download only
+            packages. See docs/air-gap.md.
       slipway_architectures:
         type: raw
         description:
-          - 'What the bundle is for: C(amd64), C(arm64) or both. Unset: C(amd64).'
+          - 'What the bundle is for: C(amd64), C(arm64) or both.'
       slipway_bundle_images:
         type: raw
         description:

@@ -13,3 +13,8 @@ def test_the_spec_is_current_and_adds_no_task(role):
     )
     # Ansible validates an entry point whenever the tasks of that name run.
     assert not yaml.safe_load(written)["argument_specs"].keys() & {path.stem for path in directory.glob("tasks/*")}
+
+
+def test_a_link_inside_a_sentence_keeps_its_words():
+    text = "Addresses of an [outside etcd](outside-etcd.md). See [air gap](air-gap.md)."
+    assert argument_specs._markup(text) == "Addresses of an outside etcd (docs/outside-etcd.md). See docs/air-gap.md."
