@@ -9,7 +9,7 @@ help:
 	@echo "make demo        a cluster of three hosts on this machine"
 	@echo "make check       lint, types and unit tests"
 	@echo "make test        check, and the main scenarios on lab hosts"
-	@echo "make test-full   check, and every scenario"
+	@echo "make test-full   check, and every scenario but vm"
 	@echo "make test-package  Galaxy's checks of the tarball, and host code on Python 3.9"
 	@echo "make test-cores  the scenario install on the oldest and the newest ansible-core"
 	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
