@@ -14,6 +14,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from . import _sources
 from ._remote import quiet, without_json
 
 PLUGINS = Path(__file__).parent.parent
@@ -41,18 +42,16 @@ def call(action: Any, module: str, spec: str, task_vars: Mapping[str, Any]) -> d
 
 
 def script(module: str, spec: str, check_mode: bool) -> bytes:
-    sources = {
-        f"slipway.module_utils.{path.stem}": path.read_text(encoding="utf-8")
-        for path in (PLUGINS / "module_utils").glob("_*.py")
-    }
+    code = (PLUGINS / f"modules/{module}.py").read_text(encoding="utf-8")
+    launcher = (_sources.DIRECTORY / "_launcher.py").read_text(encoding="utf-8")
     given = {
         "name": module,
-        "module": (PLUGINS / f"modules/{module}.py").read_text(encoding="utf-8"),
-        "sources": sources,
+        "module": code,
+        "sources": {f"slipway.module_utils.{name}": text for name, text in _sources.imported_by(code).items()},
         "request": {"spec": spec, "check_mode": check_mode},
     }
     packed = base64.b64encode(zlib.compress(json.dumps(given).encode(), 1)).decode()
-    return f'{sources["slipway.module_utils._launcher"]}\nlaunch("{packed}")\n'.encode()
+    return f'{launcher}\nlaunch("{packed}")\n'.encode()
 
 
 def _python(action: Any, task_vars: Mapping[str, Any]) -> str:

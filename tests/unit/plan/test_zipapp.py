@@ -5,7 +5,7 @@ import subprocess
 import sys
 import zipfile
 
-from ansible_collections.slipway.k8s.plugins.plugin_utils import _zipapp
+from ansible_collections.slipway.k8s.plugins.plugin_utils import _sources, _zipapp
 
 IMPORT_ALL = """
 import importlib, pkgutil, sys
@@ -28,7 +28,7 @@ def python(*arguments):
 def test_the_bytes_depend_on_the_sources_alone(tmp_path, monkeypatch):
     built = _zipapp.build()
     assert {entry.date_time for entry in zipfile.ZipFile(io.BytesIO(built)).infolist()} == {(1980, 1, 1, 0, 0, 0)}
-    monkeypatch.setattr(_zipapp, "SOURCES", shutil.copytree(_zipapp.SOURCES, tmp_path / "copy"))
+    monkeypatch.setattr(_sources, "DIRECTORY", shutil.copytree(_sources.DIRECTORY, tmp_path / "copy"))
     os.utime(tmp_path / "copy/_gate.py", (1e9, 1e9))
     (tmp_path / "copy/_roll.py").write_text("# No unit runs this.\n")
     assert _zipapp.build() == built

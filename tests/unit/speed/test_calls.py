@@ -1,5 +1,6 @@
 """Private modules under real Ansible, through its ssh plugin: how they are started, and what is heard of them."""
 
+import ast
 import http.server
 import os
 import subprocess
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 from ansible_collections.slipway.k8s.plugins.module_utils import _binaries, _progress
-from ansible_collections.slipway.k8s.plugins.plugin_utils import _launch, _ticker
+from ansible_collections.slipway.k8s.plugins.plugin_utils import _launch, _sources, _ticker
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -121,21 +122,35 @@ def test_a_missing_python_is_explained_by_ansible(tmp_path, server):
 def test_every_private_module_loads_from_what_is_sent_and_without_ansible():
     """In check mode and with a spec that is not JSON, so that none of them gets as far as its work."""
     modules = [path for path in (_launch.PLUGINS / "modules").glob("_*.py") if "serve(" in path.read_text()]
-    script = _launch.script(modules[0].stem, "", True).decode()
-    launcher, _, call = script.rpartition("\nlaunch(")
-    rest = f"""
-def attempt(run, *arguments):
+    scripts = [_launch.script(path.stem, "", True) for path in modules]
+    attempts = f"""
+import json, sys
+for script in {scripts}:
     try:
-        run(*arguments)
+        exec(script, {{}})
     except json.JSONDecodeError:
         print("loaded")
-attempt(launch, {call}
-for path in {list(map(str, modules[1:]))}:
-    attempt(exec, open(path).read(), {{"__name__": "__main__", "__package__": "slipway.modules"}})
+    del sys.meta_path[0]
+    for name in [name for name in sys.modules if name.startswith("slipway")]:
+        del sys.modules[name]
 assert "ansible" not in sys.modules
 """
-    done = subprocess.run([sys.executable, "-I"], input=launcher + rest, capture_output=True, text=True)
+    done = subprocess.run([sys.executable, "-I"], input=attempts, capture_output=True, text=True)
     assert (done.stderr, done.stdout.split()) == ("", ["loaded"] * len(modules))
+
+
+def test_what_is_sent_is_what_pythons_parser_finds_imported_even_inside_functions():
+    def imports(path):
+        nodes = [node for node in ast.walk(ast.parse(path.read_text())) if getattr(node, "level", 0)]
+        named = [((node.module or "").removeprefix("module_utils").strip("."), node.names) for node in nodes]
+        return {module or alias.name for module, aliases in named for alias in aliases}
+
+    direct = {path.stem: imports(path) for path in _sources.DIRECTORY.glob("*.py")}
+    for path in (_launch.PLUGINS / "modules").glob("_*.py"):
+        wanted = imports(path)
+        while more := set().union(*map(direct.get, wanted)) - wanted:
+            wanted |= more
+        assert set(_sources.imported_by(path.read_text())) == wanted, path
 
 
 @given(st.text(st.sampled_from('a "{}\\\n\r\x1bé')), st.text(st.sampled_from('a{"\n')))
