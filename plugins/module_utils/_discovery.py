@@ -17,7 +17,7 @@ from . import _layout, _nodes
 from ._api import Api
 from ._errors import SlipwayError
 from ._outcome import Outcome
-from ._survey_cluster import cluster_record
+from ._survey_cluster import UnreadableRecord, cluster_record
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
 LARGEST_ANSWER = 1 << 20
@@ -29,6 +29,8 @@ def discover(spec: dict[str, Any], check_mode: bool) -> Outcome:
         return Outcome(output=_as_member(spec) or _as_newcomer(spec))
     except _Refused as refusal:
         return Outcome(output={"variable": refusal.variable, "problem": str(refusal)})
+    except UnreadableRecord as error:
+        return Outcome(output={"variable": "server", "problem": str(error)})
     except SlipwayError as error:
         return Outcome(
             output={"variable": "server", "problem": f"{str(error).rstrip('.')}. Check the URL and the firewall."}
@@ -46,6 +48,8 @@ def _as_member(spec: Mapping[str, Any]) -> dict[str, Any] | None:
     for url in spec["member_urls"]:
         try:
             found = _look(Api(url, spec["ca_file"], _layout.KUBELET_CLIENT, timeout=5), spec["node_name"])
+        except UnreadableRecord:
+            raise
         except SlipwayError:
             continue
         with open(spec["ca_file"]) as stream:

@@ -18,6 +18,10 @@ from ._errors import SlipwayError
 from ._layout import Layout
 
 
+class UnreadableRecord(SlipwayError):
+    """The API answered, so another server or another try would not help."""
+
+
 def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State]) -> dict[str, Any]:
     ca, access = _pem.file_hash(layout.key("ca.crt")), record.get("access", {})
     working = ca and access and states.get("etcd", State()).healthy
@@ -39,8 +43,13 @@ def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State
     if "datastore" in access:
         found["datastore"] = _outside_etcd.survey(access, ca, found["formed"])
     if states.get("kube-apiserver", State()).healthy:
-        with contextlib.suppress(SlipwayError):
+        try:
             found["cluster"] = view(admin_api(record["access"]))
+        except UnreadableRecord as error:
+            # Not the survey's failure, as a restore or a reset may be the way out.
+            found["unreadable_record"] = str(error)
+        except SlipwayError:
+            pass
     return found
 
 
@@ -64,6 +73,15 @@ def view(api: Api) -> dict[str, Any]:
 
 def cluster_record(api: Api) -> dict[str, Any]:
     data = (api.get(_layout.CLUSTER_RECORD) or {}).get("data", {})
-    if int(data.get("format", _layout.FORMAT)) > _layout.FORMAT:
-        raise SlipwayError(f"The cluster was recorded by a later Slipway (format {data['format']}). Update Slipway.")
-    return {"settings": json.loads(data.get("settings", "{}")), "servers": json.loads(data.get("members", "{}"))}
+    with contextlib.suppress(ValueError):
+        if int(data.get("format", _layout.FORMAT)) > _layout.FORMAT:
+            raise UnreadableRecord(
+                f"The cluster was recorded by a later Slipway (format {data['format']}). Update Slipway."
+            )
+        found = {"settings": json.loads(data.get("settings", "{}")), "servers": json.loads(data.get("members", "{}"))}
+        if all(isinstance(value, dict) for value in found.values()):
+            return found
+    raise UnreadableRecord(
+        f"The ConfigMap kube-system/{_layout.CLUSTER_MAP} has been edited: its `format` must be a number, "
+        "and `settings` and `members` JSON objects. Undo the edit."
+    )

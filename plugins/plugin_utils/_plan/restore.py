@@ -20,7 +20,7 @@ from .situation import Situation
 # Their minor version decides how the data is stored.
 STORING = {"kubernetes": "slipway_version", "etcd": "slipway_versions"}
 _VERSION = re.compile(r"\d{1,4}\.\d{1,4}\.\d{1,4}(-[\w.]{1,40})?", re.ASCII)
-_LIVE = ("cluster", "members", "silent", "restore", "snapshot")
+_LIVE = ("cluster", "members", "silent", "restore", "snapshot", "unreadable_record")
 
 
 def plan(request: Request) -> Plan:

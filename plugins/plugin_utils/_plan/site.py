@@ -76,6 +76,11 @@ def _check(result: Plan, situation: Situation) -> None:
     for node in selected:
         result.faults += host_checks.faults(node, situation)
     result.faults += cluster_checks.faults(situation)
+    result.faults += [
+        Fault(server.host.name, "", problem, "")
+        for server in situation.servers
+        if (problem := server.host.survey.get("unreadable_record"))
+    ]
     lead = situation.lead
     if (
         lead
