@@ -22,6 +22,8 @@ class ActionModule(Action):
         failed, check = _run_state.failed_hosts(), bool(self._task.check_mode)
         if "nodes" in summary and not check:
             Display().display(_run_state.masked("\n".join(lines(summary, export, failed))))
+        if "success" in summary and not (check or failed):
+            Display().display(summary["success"])
         if summary["postponed"]:
             raise SlipwayError("\n".join(["Not all was done:", *(f"- {line}" for line in summary["postponed"])]))
         if not summary["artifact"]:

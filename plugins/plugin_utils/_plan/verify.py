@@ -17,6 +17,7 @@ def plan(request: Request) -> Plan:
     spec = {"access": lead.record["access"], "image": variables.verify_image, "timeout": variables.wait_timeout}
     would = "run two pods and a Service in a namespace of their own, and delete it"
     result.cluster_steps["inside"] = Step("_verify", spec, would=would)
+    result.summary["success"] = "The cluster works: one pod fetched a page from another, by its Service's name."
     if variables.verify_outside:
         export = Export(**export_of(lead, cluster.name, lead.ca))
         if not export.wanted:

@@ -36,7 +36,8 @@ def test_verify_runs_a_pod_also_looks_from_outside_and_tidies_up(scenario, kube)
     # Without the image, the hosts must ask the registry for it.
     remove_image = "/opt/slipway/containerd/*/ctr --namespace=k8s.io images rm docker.io/library/busybox:latest"
     lab.each(lambda host: lab.ssh(host, remove_image))
-    scenario.playbook("verify", overlay={"all": {"slipway_verify_outside": True}})
+    run = scenario.playbook("verify", overlay={"all": {"slipway_verify_outside": True}})
+    assert "The cluster works" in run.output
     assert workload.pulls() > earlier_pulls
     until("its pods to go", lambda: pods() <= before)
 
@@ -44,6 +45,7 @@ def test_verify_runs_a_pod_also_looks_from_outside_and_tidies_up(scenario, kube)
 def test_verify_fails_when_its_pod_cannot_start(scenario):
     overlay = {"all": {"slipway_verify_image": "docker.io/library/absent:1", "slipway_wait_timeout": 10}}
     run = scenario.playbook("verify", overlay=overlay, ok=False)
+    assert "The cluster works" not in run.output
     assert any("absent" in fault or "Image" in fault for fault in run.faults), run.faults
 
 
