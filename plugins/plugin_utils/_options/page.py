@@ -149,7 +149,7 @@ def _effect_row(option: Option) -> tuple[str, ...]:
     return (
         _spellings(option),
         f"list: {kind}" if option.is_list else kind,
-        _code(default),
+        "" if "Unset:" in option.help else _code(default),
         " ".join(filter(None, notes)),
     )
 
