@@ -37,6 +37,10 @@ NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
 CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
 RUN_TOKEN_GROUP = "system:bootstrappers:slipway:run"
 STANDING_TOKEN_GROUP = "system:bootstrappers:slipway:standing"
+# The state in `Layout.restore`.
+RESTORE_UNDER_WAY, RESTORE_INSTALLED = "under way", "installed"
+# What a Node's annotation says that it was cordoned for.
+FOR_UPGRADE = "upgrade"
 
 
 def program(package: str, version: str, name: str) -> str:

@@ -18,14 +18,13 @@ from . import _files, _installed, _layout, _removal, _restore_source, _survivor,
 from ._access import admin_api, patiently
 from ._errors import SlipwayError
 from ._etcd import Etcd
-from ._layout import Layout
+from ._layout import RESTORE_INSTALLED, RESTORE_UNDER_WAY, Layout
 from ._outcome import Outcome
 from ._process import run
 from ._snapshot import LIMIT
 from ._survey_cluster import cluster_record
 from ._waiting import wait_for
 
-UNDER_WAY, INSTALLED = "under way", "installed"
 LEAST_BUMP = 1_000_000_000
 API_UNIT = "slipway-kube-apiserver.service"
 
@@ -114,7 +113,11 @@ def rescue(spec: dict[str, Any], check_mode: bool) -> Outcome:
 
 def begin(spec: dict[str, Any], check_mode: bool) -> Outcome:
     source = spec["source"]
-    marker = {"state": UNDER_WAY, "asked": spec["asked"], "path": source["path"] if source["kind"] == "server" else ""}
+    marker = {
+        "state": RESTORE_UNDER_WAY,
+        "asked": spec["asked"],
+        "path": source["path"] if source["kind"] == "server" else "",
+    }
     _files.write_json(Layout(spec["data_dir"]).restore, marker)
     return Outcome(["record that a restore is under way"])
 
@@ -156,7 +159,7 @@ def install(spec: dict[str, Any], check_mode: bool) -> Outcome:
     _files.replace(f"{staging}/etcd", layout.etcd)
     shutil.rmtree(staging)
     _files.write(layout.formed, "This server is a member of a cluster that was restored.\n")
-    _files.write_json(layout.restore, {**_files.read_json(layout.restore), "state": INSTALLED})
+    _files.write_json(layout.restore, {**_files.read_json(layout.restore), "state": RESTORE_INSTALLED})
     return Outcome(["put the snapshot's data and keys in place"])
 
 

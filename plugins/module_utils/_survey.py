@@ -26,7 +26,6 @@ from . import (
     _pem,
     _resolvers,
     _stamps,
-    _survey_cluster,
     _systemd,
 )
 from ._errors import SlipwayError
@@ -120,6 +119,9 @@ def _slipway(configured: str) -> dict[str, Any]:
         raise SlipwayError(f"{data_dir} was written by a later Slipway (format {record['format']}). Update Slipway.")
     if not record:
         return {"record": {}, "lost_state": pointed, "brought_ca": _pem.file_hash(layout.key("ca.crt"))}
+    # Only here, as a blank host needs neither HTTP nor TLS.
+    from . import _survey_cluster
+
     states = _installed.states(layout, _installed.names(layout), probe=True)
     return {
         "record": record,

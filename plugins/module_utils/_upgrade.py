@@ -10,11 +10,9 @@ from ._access import admin_api, patiently
 from ._api import Api
 from ._errors import SlipwayError
 from ._generations import series
-from ._layout import Layout
+from ._layout import FOR_UPGRADE, Layout
 from ._outcome import Outcome
 from ._waiting import wait_for
-
-PURPOSE = "upgrade"
 
 
 def _api(spec: Mapping[str, Any]) -> Api:
@@ -26,12 +24,12 @@ def _api(spec: Mapping[str, Any]) -> Api:
 
 def drain(spec: dict[str, Any], check_mode: bool) -> Outcome:
     outcome = Outcome()
-    _drain.drain(_api(spec), [spec["node"]], PURPOSE, spec["timeout"], outcome, returning=True)
+    _drain.drain(_api(spec), [spec["node"]], FOR_UPGRADE, spec["timeout"], outcome, returning=True)
     return outcome
 
 
 def give_back(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    _drain.give_back(_api(spec), [spec["node"]], PURPOSE)
+    _drain.give_back(_api(spec), [spec["node"]], FOR_UPGRADE)
     return Outcome([f"uncordon {spec['node']}, unless it was cordoned before"])
 
 
@@ -50,5 +48,5 @@ def resume(spec: dict[str, Any], check_mode: bool) -> Outcome:
         wait_for(f"Node {name} to be Ready", problem, spec["timeout"], pause=0.5)
     except SlipwayError as error:
         raise SlipwayError(f"{error} A cordon stays until it is. See `journalctl -u slipway-kubelet` there.") from None
-    patiently("the API", lambda: _drain.uncordon(api, name, PURPOSE, outcome), spec["timeout"])
+    patiently("the API", lambda: _drain.uncordon(api, name, FOR_UPGRADE, outcome), spec["timeout"])
     return outcome

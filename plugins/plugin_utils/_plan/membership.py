@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ...module_utils._etcd import quorum
-from ...module_utils._layout import POINTER
-from ...module_utils._restore import UNDER_WAY
+from ...module_utils._layout import POINTER, RESTORE_UNDER_WAY
 from .._faults import Fault
 from .model import Host
 from .node import Node
@@ -53,7 +52,7 @@ def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Me
 
 def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, outside: bool) -> Membership:
     for node in servers:
-        if (marker := node.host.survey.get("restore", {})).get("state") == UNDER_WAY:
+        if (marker := node.host.survey.get("restore", {})).get("state") == RESTORE_UNDER_WAY:
             problem = f"The restore of {marker['asked']} was cut off, with the data half moved."
             return _refuse([node], problem, "Run the playbook restore again.")
     holders = [node for node in servers if node.host.survey.get("ca")]

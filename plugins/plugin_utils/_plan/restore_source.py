@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ...module_utils._errors import SlipwayError
-from ...module_utils._layout import Layout
-from ...module_utils._restore import UNDER_WAY
+from ...module_utils._layout import RESTORE_UNDER_WAY, Layout
 from ...module_utils._snapshot import ENCRYPTED_SUFFIX
 from .._faults import Fault
 from . import outside_etcd, snapshots
@@ -103,7 +102,7 @@ def _survives(host: Host) -> bool:
 
 def _under_way(host: Host) -> Mapping[str, str]:
     marker = host.survey.get("restore") or {}
-    return marker if marker.get("state") == UNDER_WAY else {}
+    return marker if marker.get("state") == RESTORE_UNDER_WAY else {}
 
 
 def _needs_rescue(result: Plan, servers: Sequence[Host]) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...module_utils._component import Component
 from ...module_utils._generations import series
-from ...module_utils._upgrade import PURPOSE
+from ...module_utils._layout import FOR_UPGRADE
 from .._faults import name_hosts
 from .._options.datastore import YOUR_JOB
 from . import components, node_services, node_steps, provision, releases, runtime, snapshots, staging, versions
@@ -56,7 +56,7 @@ def roll(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> 
         own = wanted[node.host.name] if after is situation else components.of(node, after)
         if node not in moving:
             node_steps.roll(plan, situation, node, own)
-            if _entry(situation, node).get("cordoned_by") == PURPOSE:
+            if _entry(situation, node).get("cordoned_by") == FOR_UPGRADE:
                 _resume(plan, situation, node)
         elif not obstacle:
             _control_plane(plan, situation, node, own, snapshot)
@@ -166,7 +166,7 @@ def _node(
         spec = {**_caller(situation, node), "action": "drain", "timeout": node.host.settings.variables.drain_timeout}
         step = Step("_upgrade", spec, would=f"cordon and drain {node.name}", requires=_servers(situation))
         plan.add(name, group, "drain", step)
-    if drained or _entry(situation, node).get("cordoned_by") == PURPOSE:
+    if drained or _entry(situation, node).get("cordoned_by") == FOR_UPGRADE:
         plan.add(name, group, "give_back", Step("_upgrade", {**_caller(situation, node), "action": "give_back"}))
     stage, retired = [*own.runtime, *own.node], components.retired(node, own)
     if moves or retired or _pending(node, own, stage):
@@ -184,7 +184,7 @@ def _resume(plan: Plan, situation: Situation, node: Node) -> None:
     }
     entry = _entry(situation, node)
     drained = "drain" in plan.steps.get(node.host.name, ()) and not entry.get("cordoned")
-    would = f"uncordon {node.name}" if drained or entry.get("cordoned_by") == PURPOSE else ""
+    would = f"uncordon {node.name}" if drained or entry.get("cordoned_by") == FOR_UPGRADE else ""
     plan.add(node.host.name, f"upgrade_{node.host.role}s", "resume", Step("_upgrade", spec, would=would))
 
 

@@ -5,7 +5,7 @@ import os
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils import _files, _restore
+from ansible_collections.slipway.k8s.plugins.module_utils import _files, _layout, _restore
 from ansible_collections.slipway.k8s.plugins.module_utils._errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan import restore, restore_source, snapshots
 from unit.backup.archives import KEYS, members, tar
@@ -14,7 +14,7 @@ from unit.plan import builders
 SERVERS = ("s1", "s2", "s3")
 ASKED = {"slipway_snapshot": "nightly", "slipway_confirm": "default"}
 SOURCE = {"kind": "server", "path": "/nightly", "name": "nightly"}
-UNDER_WAY = {"state": _restore.UNDER_WAY, "asked": "nightly", "path": ""}
+UNDER_WAY = {"state": _layout.RESTORE_UNDER_WAY, "asked": "nightly", "path": ""}
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,7 @@ def test_site_keeps_off_a_restore_that_was_cut_off_and_finishes_one_that_was_not
     cut = {**builders.blanks(*SERVERS), "s1": builders.blank("s1", restore=UNDER_WAY)}
     assert "restore again" in builders.report(builders.plan(cut))
     assert "was cut off" in builders.report(planned(cut, slipway_snapshot="survivor"))
-    done = {**surveys, "s1": {**surveys["s1"], "restore": {**UNDER_WAY, "state": _restore.INSTALLED}}}
+    done = {**surveys, "s1": {**surveys["s1"], "restore": {**UNDER_WAY, "state": _layout.RESTORE_INSTALLED}}}
     assert builders.plan(done).steps["s1"]["restore_finish"].spec["servers"] == list(SERVERS)
 
 
@@ -165,7 +165,7 @@ def test_a_restore_killed_at_any_write_deletes_nothing_and_is_marked_while_half_
         return _files.read_bytes(f"{layout.wal}/0.wal"), _files.read_bytes(layout.key("ca.key"))
 
     for _ in machine.killed_at_each_write(act):
-        assert live() == (b"old", b"old") or _files.read_json(layout.restore)["state"] == _restore.UNDER_WAY
+        assert live() == (b"old", b"old") or _files.read_json(layout.restore)["state"] == _layout.RESTORE_UNDER_WAY
         act()
         assert live() == (b"new", KEYS["ca.key"])
         assert not os.path.exists(layout.founding)
