@@ -176,6 +176,8 @@ def _unpack(stream: IO[bytes], files: Mapping[str, str], name: str) -> None:
                 content = archive.extractfile(member) if member.isfile() else None
                 if content and os.path.basename(member.name) in wanted:
                     _place(content, wanted.pop(os.path.basename(member.name)))
+                if not wanted:
+                    break
     except (tarfile.TarError, EOFError, zlib.error) as error:
         raise SlipwayError(f"{name} is not a readable archive: {error}.") from None
     if wanted:

@@ -20,7 +20,7 @@ from ._waiting import Hopeless, wait_for
 
 CRASHES = 3
 # Shorter than a unit's pause between restarts, so that no crash goes unseen.
-UNIT_LOOK_SECONDS = 1.0
+UNIT_LOOK_SECONDS = 1.5
 LOG_TAIL_BYTES = 64 * 1024
 
 
@@ -40,12 +40,19 @@ def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
         _installed.install(layout, component, outcome, check_mode)
         outcome.change(f"{'start' if need is Need.START else 'install'} {component.unit}")
     if work and not check_mode:
-        _systemd.enable([component.unit for component, __ in work])
-        _systemd.reload()
+        names = [component.unit for component, __ in work]
+        _systemd.enable(names)
+        if not (spec.get("reload_later") and _read_by_systemd(names)):
+            _systemd.reload()
         _systemd.start([component.unit for component, need in work if need is Need.START])
     if spec.get("wait"):
         wait(spec, check_mode)
     return outcome
+
+
+def _read_by_systemd(names: Sequence[str]) -> bool:
+    """systemd reads a new unit when it is first asked about it. Only the target that wants it needs a reload."""
+    return all(unit.loaded and unit.enabled and not unit.outdated for unit in _systemd.units(names).values())
 
 
 def wait(spec: dict[str, Any], check_mode: bool) -> Outcome:

@@ -10,7 +10,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from . import _files
+from . import _files, _layout
 from ._errors import SlipwayError
 from ._process import run
 
@@ -35,7 +35,8 @@ def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
     if "socket" in check:
         return _socket_problem(check["socket"])
     if "ctr" in check:
-        return _containerd_problem(check["ctr"])
+        # Started before the socket is there, ctr would wait a second before it tried again.
+        return _socket_problem(_layout.CONTAINERD_SOCKET) or _containerd_problem(check["ctr"])
     if "sync" in check:
         status = _files.read_json(check["sync"], {})
         if status.get(check["field"]) and pid in (None, status.get("pid")):

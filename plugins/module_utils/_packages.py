@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 
+from . import _systemd
 from ._errors import SlipwayError
 from ._http import in_both_cases
 from ._process import run, which
@@ -99,7 +100,7 @@ def install(needs: Sequence[str], env: Mapping[str, str], ca_file: str = "") -> 
         raise SlipwayError(f"Could not install {', '.join(names)}. {remedy} {error}") from None
     if "haproxy" in names:
         # The package starts a haproxy of its own, which nothing uses.
-        run(["systemctl", "disable", "--now", "haproxy.service"], timeout=LIMIT, check=False)
+        _systemd.dismiss("haproxy.service")
     if "container_policy" in needs and not locate("container_policy"):
         raise SlipwayError(
             "container-selinux is installed, but its policy is not. Run `dnf reinstall container-selinux`."

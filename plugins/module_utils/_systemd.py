@@ -9,6 +9,8 @@ from ._process import run
 
 _PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,InvocationID,NRestarts,MainPID,NeedDaemonReload"
 STOP_LIMIT = 150
+# systemctl then only changes links. Otherwise systemd wants a reload, and a SysV script's helper does several.
+_LINKS_ONLY = {"SYSTEMD_OFFLINE": "1"}
 
 
 @dataclass(frozen=True)
@@ -51,11 +53,17 @@ def reload() -> None:
 
 def enable(names: Sequence[str]) -> None:
     if names:
-        run(["systemctl", "enable", "--no-reload", "--", *names])
+        run(["systemctl", "enable", "--no-reload", "--", *names], env=_LINKS_ONLY)
 
 
 def disable(name: str) -> None:
     run(["systemctl", "disable", "--no-reload", "--", name], check=False)
+
+
+def dismiss(name: str) -> None:
+    """Turns off for good a service that a package has started."""
+    run(["systemctl", "disable", "--", name], env=_LINKS_ONLY, check=False)
+    run(["systemctl", "stop", "--", name], timeout=STOP_LIMIT, check=False)
 
 
 def start(names: Sequence[str]) -> None:

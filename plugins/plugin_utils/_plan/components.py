@@ -13,6 +13,9 @@ from .model import Plan, Step
 from .node import Node
 from .situation import Situation
 
+LAST_STAGE = "node"
+UNSETTLED = {Need.START, Need.REPAIR, Need.PROOF}
+
 
 @dataclass(frozen=True)
 class Components:
@@ -63,24 +66,28 @@ def converge(
     requires: tuple[str, ...] = (),
 ) -> None:
     """Adds `<stage>_start` and `<stage>_wait`, unless the survey shows them nothing to do."""
-    needs = {compare(component, node.host.state(component.name)) for component in components}
+    needs = _needs(node, components)
     if force or needs & {Need.START, Need.REPAIR}:
-        plan.add(
-            node.host.name,
-            group,
-            f"{stage}_start",
-            Step("_components", spec(node, components), rehearse=True, requires=requires),
-        )
-    if wait and (force or needs & {Need.START, Need.REPAIR, Need.PROOF}):
+        step = Step("_components", _start_spec(node, stage, components), rehearse=True, requires=requires)
+        plan.add(node.host.name, group, f"{stage}_start", step)
+    if wait and (force or needs & UNSETTLED):
         plan.add(node.host.name, group, f"{stage}_wait", Step("_wait", spec(node, components)))
 
 
 def converge_at_once(plan: Plan, node: Node, group: str, stage: str, components: Sequence[Component]) -> None:
     """One step that starts and waits, for what is up in a moment and needs no other host."""
-    needs = {compare(component, node.host.state(component.name)) for component in components}
-    if needs & {Need.START, Need.REPAIR, Need.PROOF}:
-        step = Step("_components", {**spec(node, components), "wait": True}, rehearse=True)
+    if _needs(node, components) & UNSETTLED:
+        step = Step("_components", {**_start_spec(node, stage, components), "wait": True}, rehearse=True)
         plan.add(node.host.name, group, stage, step)
+
+
+def _needs(node: Node, components: Sequence[Component]) -> set[Need]:
+    return {compare(component, node.host.state(component.name)) for component in components}
+
+
+def _start_spec(node: Node, stage: str, components: Sequence[Component]) -> dict[str, Any]:
+    """On a blank host every unit is new, and the last stage's reload of systemd does for all."""
+    return {**spec(node, components), "reload_later": stage != LAST_STAGE and not node.host.survey["record"]}
 
 
 def pending(node: Node, components: Components) -> list[str]:

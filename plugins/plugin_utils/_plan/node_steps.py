@@ -58,7 +58,7 @@ def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None
         plan.add(
             name, "agent", "identity", Step("_identity", spec, would=f"join as the node {node.name}", inputs=inputs)
         )
-    components.converge(plan, node, "agent", "node", own.node, force=renew or lost)
+    components.converge(plan, node, "agent", components.LAST_STAGE, own.node, force=renew or lost)
     if situation.by_token:
         spec = {
             "data_dir": node.layout.data,

@@ -30,6 +30,15 @@ def test_the_install_is_frugal_and_ends_with_a_summary(scenario):
     assert lab.KUBECONFIG.stat().st_mode & 0o777 == 0o600
 
 
+def test_systemd_knows_that_every_unit_starts_at_boot_and_the_packages_haproxy_does_not():
+    for host in lab.hosts():
+        linked = lab.ssh(host, "cd /etc/systemd/system && ls multi-user.target.wants | grep ^slipway-").split()
+        wanted = lab.ssh(host, "systemctl show --property=Wants --value multi-user.target").split()
+        assert "slipway-containerd.service" in linked and set(linked) <= set(wanted)
+        state = lab.ssh(host, "systemctl is-enabled haproxy; systemctl is-active haproxy; ls /etc/rc?.d | grep haproxy")
+        assert set(state.split()) == {"disabled", "inactive", "K01haproxy"}
+
+
 def test_workloads_run(kube):
     workload.check(kube)
 

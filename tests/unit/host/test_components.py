@@ -93,14 +93,32 @@ def test_a_start_that_waits_too_proves_the_component_or_fails(machine):
     assert _installed.proven(machine.layout, "sync") is None
 
 
-def test_a_slow_start_is_noticed_at_the_next_check_and_systemd_is_asked_once_a_second(server, monkeypatch):
+@pytest.mark.parametrize(
+    ("later", "found", "reloads"),
+    [
+        (True, {}, 0),
+        (False, {}, 1),
+        (True, {"outdated": True}, 1),
+        (True, {"loaded": False}, 1),
+        (True, {"enabled": False}, 1),
+    ],
+)
+def test_a_reload_is_put_off_only_if_systemd_has_read_the_units(machine, monkeypatch, later, found, reloads):
+    done = []
+    monkeypatch.setattr(_systemd, "reload", lambda: done.append("reload"))
+    monkeypatch.setattr(_systemd, "units", lambda names: {n: replace(machine.units([n])[n], **found) for n in names})
+    _converge.start({**spec(machine, ["kubelet"]), "reload_later": later}, False)
+    assert (len(done), machine.memory.calls) == (reloads, ["start kubelet"])
+
+
+def test_a_slow_start_is_noticed_at_the_next_check_and_systemd_is_asked_less_often(server, monkeypatch):
     began, looks, units = server.monotonic(), [], _systemd.units
     monkeypatch.setattr(server, "sleep", lambda seconds: setattr(server, "now", server.now + seconds))
     monkeypatch.setattr(_health, "problem", lambda *_: "starting" if server.monotonic() < began + 6.1 else "")
     monkeypatch.setattr(_systemd, "units", lambda names: looks.append(names) or units(names))
     _converge.await_health(server.component("kubelet", "first"), 10)
     assert server.monotonic() - began == pytest.approx(6.3)
-    assert len(looks) <= 7
+    assert len(looks) <= 6
 
 
 def test_check_mode_reports_and_writes_nothing(server):

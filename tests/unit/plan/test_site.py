@@ -200,3 +200,13 @@ def test_variables_in_the_manner_of_k3s_ansible():
     assert (export["merge"], export["context"], export["urls"]) == (True, "home", ["https://192.0.2.11:6443"])
     assert found.cluster_steps["admit"].spec["nodes"][0]["labels"] == {"tier": "gold"}
     assert plan(cluster("s1", "a1", variables=variables), variables).steps == {}
+
+
+def test_a_blank_host_reloads_systemd_at_its_last_start_and_any_other_at_each():
+    def reloading(surveys):
+        steps = builders.plan(surveys).steps["s1"]
+        return [name for name, step in steps.items() if step.module == "_components" and not step.spec["reload_later"]]
+
+    assert reloading(builders.blanks("s1")) == ["node_start"]
+    stopped = {"s1": builders.stopped(builders.cluster("s1")["s1"])}
+    assert sorted(reloading(stopped)) == ["control_plane_start", "etcd_start", "node_start", "runtime"]
