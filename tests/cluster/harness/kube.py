@@ -93,12 +93,12 @@ class Kube:
             for status in pod.status.container_statuses or ()
         }
 
-    def execute(self, namespace, pod, script):
+    def execute(self, namespace, pod, script, seconds=20):
         # `stream` rewires the client that it is given.
         call = client.CoreV1Api(self._connect()).connect_get_namespaced_pod_exec
         command = ["sh", "-c", script]
         session = stream.stream(call, pod, namespace, command=command, stdout=True, stderr=True, _preload_content=False)
-        session.run_forever(timeout=20)
+        session.run_forever(timeout=seconds)
         output = session.read_all()
         session.close()
         return output.strip()

@@ -47,7 +47,8 @@ class Machine:
         """The output of a script, once the pod can run it."""
 
         def output():
-            text = self.kube().execute(self.namespace, pod, f"{script} && echo ' done'")
+            # runc joins the pod's cgroup before it starts the script, so the pod's CPU limit slows it too.
+            text = self.kube().execute(self.namespace, pod, f"{script} && echo ' done'", seconds=180)
             assert text.endswith("done"), text
             return [text.removesuffix("done").strip("\0\n ")]
 

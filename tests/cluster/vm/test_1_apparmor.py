@@ -2,7 +2,7 @@
 
 from cluster.harness import lab
 
-LIMITS = {"limits": {"memory": "32Mi", "cpu": "200m"}}
+LIMITS = {"limits": {"memory": "64Mi", "cpu": "300m"}}
 PROFILE = "cri-containerd.apparmor.d (enforce)"
 LOOK_UP = "nslookup -type=a kubernetes.default.svc.cluster.local"
 
@@ -21,7 +21,7 @@ def test_a_busy_pod_is_held_to_its_cpu_limit(machine):
     def throttled():
         return int(machine.execute("limited", "grep nr_throttled /sys/fs/cgroup/cpu.stat").split()[1])
 
-    assert machine.execute("limited", "cat /sys/fs/cgroup/cpu.max") == "20000 100000"
+    assert machine.execute("limited", "cat /sys/fs/cgroup/cpu.max") == "30000 100000"
     before = throttled()
     machine.execute("limited", "{ timeout 3 sh -c 'while :; do :; done' || :; }")
     assert throttled() > before
