@@ -1,7 +1,7 @@
 """Pods on an emulated host, where everything takes longer."""
 
 import pytest
-from cluster.harness import lab, workload
+from cluster.harness import lab, runs, workload
 from cluster.harness.kube import Kube, api_ready, credentials
 from cluster.harness.waiting import until
 
@@ -56,6 +56,14 @@ class Machine:
 
     def delete_pod(self, name):
         self.kube().core.delete_namespaced_pod(name, self.namespace)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def patient_runs():
+    """An install, or a run that rebuilds the SELinux policy, outlasts the usual limit."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runs, "LIMIT", 3 * PATIENCE)
+        yield
 
 
 @pytest.fixture
