@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import subprocess
@@ -31,8 +30,6 @@ class Run:
     # When each play began, in seconds from the start.
     plays: dict[str, float] = field(default_factory=dict)
     changed: bool = False
-    # The peak resident size of the controller's largest process, in MB.
-    largest_process: float = 0
 
 
 def playbook(label: str, path: Path, *arguments: str, watch: Callable[[int], None] | None = None) -> Run:
@@ -63,20 +60,8 @@ def playbook(label: str, path: Path, *arguments: str, watch: Callable[[int], Non
             if play := re.match(r"PLAY \[(.*)\]", line):
                 run.plays.setdefault(play[1], now)
             run.changed |= bool(re.search(r" changed=[1-9]", line))
-    _, status, usage = os.wait4(process.pid, 0)
-    run.seconds, run.largest_process = time.monotonic() - run.started, usage.ru_maxrss * 1024 / 1e6
-    process.returncode = os.waitstatus_to_exitcode(status)
+    process.wait()
+    run.seconds = time.monotonic() - run.started
     if process.returncode:
         raise LabError(f"{path.name} ended with status {process.returncode}. The end of {log}:\n{tail(log, 40)}")
     return run
-
-
-def tree_memory(pid: int) -> float:
-    """Of a process and its descendants, in MB. Pages that they share are counted once."""
-    total = 0.0
-    with contextlib.suppress(OSError):
-        for kilobytes in re.findall(r"^Pss: +(\d+)", Path(f"/proc/{pid}/smaps_rollup").read_text(), re.MULTILINE):
-            total += int(kilobytes) * 1024 / 1e6
-        for children in Path(f"/proc/{pid}/task").glob("*/children"):
-            total += sum(tree_memory(int(child)) for child in children.read_text().split())
-    return total

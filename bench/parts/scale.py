@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from .. import runs
+from .. import memory, runs
 from ..hosts import Hosts
 from ..results import Results
 
@@ -20,17 +20,19 @@ def measure(hosts: Hosts, results: Results, rounds: int) -> None:
 
 
 def check(size: str, results: Results, rounds: int) -> None:
-    seen = [0.0]
+    totals: list[float] = []
+    peaks: list[float] = []
 
     def sample(pid: int) -> None:
         while os.path.exists(f"/proc/{pid}"):
-            seen.append(runs.tree_memory(pid))
+            totals.append(memory.total(pid))
+            peaks.append(memory.largest(pid))
             time.sleep(SAMPLE_SECONDS)
 
     # A run of its own, as the sampling takes time.
     runs.playbook(f"check-{size}-memory", runs.SITE, "--check", watch=sample)
-    results.add(f"scale.{size}.memory", max(seen))
+    results.add(f"scale.{size}.memory", max(totals))
+    results.add(f"scale.{size}.largest_process", max(peaks))
     for number in range(1, rounds + 1):
         run = runs.playbook(f"check-{size}-{number}", runs.SITE, "--check")
         results.add(f"scale.{size}", run.seconds)
-        results.add(f"scale.{size}.largest_process", run.largest_process)
