@@ -20,6 +20,7 @@ IN_VM = (
     # A server has these, and they take minutes to install under emulation.
     *("ca-certificates", "iproute2", "iptables", "procps", "python3-cryptography"),
 )
+EMULATOR = ("qemu-system-x86",)
 INSTALLABLE = (
     "haproxy",
     "iptables",
@@ -126,6 +127,13 @@ def build_vm_image(image: Path, target: Path) -> None:
     write(target / "usr/share/initramfs-tools/modules.d/lab", "virtio_pci\nvirtio_blk\next4\n")
     _install(target, IN_VM)
     _inside(target, "systemctl", "enable", "systemd-networkd.service")
+
+
+def build_emulator(base: Path, target: Path) -> None:
+    """Not the machine's own qemu: with 7.2, a guest can panic when one processor patches code that the other runs."""
+    _working_copy(base, target)
+    write(target / "etc/dpkg/dpkg.cfg.d/lab", _CHEAP_DPKG)
+    _install(target, EMULATOR)
 
 
 def build_signed_apt_source(image: Path, target: Path) -> None:

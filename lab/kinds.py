@@ -28,6 +28,10 @@ def image(host: Host) -> Path:
     return (KINDS_IN_USE / "image" / host.kind).resolve()
 
 
+def emulator(host: Host) -> Path:
+    return (KINDS_IN_USE / "qemu" / host.kind).resolve()
+
+
 def apt_files(host: Host) -> dict[str, str]:
     if host.kind == DEFAULT_KIND:
         return {"etc/apt/sources.list": f"deb [trusted=yes] {MIRROR}/apt ./\n"}

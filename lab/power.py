@@ -33,9 +33,11 @@ def stop(host: Host) -> None:
 
 def start(host: Host) -> None:
     supervisor = _supervisor(host)
+    earlier = supervisor.log.stat().st_size if supervisor.log.exists() else 0
 
     def answers() -> bool:
-        if not supervisor.running():
+        # qemu goes on running after a panic.
+        if not supervisor.running() or b"Kernel panic" in supervisor.log.read_bytes()[earlier:]:
             raise LabError(f"{host.name} did not start:\n{tail(supervisor.log)}")
         return succeeds(*ssh.command(host, "true"))
 

@@ -28,7 +28,7 @@ _TOOLS = {
     "setpriv": "util-linux",
 }
 _KIND_TOOLS = {"gpg": "gpg", "gpg-agent": "gpg-agent"}
-_VM_TOOLS = {"qemu-system-x86_64": "qemu-system-x86", "mke2fs": "e2fsprogs"}
+_VM_TOOLS = {"mke2fs": "e2fsprogs"}
 _KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
 
 
@@ -98,17 +98,21 @@ def standard() -> Builds:
 
 
 def kind(name: str, builds: Builds) -> dict[str, Path]:
-    """The image and the apt source of Debian 12, or of a virtual machine."""
+    """The image and the apt source of Debian 12, or those and the emulator of a virtual machine."""
+    built = {}
     with _building():
         _install_tools({**_KIND_TOOLS, **(_VM_TOOLS if name == VM else {})})
         if name == VM:
             standard = Path(builds.image)
             build = partial(debian.build_vm_image, standard)
             image = cached("vm", "the virtual machines' image", build, standard.name, debian.IN_VM)
+            base = _base()
+            built["qemu"] = cached("qemu", "qemu", partial(debian.build_emulator, base), base.name, debian.EMULATOR)
         else:
             image = _image(debian.OLD_SUITE)
         build = partial(debian.build_signed_apt_source, image)
         return {
+            **built,
             "image": image,
             "apt": cached("apt", f"the apt source of {name}", build, image.name, debian.INSTALLABLE),
         }

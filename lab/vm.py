@@ -8,7 +8,12 @@ from . import kinds, network
 from .layout import Host
 from .system import remove_tree, run
 
-QEMU = "qemu-system-x86_64"
+# Within the emulator's tree, whose libraries are newer than the machine's may be.
+_LIBRARIES = "usr/lib/x86_64-linux-gnu"
+_QEMU = (
+    *(f"{_LIBRARIES}/ld-linux-x86-64.so.2", "--library-path", _LIBRARIES, "usr/bin/qemu-system-x86_64"),
+    *("-L", "usr/share/qemu", "-L", "usr/share/seabios", "-no-user-config", "-nodefaults"),
+)
 _DISK_SIZE = "8G"
 _MEMORY = "3G"
 # Guards against speculative execution only slow an emulated processor down.
@@ -49,4 +54,5 @@ def command(host: Host) -> list[str | Path]:
         "-netdev": f"tap,id=lab,ifname={network.tap(host)},script=no,downscript=no",
         "-device": f"virtio-net-pci,netdev=lab,mac={network.mac(0, host.number)},romfile=",
     }
-    return [QEMU, "-nodefaults", "-device", "virtio-rng-pci", *(word for pair in options.items() for word in pair)]
+    words = [word for pair in options.items() for word in pair]
+    return ["env", f"--chdir={kinds.emulator(host)}", *_QEMU, "-device", "virtio-rng-pci", *words]
