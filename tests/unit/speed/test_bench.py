@@ -1,8 +1,16 @@
 import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 from xml.etree import ElementTree
+
+import pytest
 
 from bench import chart, report
 from bench.results import Results
+
+ROOT = Path(__file__).parents[3]
 
 
 def filled(path, **samples):
@@ -33,3 +41,20 @@ def test_the_chart_has_both_sides_on_one_scale():
     stages = {"slipway": {"A & B": [10], "no hosts": [0.01], "C": [4, 5, 9]}, "kubeadm": {"init": [30]}}
     bars = [each.attrib for each in ElementTree.fromstring(chart.svg(stages)) if "x" in each.attrib]
     assert [round(float(bar["width"]) / 490 * 30) for bar in bars if "width" in bar] == [10, 5, 30]
+
+
+@pytest.mark.parametrize(
+    ("argument", "status", "said"),
+    [("--help", 0, "--rounds N"), ("instal", 2, "no part"), ("--servers=x", 2, "'x' is not"), ("plan", 0, "lab: up")],
+)
+def test_only_good_arguments_take_over_the_lab(tmp_path, argument, status, said):
+    for name in ("bench", "collections", "tests"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    for name in ("lab", "scripts"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    (tmp_path / "lab/lab").write_text('#!/bin/sh\necho "lab: $1"\n')
+    (tmp_path / "scripts/venv").write_text(f"#!/bin/sh\necho '{sys.prefix}'\n")
+    run = subprocess.run([tmp_path / "scripts/bench", argument], capture_output=True, text=True, check=False)
+    assert run.returncode == status, run.stderr
+    assert said in run.stdout + run.stderr
+    assert ("lab: up" in run.stdout) == (argument == "plan")
