@@ -90,6 +90,11 @@ def plan(request: Request) -> Plan:
     if not able:
         problem = "No server in this run has a working etcd."
         remedy = "The playbook status shows what is down, and site.yml starts it."
+        if any(host.is_server for host in request.hosts) and not any(host.is_server for host in cluster.selected):
+            problem, remedy = (
+                "A snapshot is taken on a server, and the limit holds none.",
+                "Add one, or drop the limit.",
+            )
         result.faults += [Fault(host.name, "", problem, remedy) for host in cluster.selected]
         return result
     host = able[0]

@@ -134,6 +134,12 @@ def test_a_snapshot_is_taken_on_a_server_that_works(surveys):
     assert snapshots.plan(builders.request({**surveys, "s1": {}})).groups["snapshot"] == ["s2"]
 
 
+def test_a_limit_without_a_server_is_not_called_an_outage(surveys):
+    assert "the limit holds none" in builders.report(snapshots.plan(builders.request(surveys, limit=["a1"])))
+    down = builders.request({**surveys, "s1": builders.stopped(surveys["s1"])}, limit=["s1"])
+    assert "working etcd" in builders.report(snapshots.plan(down))
+
+
 def test_a_second_restore_of_one_snapshot_does_not_go_back_behind_the_first():
     assert _restore.bump(500, builders.NOW + 60) > _restore.bump(500, builders.NOW) + 1_000_000
     assert _restore.bump(2**52, builders.NOW) == _restore.LEAST_BUMP
