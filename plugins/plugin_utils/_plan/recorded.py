@@ -83,11 +83,15 @@ class Recorded:
         ]
 
     def unconfirmed(self, hosts: Sequence[Host], consequence: str) -> list[Fault]:
-        return [
-            Fault(host.name, "slipway_confirm", consequence, f"To go ahead, add: -e slipway_confirm={self.name}")
-            for host in hosts
-            if host.settings.variables.confirm != self.name
-        ]
+        faults = []
+        for host in hosts:
+            given, remedy = host.settings.variables.confirm, f"To go ahead, add: -e slipway_confirm={self.name}"
+            if given == self.name:
+                continue
+            if given:
+                remedy = f"This cluster is named {self.name!r}, not {given!r}, so check the inventory. {remedy}"
+            faults.append(Fault(host.name, "slipway_confirm", consequence, remedy))
+        return faults
 
     def working_lead(self, faults: list[Fault]) -> Host | None:
         """The lead, if there is one cluster and it answers. If not, `faults` says why."""

@@ -24,7 +24,11 @@ def refusal(plan):
 @pytest.mark.parametrize("operation", [reboot, remove_node, reset])
 def test_confirmation_is_the_recorded_name(operation):
     surveys = builders.cluster("s1", "a1", variables={"slipway_cluster_name": "prod"})
-    assert "-e slipway_confirm=prod" in refusal(planned(operation, surveys, slipway_remove="a1"))
+    wrong, missing = (
+        refusal(planned(operation, surveys, slipway_remove="a1", slipway_confirm=given)) for given in ("default", "")
+    )
+    assert "-e slipway_confirm=prod" in wrong and "-e slipway_confirm=prod" in missing
+    assert "is named 'prod', not 'default'" in wrong and "is named" not in missing
 
 
 @pytest.mark.parametrize("operation", [status, verify, reboot, remove_node, reset])
