@@ -121,12 +121,15 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
             "enable-admission-plugins= replaces NodeRestriction, so one node can change the others and their pods. "
             "Write enable-admission-plugins+= to add to it."
         )
+    was_on = node.host.record.get("cluster", {}).get("hardened")
     if not is_on(situation):
         if node.host.settings.variables.hardened and not node.host.is_server:
             yield "The servers are not hardened, so slipway_hardened only protects this host's kernel settings."
+        elif node.host.is_server and was_on:
+            yield "slipway_hardened is no longer true, so this run turns off its audit log and Pod Security."
     elif _mentions(node, ADMISSION_FILE):
         yield f"Your {ADMISSION_FILE} replaces that of slipway_hardened, so it decides on Pod Security."
-    elif node.host.is_server and node.host.settled and not node.host.record.get("cluster", {}).get("hardened"):
+    elif node.host.is_server and node.host.settled and not was_on:
         yield (
             "slipway_hardened refuses new pods that are not `restricted`, also those that replace running ones. "
             "docs/security.md shows how to find them, and how to exempt a namespace."

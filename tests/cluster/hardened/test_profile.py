@@ -84,7 +84,8 @@ def test_a_kubelet_that_protects_the_kernel_starts_after_a_power_cut(server):
 
 
 def test_switched_off_it_is_a_default_cluster(scenario, server):
-    scenario.site(overlay={"all": {"slipway_hardened": False}})
+    run = scenario.site(overlay={"all": {"slipway_hardened": False}})
+    assert "turns off its audit log" in " ".join(run.output.split())
     kube = Kube()
     assert cis.failing() == cis.listed(cis.HARDENED, cis.BY_SETTING, cis.BY_DESIGN)
     assert kubelets_protect(kube) == {False}

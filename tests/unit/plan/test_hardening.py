@@ -113,8 +113,8 @@ def test_servers_must_agree(host, said):
 def test_a_switch_restarts_api_servers_and_kubelets_and_then_is_quiet(before, after):
     surveys = builders.cluster("s1", "a1", variables=before)
     assert pending(surveys, after) == {"s1": {API, "kubelet"}, "a1": {"kubelet"}}
-    warned = [warning for warning in builders.plan(surveys, after).warnings if "refuses new pods" in warning]
-    assert len(warned) == bool(after)
+    [warning] = builders.plan(surveys, after).warnings
+    assert ("refuses new pods" if after else "turns off its audit log") in warning
     surveys = builders.converged(builders.request(surveys, after))
     assert pending(surveys, after) == {"s1": set(), "a1": set()}
     assert builders.plan(surveys, after).warnings == []
