@@ -21,7 +21,8 @@ class ActionModule(Action):
         export = _run_state.get("outputs", _run_state.CLUSTER, "kubeconfig", default={})
         failed, check = _run_state.failed_hosts(), bool(self._task.check_mode)
         if "nodes" in summary and not check:
-            Display().display(_run_state.masked("\n".join(lines(summary, export, failed))))
+            shown = lines(summary, export, failed, limited=bool(task_vars.get("ansible_limit")))
+            Display().display(_run_state.masked("\n".join(shown)))
         if "success" in summary and not (check or failed):
             Display().display(summary["success"])
         if summary["postponed"]:
@@ -35,11 +36,12 @@ class ActionModule(Action):
         return {"changed": False, "ansible_stats": stats}
 
 
-def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[str]) -> list[str]:
+def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[str], *, limited: bool) -> list[str]:
     done = {host: node for host, node in summary["nodes"].items() if host not in failed}
     rows = {"Cluster": f"{summary['cluster']}, Kubernetes {summary['version']}"}
     for role in ("server", "agent"):
         rows[f"{role.title()}s"] = name_hosts([node["name"] for node in done.values() if node["role"] == role])
+    rows["Limit"] = "nodes outside it are not listed" if limited else ""
     rows["Not done"] = name_hosts([*summary["unread"], *filter(None, failed)])
     rows["Endpoint"] = export.get("url", "")
     if export.get("path"):

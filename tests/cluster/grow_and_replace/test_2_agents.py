@@ -17,7 +17,7 @@ def test_an_agent_joins_under_a_limit_while_a_server_is_off(scenario, writer):
     with lab.powered_off("s1"):
         probes.await_servers("s2", "s3")
         processes, before = lab.pids(others), files()
-        scenario.site("--limit=a2")
+        assert "nodes outside it are not listed" in scenario.site("--limit=a2").output
         assert "a2" in Kube().ready_nodes()
         assert files() == before
         assert not lab.restarted(processes)

@@ -26,6 +26,7 @@ def test_the_install_is_frugal_and_ends_with_a_summary(scenario):
     assert set(run.calls) == set(map(lab.address, lab.hosts()))
     assert max(run.calls.values()) <= 25, run.calls
     assert "https://192.0.2.11:6443" in run.output
+    assert "Limit:" not in run.output
     assert f"--kubeconfig {lab.KUBECONFIG} get nodes" in run.output
     assert lab.KUBECONFIG.stat().st_mode & 0o777 == 0o600
 
