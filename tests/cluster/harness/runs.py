@@ -71,6 +71,10 @@ class Run:
         """What set_stats published."""
         return self._all("end")[0]["data"]
 
+    @property
+    def collection(self):
+        return Path(self._all("end")[0]["collection"])
+
     def hosts_with(self, count):
         return {host for host, counts in self.recap.items() if counts[count]}
 

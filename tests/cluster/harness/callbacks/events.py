@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 from ansible.plugins.callback import CallbackBase
 
@@ -9,6 +10,12 @@ from ansible.plugins.callback import CallbackBase
 def note(event, **fields):
     with open(os.environ["SLIPWAY_EVENTS"], "a") as stream:
         stream.write(json.dumps({"event": event, **fields}, default=str) + "\n")
+
+
+def collection():
+    """The directory that Ansible has taken Slipway's plugins from, behind a clone's links."""
+    loaded = sys.modules.get("ansible_collections.slipway.k8s")
+    return loaded and os.path.dirname(os.path.realpath(os.path.join(loaded.__path__[0], "plugins")))
 
 
 class CallbackModule(CallbackBase):
@@ -28,4 +35,4 @@ class CallbackModule(CallbackBase):
 
     def v2_playbook_on_stats(self, stats):
         recap = {host: stats.summarize(host) for host in stats.processed}
-        note("end", recap=recap, data=stats.custom.get("_run", {}))
+        note("end", recap=recap, data=stats.custom.get("_run", {}), collection=collection())
