@@ -1,6 +1,6 @@
 # Each target does its own set-up, through scripts/venv and lab/lab.
 MAIN := install lone_server high_availability package
-ALL := $(MAIN) networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options debian_12 outside_services static_pods hardened interrupted
+ALL := $(MAIN) previous_release networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options debian_12 outside_services static_pods hardened interrupted
 
 .PHONY: bench help demo lint check test test-full test-kills test-vm test-package test-cores
 .NOTPARALLEL:
@@ -9,7 +9,7 @@ help:
 	@echo "make demo        a cluster of three hosts on this machine"
 	@echo "make check       lint, types and unit tests"
 	@echo "make test        check, and the main scenarios on lab hosts"
-	@echo "make test-full   check, and every scenario but vm"
+	@echo "make test-full   check, and every scenario but vm; skips what has passed on these files"
 	@echo "make test-package  Galaxy's checks of the tarball, and host code on Python 3.9"
 	@echo "make test-cores  the scenario install on the oldest and the newest ansible-core"
 	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
@@ -31,8 +31,8 @@ check: lint
 test: lint
 	@SLIPWAY_QUICK=1 scripts/run-tests unit $(MAIN)
 
-test-full: lint
-	@scripts/run-tests unit $(ALL)
+test-full:
+	@scripts/run-tests --resume lint unit $(ALL)
 
 test-vm:
 	@scripts/run-tests vm
