@@ -23,5 +23,6 @@ ansible:
     destroy: ${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/destroy.yml
     cleanup: ${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/cleanup.yml
 scenario:
-  test_sequence: [create, prepare, converge, verify, destroy]
+  # Without destroy, as scripts/scenario takes the lab down. After a failure molecule still runs cleanup and destroy.
+  test_sequence: [create, prepare, converge, verify]
   converge_sequence: [create, prepare, converge]

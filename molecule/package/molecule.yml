@@ -7,4 +7,4 @@ ansible:
       ansible_playbook:
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/inventory.yml
 scenario:
-  test_sequence: [create, verify, destroy]
+  test_sequence: [create, verify]

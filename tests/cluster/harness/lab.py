@@ -10,6 +10,9 @@ from urllib.parse import quote
 
 import yaml
 
+from lab import ssh as lab_ssh
+from lab.layout import Host
+
 from .waiting import until
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -52,9 +55,11 @@ def entered():
 
 
 def command(*words, stdin="", check=True, timeout=300):
-    done = subprocess.run(
-        [ROOT / "lab/lab", *words], input=stdin, capture_output=True, text=True, errors="replace", timeout=timeout
-    )
+    argv = [ROOT / "lab/lab", *words]
+    if words[0] == "ssh" and entered():
+        # What lab/lab would run. Its own start takes longer than most calls, and a scenario makes hundreds.
+        argv = lab_ssh.command(Host(words[1]), *words[2:])
+    done = subprocess.run(argv, input=stdin, capture_output=True, text=True, errors="replace", timeout=timeout)
     assert done.returncode == 0 or not check, f"lab {shlex.join(words)}:\n{done.stdout}{done.stderr}"
     return done
 
