@@ -1,6 +1,9 @@
 """The module etcd_info, on servers with a member each."""
 
+import pytest
 from cluster.harness import lab, probes
+
+pytestmark = pytest.mark.full
 
 
 def test_etcd_info_agrees_with_etcd_also_where_the_member_is_down(scenario):

@@ -11,6 +11,8 @@ def hostname_unlike_the_inventory_name(right_state):
     lab.set_hostname("s1", "alpha")
 
 
+# It waits out every retry.
+@pytest.mark.full
 def test_an_unreachable_mirror_is_named(scenario):
     run = scenario.site(overlay={"all": {"slipway_mirror": "http://192.0.2.1:8081"}}, ok=False)
     run.assert_fault("s1", "192.0.2.1:8081", "refused", "slipway_mirror")

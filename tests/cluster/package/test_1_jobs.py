@@ -84,6 +84,7 @@ def test_add_an_agent_with_a_limit(launch, hosts):
     assert job.artifacts == {"slipway_result": result("site", server, [agent])}
 
 
+@pytest.mark.full
 def test_the_workflow(launch, hosts):
     server, agent = hosts
     before = lab.pids()
