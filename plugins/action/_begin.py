@@ -7,10 +7,10 @@ from typing import Any
 
 from ansible.release import __version__
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._generations import numbers
-from ..plugin_utils import _inventory, _run_state
-from ..plugin_utils._action import Action
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._components.rollback import numbers
+from ..plugin_utils._ansible import inventory, run_state
+from ..plugin_utils._ansible.action import Action
 
 OLDEST_CORE = (2, 16)
 
@@ -19,12 +19,12 @@ class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if numbers(__version__) < OLDEST_CORE:
             raise SlipwayError(f"This is ansible-core {__version__}. Slipway needs 2.16 or later.")
-        _run_state.begin()
-        roles = _inventory.roles(task_vars)
+        run_state.begin()
+        roles = inventory.roles(task_vars)
         selected = set(task_vars["ansible_play_hosts_all"])
         outside = [host for host, role in roles.items() if role == "server" and host not in selected]
-        _run_state.put(
+        run_state.put(
             {"roles": roles, "outside": outside, "selected": [host for host in roles if host in selected]}, "inventory"
         )
-        _run_state.put({"outside": outside}, "groups")
+        run_state.put({"outside": outside}, "groups")
         return {"changed": False}

@@ -8,12 +8,11 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._errors import SlipwayError
-from ..plugin_utils import _inventory, _run_state
-from ..plugin_utils._action import Action
-from ..plugin_utils._addons import playbook
+from ..module_utils._base.errors import SlipwayError
+from ..plugin_utils._ansible import addon_files, inventory, run_state
+from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._bundle import build, catalogue
-from ..plugin_utils._faults import Fault, describe
+from ..plugin_utils._formats.faults import Fault, describe
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._options.settings import Settings
 
@@ -29,9 +28,9 @@ class ActionModule(Action):
             return {"skipped": True}
         hosts, faults = _hosts(roles, task_vars)
         secrets = {secret for __, settings in hosts.values() for secret in settings.secrets}
-        _run_state.put(sorted(secrets, key=len, reverse=True), "secrets")
+        run_state.put(sorted(secrets, key=len, reverse=True), "secrets")
         for warning in dict.fromkeys(text for __, settings in hosts.values() for text in settings.warnings):
-            Display().warning(_run_state.masked(warning))
+            Display().warning(run_state.masked(warning))
         wanting = {name: host for name, host in hosts.items() if host[1].variables.airgap_dir}
         if not (wanting or faults):
             raise SlipwayError("slipway_airgap_dir is not set. Set it to the directory that is to be filled.")
@@ -41,7 +40,7 @@ class ActionModule(Action):
         for role, settings in wanting.values():
             bundles.setdefault(catalogue.located(settings.variables.airgap_dir), []).append((role, settings))
         server = next((settings for role, settings in hosts.values() if role == "server"), None)
-        files, check_mode = playbook.files_of(self, task_vars), self._task.check_mode
+        files, check_mode = addon_files.files_of(self, task_vars), self._task.check_mode
         changes = [each for root, own in bundles.items() for each in build.fill(root, server, own, files, check_mode)]
         return {
             "changed": bool(changes),
@@ -54,13 +53,13 @@ class ActionModule(Action):
 def _roles(task_vars: dict[str, Any]) -> dict[str, str]:
     """With no inventory, the bundle is for a server that has the variables given on the command line."""
     alone = set(task_vars["groups"]["all"]) <= {"localhost"}
-    return {"localhost": "server"} if alone else _inventory.roles(task_vars)
+    return {"localhost": "server"} if alone else inventory.roles(task_vars)
 
 
 def _hosts(roles: Mapping[str, str], task_vars: dict[str, Any]) -> tuple[dict[str, tuple[str, Settings]], list[Fault]]:
     hosts, faults = {}, []
     for name, role in roles.items():
-        variables, problems = _inventory.variables_of(task_vars["hostvars"][name], lambda value: value)
+        variables, problems = inventory.variables_of(task_vars["hostvars"][name], lambda value: value)
         hosts[name] = (role, resolve(name, role, variables, os.environ, {}))
         faults += [*hosts[name][1].faults, *(Fault(name, variable, text, "") for variable, text in problems.items())]
     return hosts, faults

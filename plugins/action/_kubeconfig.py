@@ -7,15 +7,15 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils import _x509
-from ..plugin_utils import _run_state
-from ..plugin_utils._action import Action
-from ..plugin_utils._export import Export
+from ..module_utils._pki import x509
+from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._export.kubeconfig import Export
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        step = _run_state.step(_run_state.CLUSTER, "kubeconfig")
+        step = run_state.step(run_state.CLUSTER, "kubeconfig")
         if step is None:
             return {"skipped": True}
         export = Export(**step.spec["export"])
@@ -25,11 +25,11 @@ class ActionModule(Action):
                 f"{export.target} cannot be written, so there is no kubeconfig here. Set {export.variable}."
             )
         elif export.wanted and not url and not self._task.check_mode:
-            key = _x509.new_key()
-            signed = self.call("_kubeconfig", {**step.spec, "public_key": _x509.public_key(key)}, task_vars).output
+            key = x509.new_key()
+            signed = self.call("_kubeconfig", {**step.spec, "public_key": x509.public_key(key)}, task_vars).output
             export.write(signed["ca"], signed["certificate"], key)
         found = {"url": url or export.urls[0], "context": export.context if export.merge else ""}
-        _run_state.put(
-            {**found, "path": export.target if export.writable() else ""}, "outputs", _run_state.CLUSTER, "kubeconfig"
+        run_state.put(
+            {**found, "path": export.target if export.writable() else ""}, "outputs", run_state.CLUSTER, "kubeconfig"
         )
         return {"changed": export.writable() and not url}

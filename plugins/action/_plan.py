@@ -12,28 +12,26 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._errors import SlipwayError
-from ..plugin_utils import _patch_host, _run_state, _zipapp
-from ..plugin_utils._action import Action
+from ..module_utils._base.errors import SlipwayError
 from ..plugin_utils._addons.model import Addons
-from ..plugin_utils._bundle import push
-from ..plugin_utils._export import Export
-from ..plugin_utils._faults import Fault
+from ..plugin_utils._ansible import patch_host, push, run_state, zipapp
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._export.kubeconfig import Export
+from ..plugin_utils._formats.faults import Fault
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan import (
+from ..plugin_utils._plan.components import patches, snapshots
+from ..plugin_utils._plan.operations import (
     artifact,
-    patches,
     reboot,
     remove_node,
     reset,
     restore,
     rotate_certs,
     site,
-    snapshots,
     status,
     verify,
 )
-from ..plugin_utils._plan.model import Host, Plan, Request
+from ..plugin_utils._plan.state.model import Host, Plan, Request
 
 OPERATIONS = {
     "site": site.plan,
@@ -52,21 +50,21 @@ class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if args["operation"] not in OPERATIONS:
             raise SlipwayError(f"preflight_operation is not one of {', '.join(OPERATIONS)}. Correct it.")
-        inventory, faults = _run_state.get("inventory"), []
+        inventory, faults = run_state.get("inventory"), []
         hosts, selected = [], set(inventory["selected"])
         for name, role in inventory["roles"].items():
-            entry = _run_state.get("hosts", name)
+            entry = run_state.get("hosts", name)
             if entry is None and not (role == "server" or name in selected):
                 continue
             entry = entry or {"variables": {}, "problems": {}, "address": name, "survey": {}}
             settings = resolve(name, role, entry["variables"], os.environ, entry["survey"].get("files", {}))
             hosts.append(Host(name, role, settings, entry["survey"], name in selected, entry["address"]))
             faults += [Fault(name, variable, problem, "") for variable, problem in entry["problems"].items()]
-        addons = Addons(**_run_state.get("addons", default={}))
+        addons = Addons(**run_state.get("addons", default={}))
         faults += [Fault(**fault) for fault in addons.faults]
-        _run_state.put([*addons.secrets, *{secret for host in hosts for secret in host.settings.secrets}], "secrets")
-        tool = _zipapp.build()
-        _run_state.put(base64.b64encode(tool).decode(), "node_tool")
+        run_state.put([*addons.secrets, *{secret for host in hosts for secret in host.settings.secrets}], "secrets")
+        tool = zipapp.build()
+        run_state.put(base64.b64encode(tool).decode(), "node_tool")
         request = Request(
             tuple(hosts),
             frozenset(inventory["roles"]),
@@ -78,17 +76,17 @@ class ActionModule(Action):
         plan = patches.settled(
             OPERATIONS[args["operation"]],
             request,
-            _patch_host.chosen(),
+            patch_host.chosen(),
             lambda spec: push.call(self, "_patching", spec, task_vars).output,
         )
         plan.faults += faults + _export_faults(plan)
         plan.groups["selected"] = [host.name for host in hosts if host.selected]
         plan.summary["unread"] = [host.name for host in hosts if host.selected and not host.survey]
         plan.summary["artifact"] = artifact.planned(args["operation"], request, plan)
-        _run_state.save_plan(plan)
-        for warning in _run_state.masked(plan.warnings):
+        run_state.save_plan(plan)
+        for warning in run_state.masked(plan.warnings):
             Display().warning(warning)
-        for name, lines in _run_state.masked(plan.command_lines).items() if Display().verbosity else ():
+        for name, lines in run_state.masked(plan.command_lines).items() if Display().verbosity else ():
             Display().display("\n".join(f"{name}: {line}" for line in lines))
         return {"changed": False}
 

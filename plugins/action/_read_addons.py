@@ -8,9 +8,9 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..plugin_utils import _inventory, _run_state
-from ..plugin_utils._action import Action
-from ..plugin_utils._addons import declared, loading, playbook
+from ..plugin_utils._addons import declared, loading
+from ..plugin_utils._ansible import addon_files, inventory, run_state
+from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._options.report import Report
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._options.variables import READ_ONCE
@@ -18,31 +18,31 @@ from ..plugin_utils._options.variables import READ_ONCE
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        name, inventory = task_vars["inventory_hostname"], _run_state.get("inventory")
-        servers = [host for host, role in inventory["roles"].items() if role == "server"]
-        answered = (host for host in servers if host in inventory["selected"] and _entry(host).get("survey"))
+        name, hosts = task_vars["inventory_hostname"], run_state.get("inventory")
+        servers = [host for host, role in hosts["roles"].items() if role == "server"]
+        answered = (host for host in servers if host in hosts["selected"] and _entry(host).get("survey"))
         if name != next(answered, None):
             return {"skipped": True}
         report = Report(name)
-        written, problems = _inventory.variables_of(task_vars, self._templar.template)
+        written, problems = inventory.variables_of(task_vars, self._templar.template)
         for variable in READ_ONCE:
             if variable in problems:
                 report.fault(variable, problems[variable], "")
-            _check_agreement(variable, servers, inventory["selected"], task_vars, report)
+            _check_agreement(variable, servers, hosts["selected"], task_vars, report)
         variables = resolve(name, "server", written, os.environ, {}).variables
         addons = loading.load(
             declared.every(variables.addons, variables.extra_manifests, report),
-            playbook.files_of(self, task_vars),
-            playbook.fetch_on_host(self, task_vars, variables),
+            addon_files.files_of(self, task_vars),
+            addon_files.fetch_on_host(self, task_vars, variables),
             report,
             variables.airgap_dir,
         )
-        _run_state.put(vars(addons), "addons")
+        run_state.put(vars(addons), "addons")
         return {"changed": False}
 
 
 def _entry(host: str) -> dict[str, Any]:
-    return _run_state.get("hosts", host, default={})
+    return run_state.get("hosts", host, default={})
 
 
 def _check_agreement(

@@ -10,11 +10,11 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._reboot import BOOT_ID
-from ..module_utils._waiting import wait_for
-from ..plugin_utils import _run_state
-from ..plugin_utils._action import Action
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._base.waiting import wait_for
+from ..module_utils._steps.reboot import BOOT_ID
+from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible.action import Action
 
 # Firmware alone can take minutes. A larger slipway_wait_timeout raises this.
 LEAST_LIMIT = 600
@@ -46,7 +46,7 @@ def cut_off_after(seconds: int) -> Iterator[None]:
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         host = task_vars["inventory_hostname"]
-        step = _run_state.step(host, "reboot")
+        step = run_state.step(host, "reboot")
         if step is None:
             return {"skipped": True}
         if self._connection.transport == "local":
@@ -58,9 +58,9 @@ class ActionModule(Action):
             self._remove_tmp_path(self._connection._shell.tmpdir)
             boot_id = self._next_boot(host, outcome.output["boot_id"], max(LEAST_LIMIT, step.spec["timeout"]))
         except Exception:
-            _run_state.set_failed(host)
+            run_state.set_failed(host)
             raise
-        _run_state.put({**outcome.output, "boot_id": boot_id}, "outputs", host, "reboot")
+        run_state.put({**outcome.output, "boot_id": boot_id}, "outputs", host, "reboot")
         return {"changed": True, "did": outcome.changes}
 
     def _next_boot(self, host: str, before: str, limit: float) -> str:

@@ -6,17 +6,17 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._outcome import Outcome
-from ..plugin_utils import _run_state
-from ..plugin_utils._action import Action
-from ..plugin_utils._plan import restore_source
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._base.outcome import Outcome
+from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._plan.operations import restore_source
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         host = task_vars["inventory_hostname"]
-        step = _run_state.step(host, args["name"])
+        step = run_state.step(host, args["name"])
         if step is None:
             return {"skipped": True}
         if args["name"] == "verify":
@@ -26,7 +26,7 @@ class ActionModule(Action):
         return {"changed": True, "did": self._call(step.spec, task_vars).changes}
 
     def _verify(self, host: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        found = {name: _run_state.get("outputs", name, "find") for name in spec["servers"]}
+        found = {name: run_state.get("outputs", name, "find") for name in spec["servers"]}
         local = os.path.abspath(os.path.expanduser(spec["asked"]))
         if os.path.isfile(local) and not os.access(local, os.R_OK):
             raise SlipwayError(f"slipway_snapshot: {local} cannot be read on the controller. Check its permissions.")
@@ -35,9 +35,9 @@ class ActionModule(Action):
             return {"skipped": True}
         outcome = Outcome() if source["kind"] == "survivor" else self._call({**spec, "source": source}, task_vars)
         # The second plan reads it with the rest of what is known of this server.
-        entry = _run_state.get("hosts", host)
+        entry = run_state.get("hosts", host)
         entry["survey"]["snapshot"] = {**outcome.output, "source": source}
-        _run_state.put(entry, "hosts", host)
+        run_state.put(entry, "hosts", host)
         return {"changed": bool(outcome.changes), "would" if self._task.check_mode else "did": outcome.changes}
 
     def _call(self, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> Outcome:

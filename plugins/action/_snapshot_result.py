@@ -9,20 +9,20 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils import _files
-from ..module_utils._errors import SlipwayError
-from ..module_utils._snapshot import ENCRYPTED_SUFFIX
-from ..plugin_utils import _run_state
-from ..plugin_utils._action import Action
+from ..module_utils._backup.snapshots import ENCRYPTED_SUFFIX
+from ..module_utils._base import files
+from ..module_utils._base.errors import SlipwayError
+from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible.action import Action
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         host = task_vars["inventory_hostname"]
-        fetch = _run_state.step(host, "fetch")
+        fetch = run_state.step(host, "fetch")
         if self._task.check_mode:
             return {"changed": True, "would": [fetch.would]} if fetch else {"skipped": True}
-        saved = {"host": host, "s3": "", "fetched": "", **_run_state.get("outputs", host, "take")}
+        saved = {"host": host, "s3": "", "fetched": "", **run_state.get("outputs", host, "take")}
         if fetch:
             try:
                 saved["fetched"] = self._fetch(saved["path"], fetch.spec, task_vars)
@@ -47,5 +47,5 @@ class ActionModule(Action):
             if os.path.getsize(draft) != size:
                 raise SlipwayError(f"Saved {path}, but its copy reached the controller cut short. Run again.")
             os.chmod(draft, 0o600)
-            _files.replace(draft, target)
+            files.replace(draft, target)
         return target

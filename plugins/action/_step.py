@@ -8,29 +8,28 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._outcome import Outcome
-from ..plugin_utils import _order, _run_state
-from ..plugin_utils._action import COLLECTION, Action
-from ..plugin_utils._bundle import push
-from ..plugin_utils._faults import Fault
-from ..plugin_utils._plan.model import Step
-from ..plugin_utils._remote import call_quietly
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._base.outcome import Outcome
+from ..plugin_utils._ansible import push, role_order, run_state
+from ..plugin_utils._ansible.action import COLLECTION, Action
+from ..plugin_utils._ansible.remote import call_quietly
+from ..plugin_utils._formats.faults import Fault
+from ..plugin_utils._plan.state.model import Step
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         host, name = (
-            (_run_state.CLUSTER, args["cluster"])
+            (run_state.CLUSTER, args["cluster"])
             if "cluster" in args
             else (task_vars["inventory_hostname"], args["name"])
         )
-        step = _run_state.step(host, name)
+        step = run_state.step(host, name)
         rehearsal = self._task.check_mode
-        _order.require_plan()
+        role_order.require_plan()
         if args.get("after_hosts") and not rehearsal:
-            _order.require_hosts_done()
-        if args.get("once") and _order.has_run(host, name):
+            role_order.require_hosts_done()
+        if args.get("once") and role_order.has_run(host, name):
             return {"skipped": True}
         if step is None or (rehearsal and not (step.rehearse or step.would)):
             return {"skipped": True}
@@ -38,14 +37,14 @@ class ActionModule(Action):
             outcome = Outcome([step.would]) if rehearsal and not step.rehearse else self._perform(step, task_vars)
         except Exception as error:
             if step.blames and isinstance(error, SlipwayError):
-                earlier = _run_state.get("faults_of", host, default=[])
-                _run_state.put([*earlier, asdict(Fault(host, step.blames, str(error), ""))], "faults_of", host)
+                earlier = run_state.get("faults_of", host, default=[])
+                run_state.put([*earlier, asdict(Fault(host, step.blames, str(error), ""))], "faults_of", host)
                 return {"changed": False}
-            _run_state.set_failed(host)
+            run_state.set_failed(host)
             raise
-        _run_state.put(outcome.output, "outputs", host, name)
+        run_state.put(outcome.output, "outputs", host, name)
         for notice in outcome.notices:
-            Display().warning(_run_state.masked(notice))
+            Display().warning(run_state.masked(notice))
         result: dict[str, Any] = {"changed": bool(outcome.changes)}
         if outcome.changes and rehearsal:
             result.update(would=outcome.changes, _ansible_verbose_always=True)
@@ -56,7 +55,7 @@ class ActionModule(Action):
         return result
 
     def _perform(self, step: Step, task_vars: dict[str, Any]) -> Outcome:
-        failed = _run_state.failed_hosts()
+        failed = run_state.failed_hosts()
         blocking = [host for host in step.requires if host in failed]
         if blocking:
             raise SlipwayError(
@@ -67,7 +66,7 @@ class ActionModule(Action):
         spec = {**step.spec, **{key: _output(*source) for key, source in inputs.items()}}
         for key, (hosts, name, field) in step.gathered.items():
             spec[key] = {host: _output(host, name, field) for host in hosts if host not in failed}
-        spec.update({extra: failed if extra == "absent" else _run_state.get(extra) for extra in step.extras})
+        spec.update({extra: failed if extra == "absent" else run_state.get(extra) for extra in step.extras})
         return (
             push.call(self, step.module, spec, task_vars)
             if step.module.startswith("_")
@@ -95,7 +94,7 @@ class ActionModule(Action):
 
 
 def _output(host: str, step: str, key: str) -> Any:
-    output = _run_state.get("outputs", host, step, default={})
+    output = run_state.get("outputs", host, step, default={})
     if key not in output:
         raise SlipwayError(
             f"The step {step} on {host or 'the servers'} has not run. Correct what failed there, and run "

@@ -8,28 +8,28 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._errors import SlipwayError
-from ..plugin_utils import _run_state
-from ..plugin_utils._action import Action
-from ..plugin_utils._faults import name_hosts
-from ..plugin_utils._plan import artifact
+from ..module_utils._base.errors import SlipwayError
+from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._formats.faults import name_hosts
+from ..plugin_utils._plan.operations import artifact
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        summary = _run_state.get("summary")
-        export = _run_state.get("outputs", _run_state.CLUSTER, "kubeconfig", default={})
-        failed, check = _run_state.failed_hosts(), bool(self._task.check_mode)
+        summary = run_state.get("summary")
+        export = run_state.get("outputs", run_state.CLUSTER, "kubeconfig", default={})
+        failed, check = run_state.failed_hosts(), bool(self._task.check_mode)
         if "nodes" in summary and not check:
             shown = lines(summary, export, failed, limited=bool(task_vars.get("ansible_limit")))
-            Display().display(_run_state.masked("\n".join(shown)))
+            Display().display(run_state.masked("\n".join(shown)))
         if "success" in summary and not (check or failed):
             Display().display(summary["success"])
         if summary["postponed"]:
             raise SlipwayError("\n".join(["Not all was done:", *(f"- {line}" for line in summary["postponed"])]))
         if not summary["artifact"]:
             return {"changed": False}
-        ca = _run_state.get("outputs", _run_state.CLUSTER, "admit", default={}).get("ca", "")
+        ca = run_state.get("outputs", run_state.CLUSTER, "admit", default={}).get("ca", "")
         result = artifact.final(summary, failed, endpoint=export.get("url", ""), ca=ca, check=check)
         # As set_stats returns it, which saves a task.
         stats = {"data": {"slipway_result": result}, "per_host": False, "aggregate": False}

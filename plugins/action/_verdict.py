@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..module_utils._errors import SlipwayError
-from ..plugin_utils import _run_state
-from ..plugin_utils._action import Action
-from ..plugin_utils._faults import Fault, describe
+from ..module_utils._base.errors import SlipwayError
+from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._formats.faults import Fault, describe
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        found = _run_state.get("faults")
-        for host in _run_state.get("inventory")["selected"]:
-            found += _run_state.get("faults_of", host, default=[])
+        found = run_state.get("faults")
+        for host in run_state.get("inventory")["selected"]:
+            found += run_state.get("faults_of", host, default=[])
         lines = describe(Fault(**fault) for fault in found)
         if lines:
             heading = f"Found {len(lines)} fault{'s' * (len(lines) > 1)}. Nothing was changed."

@@ -7,20 +7,21 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._outcome import Outcome
-from ..plugin_utils import _inventory
-from ..plugin_utils._action import Action
-from ..plugin_utils._addons import declared, loading, playbook, specs
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._base.outcome import Outcome
+from ..plugin_utils._addons import declared, loading
 from ..plugin_utils._addons.model import Addons
-from ..plugin_utils._bundle import catalogue, push
-from ..plugin_utils._faults import Fault, describe
+from ..plugin_utils._ansible import addon_files, inventory, push
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._ansible.run_state import starred
+from ..plugin_utils._bundle import catalogue
+from ..plugin_utils._formats.faults import Fault, describe
 from ..plugin_utils._options import scalars
 from ..plugin_utils._options.report import Report
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._options.settings import Settings
-from ..plugin_utils._plan.model import Host
-from ..plugin_utils._run_state import starred
+from ..plugin_utils._plan.state.model import Host
+from ..plugin_utils._plan.steps import addon_specs
 
 STATES = ("present", "absent")
 # Of the inventory's variables, these matter here.
@@ -63,25 +64,25 @@ class ActionModule(Action):
         host = Host("", "server", settings, found)
         faults: list[Fault] = []
         cluster, absent = host.record["cluster"], [] if state == "present" else [wanted.name]
-        listed = specs.for_cluster(addons, host, cluster, faults)
-        helm_step = specs.helm_download(host, faults) if addons.has_charts else None
+        listed = addon_specs.for_cluster(addons, host, cluster, faults)
+        helm_step = addon_specs.helm_download(host, faults) if addons.has_charts else None
         _raise(faults)
         before = push.call(self, "_addon_sources", helm_step, task_vars) if helm_step else Outcome()
-        spec = {**specs.run(host, cluster, host.record["access"], listed), "owner": "module", "absent": absent}
+        spec = {**addon_specs.run(host, cluster, host.record["access"], listed), "owner": "module", "absent": absent}
         outcome = self.call("_addons", spec, task_vars)
         return Outcome([*before.changes, *outcome.changes], outcome.diffs, [*addons.warnings, *outcome.notices])
 
     def _settings(self, task_vars: dict[str, Any]) -> Settings:
         used = {name: task_vars[name] for name in USED if name in task_vars}
-        written, problems = _inventory.variables_of(used, self._templar.template)
+        written, problems = inventory.variables_of(used, self._templar.template)
         settings = resolve("", "server", written, {}, {})
         self._secrets |= set(settings.secrets)
         _raise([*settings.faults, *(Fault("", name, problem, "") for name, problem in problems.items())])
         return settings
 
     def _load(self, wanted: declared.Declared, settings: Settings, task_vars: dict[str, Any]) -> Addons:
-        files = playbook.files_of(self, task_vars, inventory_first=False)
-        fetch = playbook.fetch_on_host(self, task_vars, settings.variables)
+        files = addon_files.files_of(self, task_vars, inventory_first=False)
+        fetch = addon_files.fetch_on_host(self, task_vars, settings.variables)
         addons = loading.load([wanted], files, fetch, Report(""), settings.variables.airgap_dir)
         self._secrets |= set(addons.secrets)
         _raise([Fault(**{**fault, "variable": ""}) for fault in addons.faults])

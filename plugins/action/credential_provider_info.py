@@ -8,9 +8,9 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._errors import SlipwayError
-from ..plugin_utils._credential_config import judge
-from ..plugin_utils._remote import call_quietly
+from ..module_utils._base.errors import SlipwayError
+from ..plugin_utils._ansible.remote import call_quietly
+from ..plugin_utils._formats.credential_config import judge
 
 
 class ActionModule(ActionBase):

@@ -24,7 +24,7 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _inventory, _patch_host, _run_state
+from ..plugin_utils._ansible import inventory, patch_host, run_state
 
 # Matches nothing, and unlike an empty group draws no warning.
 NOBODY = "!all"
@@ -35,10 +35,10 @@ class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **options: Any) -> list[Any]:
         name = terms[0]
         if name == "inventory":
-            return _inventory.pattern(variables)
+            return inventory.pattern(variables)
         if name == "patcher":
-            return [_patch_host.chosen() or variables["inventory_hostname"]]
-        found = _run_state.get("groups", default={}).get(name)
+            return [patch_host.chosen() or variables["inventory_hostname"]]
+        found = run_state.get("groups", default={}).get(name)
         if name in UNPLANNED:
             return [found or UNPLANNED[name]]
         return found or ([NOBODY] if options.get("pattern") else [])

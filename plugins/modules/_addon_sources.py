@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._addon_sources import fetch, install_helm, look
-from ..module_utils._module import serve
+from ..module_utils._addons.sources import fetch, install_helm, look
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"look": look, "fetch": fetch, "helm": install_helm}, writes=False)

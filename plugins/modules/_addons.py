@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._addon_run import converge
-from ..module_utils._module import serve
+from ..module_utils._addons.converge import converge
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(converge)

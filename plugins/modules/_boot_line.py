@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._boot_line import confirm, fix
-from ..module_utils._module import serve
+from ..module_utils._host.boot_line import confirm, fix
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"fix": fix, "confirm": confirm})

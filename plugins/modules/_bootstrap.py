@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._bootstrap import start
-from ..module_utils._module import serve
+from ..module_utils._steps.early_kubelet import start
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(start)

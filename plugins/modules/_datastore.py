@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._outside_etcd import look
+from ..module_utils._cluster.external_etcd import look
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(look, writes=False)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._discovery import discover
-from ..module_utils._module import serve
+from ..module_utils._cluster.discovery import discover
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(discover, writes=False)

@@ -15,9 +15,9 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._etcd_member import announce, formed, promote
-from ..module_utils._module import serve
-from ..module_utils._outside_etcd import attach
+from ..module_utils._cluster.etcd_member import announce, formed, promote
+from ..module_utils._cluster.external_etcd import attach
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"formed": formed, "announce": announce, "promote": promote, "attach": attach})

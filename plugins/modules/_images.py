@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._images import load
-from ..module_utils._module import serve
+from ..module_utils._steps.images import load
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(load)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._keys import receive, request, share
-from ..module_utils._module import serve
+from ..module_utils._cluster.keys import receive, request, share
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"request": request, "share": share, "receive": receive})

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._certificates import sign_administrator
-from ..module_utils._module import serve
+from ..module_utils._cluster.certificates import sign_administrator
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(sign_administrator, writes=False)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._ready import own_node_ready
+from ..module_utils._steps.ready import own_node_ready
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(own_node_ready)

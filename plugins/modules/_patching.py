@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._patching import apply
+from ..module_utils._steps.patching import apply
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(apply, writes=False)

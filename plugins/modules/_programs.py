@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._programs import tidy, try_out
+from ..module_utils._steps.programs import tidy, try_out
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"try_out": try_out, "tidy": tidy})

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._ready import nodes_ready
+from ..module_utils._steps.ready import nodes_ready
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve(nodes_ready, writes=False)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._reboot import drain, release, resume, settle, trigger
+from ..module_utils._steps.reboot import drain, release, resume, settle, trigger
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"release": release, "drain": drain, "trigger": trigger, "settle": settle, "resume": resume}, writes=False)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._removal import drain, expel, forget, withdraw
+from ..module_utils._steps.remove_node import drain, expel, forget, withdraw
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"drain": drain, "expel": expel, "forget": forget, "withdraw": withdraw}, writes=False)

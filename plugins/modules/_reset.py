@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._reset import reset, stop
+from ..module_utils._steps.reset import reset, stop
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"stop": stop, "reset": reset})

@@ -15,9 +15,9 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._restore import begin, clear, fence, finish, install, prepare, rescue
-from ..module_utils._restore_source import find, verify
+from ..module_utils._steps.restore import begin, clear, fence, finish, install, prepare, rescue
+from ..module_utils._steps.restore_source import find, verify
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({work.__name__: work for work in (find, verify, prepare, fence, rescue, begin, clear, install, finish)})

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._rotation import kubelet, leaves, revoke
+from ..module_utils._steps.rotate_certs import kubelet, leaves, revoke
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"leaves": leaves, "kubelet": kubelet, "revoke": revoke})

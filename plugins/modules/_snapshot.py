@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._snapshot import export, take
+from ..module_utils._backup.snapshots import export, take
+from ..module_utils._steps.serve import serve
 
 if __name__ == "__main__":
     serve({"take": take, "export": export})

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._status import members, snapshots
+from ..module_utils._steps.serve import serve
+from ..module_utils._steps.status import members, snapshots
 
 if __name__ == "__main__":
     serve({"members": members, "snapshots": snapshots}, writes=False)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._survey import survey
+from ..module_utils._steps.serve import serve
+from ..module_utils._steps.survey import survey
 
 if __name__ == "__main__":
     serve(survey, writes=False)

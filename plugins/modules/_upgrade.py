@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._upgrade import drain, give_back, resume
+from ..module_utils._steps.serve import serve
+from ..module_utils._steps.upgrade import drain, give_back, resume
 
 if __name__ == "__main__":
     serve({"drain": drain, "give_back": give_back, "resume": resume}, writes=False)

@@ -15,8 +15,8 @@ EXAMPLES = """
 []
 """
 
-from ..module_utils._module import serve
-from ..module_utils._verify import verify
+from ..module_utils._steps.serve import serve
+from ..module_utils._steps.verify import verify
 
 if __name__ == "__main__":
     serve(verify, writes=False)

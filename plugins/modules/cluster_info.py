@@ -74,8 +74,8 @@ nodes:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._cluster_info import read
-from ..module_utils._errors import SlipwayError
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._kube.cluster_info import read
 
 
 def main() -> None:

@@ -70,8 +70,8 @@ arg_string:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._args import arg_string, build_args
-from ..module_utils._errors import SlipwayError
+from ..module_utils._base.args import arg_string, build_args
+from ..module_utils._base.errors import SlipwayError
 
 
 def main() -> None:

@@ -90,8 +90,8 @@ kubelet_args:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._credential_providers import DEFAULT_BIN_DIR, DEFAULT_CONFIG, look
-from ..module_utils._errors import SlipwayError
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._host.credential_providers import DEFAULT_BIN_DIR, DEFAULT_CONFIG, look
 
 
 def main() -> None:

@@ -140,8 +140,8 @@ path:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._etcd_config import DEFAULTS, write
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._etcd.config_file import DEFAULTS, write
 
 
 def main() -> None:

@@ -103,8 +103,8 @@ members:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._etcd_info import info
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._cluster.etcd_info import info
 
 
 def main() -> None:

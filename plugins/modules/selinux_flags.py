@@ -50,8 +50,8 @@ host_mode:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._errors import SlipwayError
-from ..module_utils._selinux import enabled, host_mode
+from ..module_utils._base.errors import SlipwayError
+from ..module_utils._host.selinux import enabled, host_mode
 
 
 def main() -> None:

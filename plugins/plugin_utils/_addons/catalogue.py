@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ...module_utils._layout import KUBELET_CA_MAP
+from ...module_utils._base.paths import KUBELET_CA_MAP
 from .._options.report import Invalid
 
 Facts = Mapping[str, Any]

@@ -10,11 +10,11 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from ...module_utils._errors import SlipwayError
-from ...module_utils._go_duration import nanoseconds
+from ...module_utils._base.errors import SlipwayError
+from ...module_utils._base.go_duration import nanoseconds
+from .._formats.unknown_keys import describe_unknown
 from .._options import scalars, secrets
 from .._options.report import Invalid, Report, kind_of, nearest, shown
-from .._unknown_keys import describe_unknown
 from . import catalogue, documents
 from .manifests import merged
 

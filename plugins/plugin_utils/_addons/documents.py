@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from ...module_utils._errors import SlipwayError
-from .._yaml import explain
+from ...module_utils._base.errors import SlipwayError
+from .._formats.yaml_reader import explain
 
 MAX_BYTES = 64 * 1024 * 1024
 # The schemas in large CRDs are some 40 deep.

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...module_utils._errors import SlipwayError
+from ...module_utils._base.errors import SlipwayError
 from .._options.report import Invalid
 from .documents import MAX_BYTES, too_large
 

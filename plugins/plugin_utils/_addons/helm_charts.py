@@ -9,10 +9,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...module_utils._errors import SlipwayError
+from ...module_utils._base.errors import SlipwayError
+from .._formats.unknown_keys import describe_unknown
 from .._options import scalars
 from .._options.report import Invalid
-from .._unknown_keys import describe_unknown
 from . import declared
 from .declared import Declared
 from .manifests import Item, merged

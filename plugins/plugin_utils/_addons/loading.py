@@ -11,8 +11,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._errors import SlipwayError
-from ...module_utils._http import shown
+from ...module_utils._base.errors import SlipwayError
+from ...module_utils._base.http import shown
 from .._options import secrets
 from .._options.report import Invalid, Report
 from . import documents, helm_charts, manifests, stored

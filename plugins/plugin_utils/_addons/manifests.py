@@ -7,7 +7,7 @@ import binascii
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ...module_utils._errors import SlipwayError
+from ...module_utils._base.errors import SlipwayError
 from .._options.report import Invalid, kind_of
 from .documents import Document
 

@@ -13,15 +13,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ...module_utils import _binaries, _files
-from ...module_utils._errors import SlipwayError
-from ...module_utils._http import Network, shown
-from ...module_utils._process import which
-from .._addons import bundled
+from ...module_utils._base import files
+from ...module_utils._base.errors import SlipwayError
+from ...module_utils._base.http import Network, shown
+from ...module_utils._base.process import which
+from ...module_utils._host import binaries
 from .._addons.files import Files
+from .._formats import releases
 from .._options.settings import Settings
 from .._options.variables import Variables
-from .._plan import executor, releases, sources
+from .._plan.components import executor
+from .._plan.state import sources
+from . import addons as bundled_addons
 from . import images
 from .store import Store, checksum
 
@@ -80,7 +83,7 @@ def _downloads(
 
 def _keep(store: Store, path: str, download: Mapping[str, Any], variables: Variables, network: Network) -> None:
     pin = sources.pin_for(path, variables)
-    store.keep(path, lambda stream: _binaries.save({**download, "sha256": pin}, stream, network), pin)
+    store.keep(path, lambda stream: binaries.save({**download, "sha256": pin}, stream, network), pin)
 
 
 def _release_files(
@@ -92,7 +95,7 @@ def _release_files(
     def keep(path: str) -> None:
         try:
             _keep(store, path, wanted[path], variables, network)
-        except _binaries.NotFound:
+        except binaries.NotFound:
             if path in needed:
                 raise
             store.note_unpublished(shown(wanted[path]["url"]))
@@ -111,12 +114,12 @@ def _image(store: Store, settings: Settings, image: str, architecture: str) -> N
     store.catalogue.images.setdefault(architecture, {})[image] = path
 
 
-def _addons(store: Store, settings: Settings, files: Files) -> list[str]:
+def _addons(store: Store, settings: Settings, addon_files: Files) -> list[str]:
     """Stores their charts and manifests, and returns their images."""
     variables, network = settings.variables, _network(settings.variables)
 
     def download(url: str, target: Path) -> None:
-        _files.write(str(target), _binaries.read_url(url, LARGEST_ADDON, network), 0o644)
+        files.write(str(target), binaries.read_url(url, LARGEST_ADDON, network), 0o644)
 
     def contents(root: Path) -> dict[Path, str]:
         return {path.relative_to(root): checksum(path) for path in sorted(root.glob("addons/**/*")) if path.is_file()}
@@ -125,9 +128,11 @@ def _addons(store: Store, settings: Settings, files: Files) -> list[str]:
     with tempfile.TemporaryDirectory(prefix="slipway-") as name:
         scratch = Path(name)
         root = scratch / "bundle" if store.check_mode else store.root
-        helm = _helm(store, variables, scratch) if bundled.needs_helm(variables, files) else ""
+        helm = _helm(store, variables, scratch) if bundled_addons.needs_helm(variables, addon_files) else ""
         with _environment(images.trusting(network, scratch)):
-            found = bundled.gather(variables, root, helm, download, files, settings["system-default-registry"])
+            found = bundled_addons.gather(
+                variables, root, helm, download, addon_files, settings["system-default-registry"]
+            )
         store.changes += [f"save {path}" for path, sha256 in contents(root).items() if before.get(path) != sha256]
     return found
 
@@ -148,8 +153,8 @@ def _helm(store: Store, variables: Variables, scratch: Path) -> str:
         stored = path in store.catalogue.files and checksum(store.root / path) == store.catalogue.files[path]
         with (store.root / path).open("rb") if stored else tempfile.TemporaryFile() as stream:
             if not stored:
-                _binaries.save({**download, "sha256": sources.pin_for(path, variables)}, stream, network)
-            _binaries.install(stream, {"helm": str(program)}, path)
+                binaries.save({**download, "sha256": sources.pin_for(path, variables)}, stream, network)
+            binaries.install(stream, {"helm": str(program)}, path)
     elif not which("helm"):
         raise SlipwayError("Finding the images of the charts in slipway_addons needs helm here. Install it.")
     return str(program) if own else "helm"

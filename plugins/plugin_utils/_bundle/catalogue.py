@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...module_utils._errors import SlipwayError
+from ...module_utils._base.errors import SlipwayError
 
 NAME = "slipway-bundle.json"
 FORMAT = 1

@@ -14,12 +14,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from ...module_utils._errors import SlipwayError
-from ...module_utils._http import Network
-from ...module_utils._images import qualified
-from ...module_utils._process import run, which
-from ...module_utils._progress import doing
-from .._registries import Endpoint, Registries, sources_of, tls_of
+from ...module_utils._base.errors import SlipwayError
+from ...module_utils._base.http import Network
+from ...module_utils._base.process import run, which
+from ...module_utils._base.progress import doing
+from ...module_utils._steps.images import qualified
+from .._formats.registries import Endpoint, Registries, sources_of, tls_of
 from .store import checksum
 
 TOOLS = ("crane", "skopeo")

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
-from ...module_utils import _files
-from ...module_utils._binaries import sha256_of
+from ...module_utils._base import files
+from ...module_utils._host.binaries import sha256_of
 from . import catalogue
 
 SUMS = "SHA256SUMS"
@@ -36,13 +36,13 @@ class Store:
             return
         if not self.check_mode:
             partial = target.with_name(f".{target.name}.partial")
-            _files.make_directory(str(target.parent))
+            files.make_directory(str(target.parent))
             try:
                 with partial.open("w+b") as stream:
                     fill(stream)
                     stream.flush()
                     os.fsync(stream.fileno())
-                _files.replace(str(partial), str(target))
+                files.replace(str(partial), str(target))
             finally:
                 partial.unlink(missing_ok=True)
             found = checksum(target)
@@ -60,10 +60,10 @@ class Store:
         self.catalogue.finished = True
         sums = "".join(f"{sha256}  {path}\n" for path, sha256 in sorted(self.catalogue.files.items()))
         for name, text in ((SUMS, sums), (catalogue.NAME, self.catalogue.text())):
-            if _files.read_text(str(self.root / name)) != text:
+            if files.read_text(str(self.root / name)) != text:
                 self.changes.append(f"write {name}")
                 self._write(name, text)
 
     def _write(self, name: str, text: str) -> None:
         if not self.check_mode:
-            _files.write(str(self.root / name), text, 0o644)
+            files.write(str(self.root / name), text, 0o644)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ...module_utils._go_duration import nanoseconds
+from ...module_utils._base.go_duration import nanoseconds
 from . import scalars
 from .report import Invalid, shown
 from .table import OPTIONS

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._unknown_keys import describe_unknown
+from .._formats.unknown_keys import describe_unknown
 from . import layers, paths, scalars
 from .report import Invalid, kind_of
 

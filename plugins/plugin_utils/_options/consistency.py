@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any
 
-from .. import _tokens
+from .._formats import tokens
 from .merge import Given
 from .names import MAX_NODE_NAME
 from .network import of_family
@@ -58,10 +58,10 @@ def check(given: Mapping[str, Given], role: str, registries_origin: str, report:
     if given.keys() & _RANGE_KEYS and not report.unreadable & (_RANGE_KEYS - given.keys()):
         _check_ranges(host)
     for key in ("token", "agent-token"):
-        if key in given and _tokens.is_weak(host[key]):
+        if key in given and tokens.is_weak(host[key]):
             report.warn(
                 given[key].origin,
-                f"The {key} is weak: a sample value, or under {_tokens.MIN_LENGTH} characters. No agent can join with "
+                f"The {key} is weak: a sample value, or under {tokens.MIN_LENGTH} characters. No agent can join with "
                 "it alone, and hosts in the inventory do not need it. `openssl rand -hex 32` makes a strong one.",
             )
 

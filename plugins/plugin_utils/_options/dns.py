@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._unknown_keys import describe_unknown
+from .._formats.unknown_keys import describe_unknown
 from . import layers, names, network, scalars, values
 from .merge import Given
 from .report import Invalid, Report, kind_of, shown

@@ -7,7 +7,9 @@ from typing import Any
 
 from . import scalars
 
-NAMES = tuple(sorted(path.stem for path in (Path(__file__).parent.parent / "_plan/executors").glob("[a-z]*.py")))
+NAMES = tuple(
+    sorted(path.stem for path in (Path(__file__).parent.parent / "_plan/components/executors").glob("[a-z]*.py"))
+)
 
 
 def read(value: Any) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ...module_utils._errors import SlipwayError
-from .._yaml import MAX_BYTES, MAX_DEPTH, load_documents
+from ...module_utils._base.errors import SlipwayError
+from .._formats.yaml_reader import MAX_BYTES, MAX_DEPTH, load_documents
 from . import flags, scalars
 from .report import Invalid, kind_of
 from .table import BY_ENVIRONMENT, BY_SPELLING

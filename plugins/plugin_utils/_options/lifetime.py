@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...module_utils._go_duration import nanoseconds
-from ...module_utils._lifetime import DAY
+from ...module_utils._base.go_duration import nanoseconds
+from ...module_utils._pki.lifetime import DAY
 from . import scalars
 from .report import Invalid, shown
 

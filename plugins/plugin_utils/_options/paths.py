@@ -6,7 +6,7 @@ import posixpath
 import re
 from typing import Any
 
-from ...module_utils._layout import KUBELET_DIR, PROGRAMS, RUN
+from ...module_utils._base.paths import KUBELET_DIR, PROGRAMS, RUN
 from . import scalars
 from .report import Invalid, shown
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from ...module_utils._errors import SlipwayError
-from .._faults import Fault
+from ...module_utils._base.errors import SlipwayError
+from .._formats.faults import Fault
 
 _SHOWN_LENGTH = 80
 # Blanking a shorter secret would garble ordinary words, and so give it away.

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
-from .. import _registries
+from .._formats import registries
 from . import backup, consistency, datastore, dns, k3s_ansible, layers, secrets, values
 from . import variables as public
 from .host_files import DEFAULT_CONFIG, DEFAULT_FILES, HostFiles
@@ -137,7 +137,7 @@ def _check_json_object(path: str, text: str) -> None:
 
 def _read_registries(
     variables: Mapping[str, Any], given: dict[str, Given], on_host: HostFiles, texts: dict[str, str], report: Report
-) -> tuple[_registries.Registries, str]:
+) -> tuple[registries.Registries, str]:
     """The registries, and where they come from if there are any."""
     key = "private-registry"
     origin = public.source_of("slipway_registries", variables)
@@ -156,15 +156,15 @@ def _read_registries(
         if len(documents) > 1:
             raise Invalid("There are several YAML documents.", "Join them into one.")
         if documents:
-            registries = _parse_registries(json.dumps(documents[0], default=str, skipkeys=True), origin)
-            report.secrets.update(registries.secrets)
-            return registries, origin
-    return _registries.Registries(), ""
+            found = _parse_registries(json.dumps(documents[0], default=str, skipkeys=True), origin)
+            report.secrets.update(found.secrets)
+            return found, origin
+    return registries.Registries(), ""
 
 
 @lru_cache(maxsize=64)
-def _parse_registries(as_json: str, origin: str) -> _registries.Registries:
-    return _registries.parse(json.loads(as_json), origin)
+def _parse_registries(as_json: str, origin: str) -> registries.Registries:
+    return registries.parse(json.loads(as_json), origin)
 
 
 def _with_derived(found: dict[str, Any]) -> dict[str, Any]:

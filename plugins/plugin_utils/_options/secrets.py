@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import unquote
 
-from ...module_utils._errors import SlipwayError
-from .. import _tokens
+from ...module_utils._base.errors import SlipwayError
+from .._formats import tokens
 from .layers import Layer
 from .scalars import is_integer
 from .table import BY_SPELLING
@@ -34,7 +34,7 @@ def in_urls(value: Any) -> set[str]:
         user, colon, password = (login if scheme else before).partition(":")
         if colon and not re.search("[/=]", user):
             found.add(password)
-        elif scheme and "/" not in user and len(user) >= _tokens.MIN_LENGTH:
+        elif scheme and "/" not in user and len(user) >= tokens.MIN_LENGTH:
             found.add(user)
     return (found | set(map(unquote, found))) - {""}
 
@@ -45,7 +45,7 @@ def in_secret(value: Any) -> set[str]:
     for text in _strings(str(value) if is_integer(value) else value):
         found.update((text.strip(), *map(str.strip, text.splitlines()), *_INNER_SECRET.findall(text)))
         with suppress(SlipwayError):
-            found.add(_tokens.parse(text).secret)
+            found.add(tokens.parse(text).secret)
     return found - {""}
 
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._faults import Fault
-from .._registries import Registries
+from .._formats.faults import Fault
+from .._formats.registries import Registries
 from .table import BY_NAME
 from .variables import Variables
 

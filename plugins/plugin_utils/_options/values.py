@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
-from ...module_utils._args import build_args
-from ...module_utils._etcd_config import parse_etcd_args
-from .. import _tokens
-from .._cron import to_calendar
+from ...module_utils._base.args import build_args
+from ...module_utils._etcd.config_file import parse_etcd_args
+from .._formats import tokens
+from .._formats.cron import to_calendar
 from . import backup, datastore, names, network, paths, scalars
 from .option import Option
 from .report import Invalid, kind_of, nearest, shown
@@ -28,7 +28,7 @@ def token(value: Any) -> str:
     text = scalars.string(value).strip()
     # base64 breaks a long secret into lines, so those are allowed.
     scalars.text(re.sub(r"[\r\n]", "", text))
-    _tokens.parse(text)
+    tokens.parse(text)
     return text.replace("\r\n", "\n")
 
 

@@ -5,14 +5,13 @@ import re
 from functools import cache
 
 import yaml
-from ansible_collections.slipway.k8s.plugins.module_utils import _x509
+from ansible_collections.slipway.k8s.plugins.module_utils._pki import x509
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import declared
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Report
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.table import BY_NAME
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.variables import NAMES
-
-from . import pages
+from ansible_collections.slipway.k8s.tests.unit.docs import pages
 
 PREFIX = "slipway.k8s."
 _GROUP_KEYS = {"hosts", "vars", "children"}
@@ -32,7 +31,7 @@ def load(text):
 
 @cache
 def _certificate():
-    return _x509.authority("sample", _x509.new_key())
+    return x509.authority("sample", x509.new_key())
 
 
 def _filled(value):

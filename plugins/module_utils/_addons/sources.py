@@ -1,0 +1,61 @@
+"""What a server gets for addons before they are applied: manifests from URLs, and Helm."""
+
+from __future__ import annotations
+
+import base64
+import os
+import platform
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .._base import files, paths
+from .._base.errors import SlipwayError
+from .._base.http import Network, shown
+from .._base.outcome import Outcome
+from .._base.paths import Layout
+from .._host import binaries, delivery, helm_versions
+
+PARALLEL = 4
+
+
+def look(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """What the module `addon` needs, which runs without a survey."""
+    if os.geteuid() != 0:
+        raise SlipwayError("The cluster's keys are root's. Set `become: true`.")
+    data_dir = (files.read_text(paths.POINTER) or "").strip()
+    record = files.read_json(Layout(data_dir).record, {}) if data_dir else {}
+    if "access" not in record:
+        raise SlipwayError("This host is not a server of a cluster. Run the task on one, or delegate it to one.")
+    machine = {"architecture": platform.machine(), "glibc": platform.libc_ver()[1]}
+    return Outcome(output={"record": record, "helm": helm_versions.installed(), **machine})
+
+
+def fetch(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """One URL's failure does not hide another's."""
+    network = Network(spec["env"], spec["ca_certificates"])
+
+    def answer(url: str) -> dict[str, str]:
+        try:
+            return {"data": base64.b64encode(binaries.read_url(url, spec["limit"], network)).decode()}
+        except SlipwayError as error:
+            return {"error": str(error)}
+
+    with ThreadPoolExecutor(PARALLEL) as pool:
+        return Outcome(output={"answers": list(pool.map(answer, spec["urls"]))})
+
+
+def install_helm(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    download, delivered, outcome = spec["download"], spec.get(delivery.DELIVERED, {}), Outcome()
+    if not binaries.absent(download):
+        return outcome
+    outcome.change(f"copy {download['bundled']}" if "bundled" in download else f"download {shown(download['url'])}")
+    if check_mode:
+        return outcome
+    if request := delivery.request([download], delivered):
+        return request
+    if "bundled" in download:
+        with delivery.verified(download, delivered) as stream:
+            binaries.install(stream, download["files"], download["bundled"])
+    else:
+        binaries.fetch(download, Network(spec["env"], spec.get("ca_certificates", ())))
+    return outcome

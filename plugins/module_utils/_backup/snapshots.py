@@ -1,0 +1,138 @@
+"""Takes a snapshot: one archive with etcd's data and the keys that it is useless without."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import glob
+import os
+import re
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._base import files, paths
+from .._base.errors import SlipwayError
+from .._base.journal import say
+from .._base.outcome import Outcome
+from .._base.process import run
+from .._etcd.client import Etcd
+from .._host import packages
+from . import snapshot_archive
+from .s3 import Bucket
+from .snapshot_archive import MIB
+
+LIMIT = 1800
+ENCRYPTED_SUFFIX = ".age"
+
+
+def main(settings_path: str) -> None:
+    """The timer's job. Nothing old goes before the new one is in the same place."""
+    settings = files.read_json(settings_path)
+    directory, prefix = settings["directory"], _prefix(settings)
+    path = save(settings)
+    say(f"Saved {path}")
+    for name in expired(os.listdir(directory), prefix, settings["retention"]):
+        files.remove(f"{directory}/{name}")
+    if "s3" in settings:
+        say(f"Sent {upload(settings, path)}")
+        bucket = Bucket(settings["s3"])
+        for name in expired(bucket.names(bucket.address()), prefix, settings["s3"]["retention"]):
+            bucket.delete(name)
+
+
+def take(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    path = save(spec)
+    outcome = Outcome([f"save {path}"], output={"path": path})
+    if "s3" in spec:
+        try:
+            if packages.missing(["rclone"]):
+                packages.install(["rclone"], spec["s3"]["env"])
+            outcome.output["s3"] = upload(spec, path)
+        except SlipwayError as error:
+            raise SlipwayError(f"Saved {path}, but only there. {error}") from None
+        outcome.change(f"send {outcome.output['s3']}")
+    return outcome
+
+
+def export(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """An encrypted copy in the login's own temporary directory, from which the controller fetches it."""
+    encrypt(spec["path"], spec["target"], spec["passphrase"])
+    return Outcome(output={"size": os.path.getsize(spec["target"])})
+
+
+def save(settings: Mapping[str, Any]) -> str:
+    etcd = Etcd.of(settings["access"]).at(f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}")
+    with workspace(settings) as scratch:
+        insist_on_room(scratch, etcd.layout.etcd, copies=2)
+        etcd.call("snapshot", "save", f"{scratch}/etcd.db", limit=LIMIT)
+        return pack(settings, f"{scratch}/etcd.db")
+
+
+def pack(settings: Mapping[str, Any], database: str) -> str:
+    """The archive gets its name only once it has been read back whole."""
+    etcd, draft = Etcd.of(settings["access"]), f"{database}.archive"
+    run([etcd.beside("etcdutl"), "snapshot", "status", database], timeout=LIMIT)
+    snapshot_archive.write(draft, database, etcd.layout.keys, settings["cluster"], settings["compress"])
+    snapshot_archive.read(draft)
+    path = f"{settings['directory']}/{_prefix(settings)}{int(time.time())}.tar{'.gz' if settings['compress'] else ''}"
+    files.replace(draft, path)
+    return path
+
+
+def upload(settings: Mapping[str, Any], path: str) -> str:
+    bucket, name = Bucket(settings["s3"]), os.path.basename(path) + ENCRYPTED_SUFFIX
+    with workspace(settings) as scratch:
+        encrypt(path, f"{scratch}/{name}", settings["passphrase"])
+        bucket.upload(f"{scratch}/{name}", name)
+    return bucket.address(name)
+
+
+def encrypt(path: str, target: str, passphrase: str) -> None:
+    # The node tool also runs on agents, which have no `cryptography`.
+    from . import age
+
+    with open(path, "rb") as source, open(target, "xb") as stream:
+        stream.writelines(age.encrypt(source, passphrase))
+
+
+@contextlib.contextmanager
+def workspace(settings: Mapping[str, Any]) -> Iterator[str]:
+    """A private directory beside the snapshots. Several servers may share theirs."""
+    directory, prefix = settings["directory"], f".slipway-{settings['access']['node_name']}+"
+    try:
+        files.make_directory(directory, 0o700)
+        files.make_directory(paths.RUN)
+        with open(f"{paths.RUN}/snapshot.lock", "w", opener=snapshot_archive.private) as lock:
+            # Whoever holds it is bound by LIMIT.
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            for abandoned in glob.glob(f"{glob.escape(f'{directory}/{prefix}')}*"):
+                shutil.rmtree(abandoned)
+            with tempfile.TemporaryDirectory(dir=directory, prefix=prefix) as scratch:
+                yield scratch
+    except OSError as error:
+        raise SlipwayError(f"Cannot write in {directory}: {error.strerror}. The older snapshots are kept.") from None
+
+
+def insist_on_room(directory: str, etcd_directory: str, copies: int) -> None:
+    """etcd is usually on the same disk, and stops if that is full for even a moment."""
+    needed = copies * os.path.getsize(f"{etcd_directory}/member/snap/db")
+    free = shutil.disk_usage(directory).free
+    if free < needed:
+        raise SlipwayError(
+            f"No space is left in {os.path.dirname(directory)}: a snapshot needs {needed // MIB + 1} MiB, and "
+            f"{free // MIB} are free. The older snapshots are kept."
+        )
+
+
+def _prefix(settings: Mapping[str, Any]) -> str:
+    return f"{settings['name']}-{settings['access']['node_name']}-"
+
+
+def expired(names: list[str], prefix: str, retention: int) -> list[str]:
+    """This server's scheduled snapshots beyond the newest `retention`. With 0, all are kept."""
+    pattern = re.compile(re.escape(prefix) + r"(\d+)\.tar(\.gz)?(\.age)?")
+    ours = sorted((int(found[1]), name) for name in names if (found := pattern.fullmatch(name)))
+    return [name for __, name in ours[:-retention]] if retention else []

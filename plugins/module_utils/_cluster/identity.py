@@ -1,0 +1,45 @@
+"""Gives a node what it needs to become itself: the CA, the servers, and a certificate or a token to ask for one."""
+
+from __future__ import annotations
+
+import os
+import time
+from typing import Any
+
+from .._base import files, paths, systemd
+from .._base.outcome import Outcome
+from .._base.paths import Layout
+
+
+def establish(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    files.make_directory(os.path.dirname(layout.node_ca), 0o700)
+    if not set(files.read_json(layout.known_servers, [])) & set(spec["servers"]):
+        systemd.stop("slipway-balancer.service")
+        files.write_json(layout.known_servers, spec["servers"])
+        outcome.change("record the servers")
+    if spec["renew"]:
+        # The kubelet reads neither a new token nor a certificate that it did not fetch itself while it runs.
+        systemd.stop("slipway-kubelet.service")
+        files.remove(paths.KUBELET_CLIENT)
+    if files.write(layout.node_ca, spec["ca"], 0o644):
+        outcome.change("trust the cluster's CA")
+    if spec["renew"] and spec["leaf"]:
+        sign_own(layout, spec["leaf"])
+        outcome.change("sign the kubelet's first certificate")
+    elif spec["renew"]:
+        files.write(layout.join_token, spec["token"])
+        outcome.change("give the kubelet a join token")
+    return outcome
+
+
+def sign_own(layout: Layout, leaf: dict[str, Any]) -> None:
+    # Agents have no `cryptography`.
+    from .._pki import x509
+    from . import certificates
+
+    key = x509.new_key()
+    # The kubelet's own naming, which it keeps up when it rotates the certificate.
+    path = paths.KUBELET_CLIENT.replace("current", time.strftime("%Y-%m-%d-%H-%M-%S", time.gmtime()))
+    files.write(path, certificates.sign(layout, x509.public_key(key), leaf) + key)
+    files.link(paths.KUBELET_CLIENT, path)

@@ -1,0 +1,121 @@
+"""Brings components up without restarting one that serves.
+
+Starting and waiting are apart for what needs other hosts, or `--forks 1` would wait for a host that has had no turn.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .._base import systemd
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._base.paths import Layout
+from .._base.waiting import Hopeless, wait_for
+from .._model.component import Component, Need, compare
+from . import health_checks, installed
+from .rollback import one_way_step
+
+CRASHES = 3
+# Shorter than a unit's pause between restarts, so that no crash goes unseen.
+UNIT_LOOK_SECONDS = 1.5
+LOG_TAIL_BYTES = 64 * 1024
+
+
+def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Component, Need]]:
+    states = installed.states(layout, [component.name for component in components])
+    return [(component, compare(component, states[component.name])) for component in components]
+
+
+def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    work = [
+        (component, need)
+        for component, need in needs(layout, [Component.load(data) for data in spec["components"]])
+        if need in (Need.START, Need.REPAIR)
+    ]
+    for component, need in work:
+        installed.install(layout, component, outcome, check_mode)
+        outcome.change(f"{'start' if need is Need.START else 'install'} {component.unit}")
+    if work and not check_mode:
+        names = [component.unit for component, __ in work]
+        systemd.enable(names)
+        if not (spec.get("reload_later") and _read_by_systemd(names)):
+            systemd.reload()
+        systemd.start([component.unit for component, need in work if need is Need.START])
+    if spec.get("wait"):
+        wait(spec, check_mode)
+    return outcome
+
+
+def _read_by_systemd(names: Sequence[str]) -> bool:
+    """systemd reads a new unit when it is first asked about it. Only the target that wants it needs a reload."""
+    return all(unit.loaded and unit.enabled and not unit.outdated for unit in systemd.units(names).values())
+
+
+def wait(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout = Layout(spec["data_dir"])
+    if check_mode:
+        return Outcome()
+    for component, need in needs(layout, [Component.load(data) for data in spec["components"]]):
+        if need is Need.ROLL or component.parked:
+            continue
+        try:
+            await_health(component, spec["timeout"])
+        except SlipwayError as error:
+            good = installed.proven(layout, component.name)
+            if good is None or good.digest == component.digest or one_way_step(good, component):
+                raise
+            activate(layout, good, Outcome())
+            raise SlipwayError(f"{error}\nIts previous files were restored.") from None
+        installed.prove(layout, component)
+    return Outcome()
+
+
+def activate(layout: Layout, component: Component, outcome: Outcome) -> None:
+    """Run the component from these files."""
+    installed.install(layout, component, outcome, False)
+    systemd.enable([component.unit])
+    systemd.reload()
+    systemd.stop(component.unit)
+    systemd.start([component.unit])
+
+
+def await_health(component: Component, limit: float, steady: float = 0) -> None:
+    """Wait until one process has been healthy for `steady` seconds."""
+    seen: set[str] = set()
+    healthy_since: dict[str, float] = {}
+    unit, next_look = systemd.Unit(), 0.0
+
+    def problem() -> str:
+        nonlocal unit, next_look
+        # Asking systemd costs several times what a check does, and takes that from the program that is starting.
+        looked_lately = time.monotonic() < next_look and not healthy_since
+        if looked_lately and (found := health_checks.problem(component.health, unit.pid)):
+            return found if unit.active else "it is not running"
+        unit, next_look = systemd.unit(component.unit), time.monotonic() + UNIT_LOOK_SECONDS
+        seen.add(unit.invocation)
+        found = health_checks.problem(component.health, unit.pid) if unit.active else "it is not running"
+        if found:
+            healthy_since.clear()
+            if len(seen - {""}) > CRASHES and unit.restarts >= CRASHES:
+                raise Hopeless(f"{component.unit} keeps exiting.")
+            return found
+        since = healthy_since.setdefault(unit.invocation, time.monotonic())
+        return "" if time.monotonic() - since >= steady else f"it has not stayed up for {steady:g} s"
+
+    try:
+        wait_for(component.unit, problem, limit)
+    except SlipwayError as error:
+        raise SlipwayError(f"{error} The end of its log:\n{log_of(component, seen)}") from None
+
+
+def log_of(component: Component, invocations: Iterable[str] = ()) -> str:
+    if not (component.log and os.path.isfile(component.log)):
+        return systemd.last_lines(component.unit, invocations)
+    with open(component.log, "rb") as stream:
+        stream.seek(max(0, os.path.getsize(component.log) - LOG_TAIL_BYTES))
+        return systemd.telling_lines(stream.read().decode("utf-8", "replace"), 15)

@@ -1,0 +1,97 @@
+"""The components on this host: their files, their state, and the last generation that was healthy."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+
+from .._base import files, paths, systemd
+from .._base.outcome import Outcome
+from .._base.paths import Layout
+from .._base.stamps import digest
+from .._model.component import Component, State, digest_of, modes_of
+from . import health_checks
+from .rollback import versions_of
+
+
+def running_file(name: str) -> str:
+    return f"{paths.RUN}/running/{name}"
+
+
+def names(layout: Layout) -> list[str]:
+    entries = os.listdir(layout.components) if os.path.isdir(layout.components) else []
+    return sorted(name for name in entries if os.path.exists(f"{layout.components}/{name}/manifest.json"))
+
+
+def manifest(layout: Layout, name: str) -> Component | None:
+    data = files.read_json(f"{layout.components}/{name}/manifest.json")
+    return Component.load(data) if data else None
+
+
+def proven(layout: Layout, name: str) -> Component | None:
+    data = files.read_json(f"{layout.components}/{name}/good.json")
+    return Component.load(data) if data else None
+
+
+def prove(layout: Layout, component: Component) -> bool:
+    return files.write_json(f"{layout.components}/{component.name}/good.json", asdict(component))
+
+
+def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dict[str, State]:
+    manifests = {name: found for name in wanted if (found := manifest(layout, name))}
+    units = systemd.units([found.unit for found in manifests.values()])
+    result = dict.fromkeys(wanted, State())
+    for name, found in manifests.items():
+        unit, good = units[found.unit], proven(layout, name)
+        on_disk = [file.on_disk() for file in found.files]
+        started = files.read_json(running_file(name), {})
+        running = started.get("digest", "") if started.get("invocation") == unit.invocation else ""
+        if found.unit.endswith(".timer"):
+            # A timer has no process and no gate. It is what systemd last read.
+            running = "" if unit.outdated else digest_of(on_disk)
+        healthy = probe and unit.active and not health_checks.problem(found.health, unit.pid)
+        # A run can die between a restart and its proof. By then etcd may have changed its data, healthy or not.
+        taken_up = name == "etcd" or (healthy and running == digest_of(on_disk))
+        result[name] = State(
+            manifest=digest(found.manifest()),
+            disk=digest_of(on_disk),
+            modes=modes_of(on_disk),
+            running=running if unit.active else "",
+            proven=good.digest if good else "",
+            active=unit.active,
+            enabled=unit.enabled and not unit.outdated,
+            healthy=healthy,
+            versions=versions_of(replace(found, files=tuple(on_disk)) if taken_up else good) or versions_of(good),
+        )
+    return result
+
+
+def install(layout: Layout, component: Component, outcome: Outcome, check_mode: bool) -> None:
+    """Write the files. The manifest goes last, so that until then it still lists what is to be removed."""
+    before = manifest(layout, component.name)
+    # A diff also shows what goes, such as a password that has been taken out.
+    held_secrets = {file.path for file in before.files if file.secret} if before else set()
+    for file in component.files:
+        replace(file, secret=file.secret or file.path in held_secrets).put(outcome, check_mode)
+    kept = {file.path for file in component.files}
+    for path in [file.path for file in before.files if file.path not in kept] if before else ():
+        outcome.change(f"remove {path}")
+        if not check_mode:
+            files.remove(path)
+    if not check_mode:
+        files.make_directory(layout.components, 0o700)
+        files.write_json(f"{layout.components}/{component.name}/manifest.json", component.manifest())
+
+
+def uninstall(layout: Layout, name: str) -> None:
+    found = manifest(layout, name)
+    if found is None:
+        return
+    systemd.stop(found.unit)
+    systemd.disable(found.unit)
+    for file in found.files:
+        files.remove(file.path)
+    systemd.reload()
+    files.remove(f"{layout.components}/{name}/good.json")
+    files.remove(f"{layout.components}/{name}/manifest.json")

@@ -1,0 +1,116 @@
+"""etcd, through etcdctl."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from .._base.errors import SlipwayError
+from .._base.paths import Layout
+from .._base.process import run
+
+
+@dataclass(frozen=True)
+class Member:
+    id: str
+    # Empty until the member has started once.
+    name: str
+    peer_url: str
+    client_url: str
+    learner: bool
+
+    @property
+    def label(self) -> str:
+        return self.name or self.peer_url
+
+
+def quorum(voters: int) -> int:
+    return voters // 2 + 1
+
+
+@dataclass(frozen=True)
+class Etcd:
+    etcdctl: str
+    layout: Layout
+    endpoints: tuple[str, ...]
+    # Set for an outside etcd, which has TLS files of its own.
+    datastore: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(cls, access: Mapping[str, Any]) -> Etcd:
+        """From the `access` that the plan gives each step on a server."""
+        endpoints = tuple(access["etcd_endpoints"])
+        return cls(access["etcdctl"], Layout(access["data_dir"]), endpoints, access.get("datastore"))
+
+    def at(self, *endpoints: str) -> Etcd:
+        return replace(self, endpoints=endpoints)
+
+    def beside(self, program: str) -> str:
+        return os.path.join(os.path.dirname(self.etcdctl), program)
+
+    def _tls_flags(self) -> list[str]:
+        files = self.datastore or {
+            "cafile": self.layout.key("etcd-ca.crt"),
+            "certfile": self.layout.leaf("etcd-client.crt"),
+            "keyfile": self.layout.leaf("etcd-client.key"),
+        }
+        flags = {"cacert": files["cafile"], "cert": files["certfile"], "key": files["keyfile"]}
+        return [f"--{flag}={path}" for flag, path in flags.items() if path]
+
+    def call(self, *words: str, stdin: str | None = None, limit: int = 5) -> str:
+        argv = [
+            self.etcdctl,
+            f"--endpoints={','.join(self.endpoints)}",
+            *self._tls_flags(),
+            "--dial-timeout=2s",
+            f"--command-timeout={limit}s",
+            *words,
+        ]
+        # A proxy set for the whole host, in /etc/environment, would otherwise get these calls.
+        done = run(argv, input=stdin, env={"NO_PROXY": "*", "no_proxy": "*"}, check=False, timeout=limit + 10)
+        if done.returncode:
+            last = (done.stderr.strip().splitlines() or ["no message"])[-1]
+            raise SlipwayError(f"etcdctl {' '.join(words[:2])} failed: {last.replace('Error: ', '')}")
+        return done.stdout
+
+    def ask(self, *words: str, stdin: str | None = None) -> Any:
+        return json.loads(self.call(*words, "--write-out=json", stdin=stdin))
+
+    def members(self) -> list[Member]:
+        return _members(self.ask("member", "list")["members"])
+
+    def add_learner(self, name: str, peer_url: str) -> tuple[str, list[Member]]:
+        answer = self.ask("member", "add", f"--peer-urls={peer_url}", "--learner", name)
+        return f"{answer['member']['ID']:x}", _members(answer["members"])
+
+    def healthy(self, member: Member) -> bool:
+        """Whether this voter can serve a read that the quorum agrees with."""
+        return self._succeeds(member, "health")
+
+    def answers(self, member: Member) -> bool:
+        return self._succeeds(member, "status")
+
+    def _succeeds(self, member: Member, question: str) -> bool:
+        if not member.client_url:
+            return False
+        try:
+            self.at(member.client_url).call("endpoint", question, limit=3)
+        except SlipwayError:
+            return False
+        return True
+
+
+def _members(listed: Sequence[Mapping[str, Any]]) -> list[Member]:
+    return [
+        Member(
+            id=f"{entry['ID']:x}",
+            name=entry.get("name", ""),
+            peer_url=entry["peerURLs"][0],
+            client_url=(entry.get("clientURLs") or [""])[0],
+            learner=entry.get("isLearner", False),
+        )
+        for entry in listed
+    ]

@@ -1,0 +1,115 @@
+"""An expiring lock in etcd, so that two runs never take two servers down."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from .._base import files
+from .._base.errors import SlipwayError
+from .._base.paths import CLUSTER_RECORD, Layout
+from .._base.waiting import wait_for
+from .._kube.access import admin_api
+from .._kube.api import probe, url_for
+from .client import Etcd, Member
+
+KEY = "/slipway/lock"
+LIFETIME = 30
+RENEWAL = 5
+# A server that another run has just restarted needs a moment. One that is down should stop the run soon.
+OTHERS_LIMIT = 30
+
+
+@contextlib.contextmanager
+def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False) -> Iterator[None]:
+    """With `linger` the lock outlasts a successful block by its lifetime, to cover a reboot that is under way."""
+    leases: list[str] = []
+
+    def take() -> str:
+        lease = f"{etcd.ask('lease', 'grant', str(LIFETIME))['ID']:x}"
+        request = f'create("{KEY}") = "0"\n\nput --lease={lease} {KEY} {json.dumps(holder)}\n\n\n'
+        if etcd.ask("txn", stdin=request).get("succeeded"):
+            leases.append(lease)
+            return ""
+        etcd.call("lease", "revoke", lease)
+        return f"another run is working on {etcd.call('get', KEY, '--print-value-only').strip()}"
+
+    wait_for("the cluster's lock", take, limit, pause=1)
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(RENEWAL):
+            with contextlib.suppress(SlipwayError):
+                etcd.call("lease", "keep-alive", "--once", leases[0], limit=3)
+
+    threading.Thread(target=renew, daemon=True).start()
+    release = True
+    try:
+        yield
+        release = not linger
+    finally:
+        done.set()
+        if release:
+            with contextlib.suppress(SlipwayError):
+                etcd.call("lease", "revoke", leases[0])
+
+
+@contextlib.contextmanager
+def server_turn(access: Mapping[str, Any], limit: float, *, linger: bool = False) -> Iterator[None]:
+    """This server's turn to be away: the lock is held, and every other server is healthy now."""
+    etcd = Etcd.of(access)
+    members: list[Member] = []
+
+    def list_members() -> str:
+        members[:] = etcd.members()
+        return ""
+
+    def others() -> str:
+        return _other_apis_problem(access) if etcd.datastore else _others_problem(etcd, access)
+
+    if not etcd.datastore:
+        wait_for("etcd's list of members", list_members, min(limit, OTHERS_LIMIT))
+        etcd = etcd.at(*(member.client_url for member in members if member.client_url and not member.learner))
+    with cluster_lock(etcd, access["node_name"], limit, linger=linger):
+        try:
+            wait_for("the other servers", others, min(limit, OTHERS_LIMIT), pause=1)
+        except SlipwayError as error:
+            raise SlipwayError(
+                f"{error} Nothing was stopped here. Bring that server back, or remove it with remove_node."
+            ) from None
+        yield
+
+
+def _other_apis_problem(access: Mapping[str, Any]) -> str:
+    """The members of an outside etcd are not the servers, so the cluster's own list says who they are."""
+    layout = Layout(access["data_dir"])
+    for name, address in _servers(access).items():
+        reason = "" if name == access["node_name"] else probe(f"https://{address}/readyz", layout.key("ca.crt"))
+        if reason:
+            return f"the API server on {name} is not ready ({reason})"
+    return ""
+
+
+def _servers(access: Mapping[str, Any]) -> dict[str, str]:
+    known = files.read_json(Layout(access["data_dir"]).known_servers, [])
+    for url in (access["api_url"], *(f"https://{address}" for address in known)):
+        with contextlib.suppress(SlipwayError):
+            record = admin_api({**access, "api_url": url}).get(CLUSTER_RECORD) or {}
+            return json.loads(record.get("data", {}).get("members", "{}"))
+    raise SlipwayError("no API server gives the list of servers")
+
+
+def _others_problem(etcd: Etcd, access: Mapping[str, Any]) -> str:
+    layout = Layout(access["data_dir"])
+    others = [member for member in etcd.members() if member.peer_url != access["peer_url"] and not member.learner]
+    for member in others:
+        if not etcd.healthy(member):
+            return f"etcd on {member.label} is not healthy"
+        address = member.peer_url[len("https://") :].rpartition(":")[0].strip("[]")
+        reason = probe(f"{url_for(address, access['api_port'])}/readyz", layout.key("ca.crt"))
+        if reason:
+            return f"the API server on {member.label} is not ready ({reason})"
+    return ""

@@ -1,0 +1,53 @@
+"""Kernel modules and settings, now. Files in modules-load.d and sysctl.d repeat them at boot."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+
+from .._base import files
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._base.process import run
+
+# What the kubelet sets for itself, unless it is told to protect the kernel's defaults.
+KUBELET_EXPECTS = {
+    "vm.overcommit_memory": "1",
+    "vm.panic_on_oom": "0",
+    "kernel.panic": "10",
+    "kernel.panic_on_oops": "1",
+    "kernel.keys.root_maxkeys": "1000000",
+    "kernel.keys.root_maxbytes": "25000000",
+}
+
+
+def setting_path(name: str) -> str:
+    """As in sysctl.d, a slash stands for a dot in the name of an interface."""
+    return f"/proc/sys/{name.translate(str.maketrans('./', '/.'))}"
+
+
+def load(modules: Sequence[str]) -> None:
+    # A module that is built in, or that a container's host has loaded, fails here and works all the same.
+    run(["modprobe", "--all", "--quiet", *modules], check=False)
+
+
+def apply(settings: Mapping[str, str], outcome: Outcome, check_mode: bool) -> None:
+    # Turning forwarding on drops the routes that routers advertised, except where accept_ra is already 2.
+    for name, value in sorted(settings.items(), key=lambda item: not item[0].endswith(".accept_ra")):
+        path = setting_path(name)
+        if (files.read_text(path) or "").strip() == value:
+            continue
+        outcome.change(f"set {name}={value}")
+        if check_mode:
+            continue
+        if not os.path.exists(path):
+            raise SlipwayError(
+                f"The kernel has no {name}. Install the package with its modules (br_netfilter), and reboot."
+            )
+        try:
+            with open(path, "w") as stream:
+                stream.write(value)
+        except OSError as error:
+            raise SlipwayError(
+                f"Cannot set {name} to {value}: {error.strerror}. In a container, set it on its host."
+            ) from None

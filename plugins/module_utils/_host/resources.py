@@ -1,0 +1,44 @@
+"""What decides whether a machine can carry a node: its memory, disks, kernel and word size."""
+
+from __future__ import annotations
+
+import os
+import platform
+import struct
+from typing import Any
+
+from .._base import files, paths
+from . import boot_line
+
+MODULES = ("overlay", "br_netfilter", "vxlan")
+MIB = 1 << 20
+
+
+def look(data_dir: str) -> dict[str, Any]:
+    return {
+        # A 32-bit Raspberry Pi OS runs on a 64-bit kernel, which reports aarch64.
+        "bits": struct.calcsize("P") * 8,
+        "memory": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB,
+        "disks": {"programs": _disk(paths.PROGRAMS), "data": _disk(data_dir)},
+        "kernel": platform.release(),
+        "missing_modules": missing_modules(f"/lib/modules/{platform.release()}", "/sys/module"),
+        **boot_line.look(),
+    }
+
+
+def _disk(path: str) -> dict[str, Any]:
+    existing = path
+    while not os.path.exists(existing):
+        existing = os.path.dirname(existing)
+    usage = os.statvfs(existing)
+    free, size = (blocks * usage.f_frsize // MIB for blocks in (usage.f_bavail, usage.f_blocks))
+    return {"path": path, "device": os.stat(existing).st_dev, "free": free, "size": size}
+
+
+def missing_modules(directory: str, loaded: str) -> list[str]:
+    """A container has no list of its kernel's modules. Then none is known to be missing."""
+    lists = [files.read_text(f"{directory}/modules.{kind}") for kind in ("dep", "builtin")]
+    if None in lists:
+        return []
+    known = {os.path.basename(line.partition(".ko")[0]) for text in lists for line in (text or "").splitlines()}
+    return [name for name in MODULES if name not in known and not os.path.isdir(f"{loaded}/{name}")]

@@ -1,0 +1,260 @@
+"""slipway-sync: keeps one node's balancer, pod network and kube-proxy in line with the cluster."""
+
+from __future__ import annotations
+
+import ipaddress
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from .._base import files, process
+from .._base.errors import SlipwayError
+from .._base.journal import say
+from .._base.paths import CLUSTER_MAP
+from . import balancer, pod_network, sync_peers, sync_settings
+from .sync_watch import Follower
+
+CLUSTER_PATH = f"/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
+ENDPOINTS_PATH = (
+    "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices"
+    "?labelSelector=kubernetes.io%2Fservice-name%3Dkubernetes"
+)
+NODES_PATH = "/api/v1/nodes"
+KUBE_PROXY_UNIT = "slipway-kube-proxy"
+UNIT_NOT_INSTALLED = 5
+
+REPAIR_SECONDS = 60
+# Cheap, and it catches a haproxy that read the list just before the list changed.
+BALANCER_SECONDS = 5
+RETRY_SECONDS = 2
+MOST_PROBLEMS_SHOWN = 10
+
+
+def log(line: str) -> None:
+    say(" ".join(line.split()))
+
+
+def load_settings(path: str) -> dict[str, Any]:
+    settings = sync_settings.load(path, "node_name", "api", "status_file", "kube_proxy_off_file")
+    sync_settings.require(settings["api"], f"api in {path}", "url", "ca_file", "cert_file")
+    if settings.get("network") is None:
+        return settings
+    sync_settings.require(settings, path, "node_ip", "cluster_cidr")
+    backend = sync_settings.require(settings["network"], f"network in {path}", "backend", "interface")["backend"]
+    if backend not in pod_network.BACKENDS:
+        raise SlipwayError(f"{path}: the backend is {backend!r}, expected {' or '.join(pod_network.BACKENDS)}.")
+    try:
+        settings["node_ip"] = str(ipaddress.ip_address(settings["node_ip"]))
+        ipaddress.IPv4Network(settings["cluster_cidr"], strict=False)
+    except ValueError as error:
+        raise SlipwayError(f"{path}: node_ip must be one address and cluster_cidr one IPv4 range: {error}") from None
+    if backend == "host-gw" and ":" in settings["node_ip"]:
+        raise SlipwayError(f"{path}: host-gw needs an IPv4 node_ip. Use the vxlan backend.")
+    if "ipv6" in settings:
+        ipv6 = sync_settings.require(settings["ipv6"], f"ipv6 in {path}", "node_ip", "cluster_cidr", "masquerade")
+        try:
+            ipaddress.IPv6Address(ipv6["node_ip"])
+            ipaddress.IPv6Network(ipv6["cluster_cidr"], strict=False)
+        except ValueError as error:
+            raise SlipwayError(f"{path}: ipv6 must have one IPv6 address and one IPv6 range: {error}") from None
+    return settings
+
+
+def endpoint_addresses(endpoint_slice: Mapping[str, Any]) -> list[str]:
+    ports = [entry["port"] for entry in endpoint_slice.get("ports") or [] if entry.get("port")]
+    addresses = [address for endpoint in endpoint_slice.get("endpoints") or [] for address in endpoint["addresses"]]
+    return sorted(balancer.join(address, port) for address in addresses for port in ports[:1])
+
+
+def _decode(text: str, key: str, kind: type) -> Any:
+    try:
+        value = json.loads(text)
+    except ValueError:
+        value = None
+    if not isinstance(value, kind):
+        shape = "list" if kind is list else "object"
+        raise SlipwayError(f"`{key}` in the ConfigMap {CLUSTER_MAP} is not a JSON {shape}. {sync_settings.REMEDY}")
+    return value
+
+
+class Duty:
+    """Work that is done when its input changes, again at an interval, and soon after a failure."""
+
+    def __init__(self, work: Callable[[Any], list[str]], interval: float) -> None:
+        self.problems: list[str] = []
+        self.due = 0.0
+        self._work = work
+        self._interval = interval
+        self._given: Any = None
+
+    def attend(self, given: Any, now: float) -> None:
+        if given == self._given and now < self.due:
+            return
+        self._given = given
+        try:
+            self.problems, self.due = self._work(given), now + self._interval
+        except (SlipwayError, OSError) as error:
+            self.problems, self.due = [str(error)], now + RETRY_SECONDS
+
+
+class Service:
+    """The followers only read. Every change to the host is made by `step`, in one thread."""
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        self.settings = settings
+        self.wake = threading.Event()
+        self.followers: dict[str, Follower] = {}
+        self._follow(CLUSTER_PATH, lambda config_map: config_map.get("data") or {})
+        if settings.get("balancer"):
+            self._follow(ENDPOINTS_PATH, endpoint_addresses)
+        if settings.get("network"):
+            self._follow(NODES_PATH, sync_peers.summarise)
+        self._balancer = Duty(self._keep_balancer, BALANCER_SECONDS)
+        self._network = Duty(self._keep_network, REPAIR_SECONDS)
+        self._proxy = Duty(self._keep_kube_proxy, REPAIR_SECONDS)
+        self._network_in_place = False
+        self._peers: list[str] = []
+        self._servers: list[str] = []
+        self._kube_proxy: bool | None = None
+        self._owed_to_proxy: list[str] = []
+        self._logged: list[str] = []
+
+    def _follow(self, path: str, summarise: Callable[[Mapping[str, Any]], Any]) -> None:
+        self.followers[path] = Follower(self.settings["api"], path, summarise, self.wake.set)
+
+    def run(self, stop: threading.Event) -> None:
+        self._report(listed=False)
+        for follower in self.followers.values():
+            threading.Thread(target=follower.run, args=(stop,), daemon=True).start()
+        while not stop.is_set():
+            self.wake.clear()
+            self.step(time.monotonic())
+            due = min(duty.due for duty in (self._balancer, self._network, self._proxy))
+            self.wake.wait(max(due - time.monotonic(), 0.1))
+
+    def step(self, now: float) -> None:
+        seen = {path: follower.objects for path, follower in self.followers.items()}
+        cluster = (seen[CLUSTER_PATH] or {}).get(CLUSTER_MAP, {})
+        self._balancer.attend((cluster.get("servers"), seen.get(ENDPOINTS_PATH)), now)
+        self._network.attend(seen.get(NODES_PATH), now)
+        self._proxy.attend(cluster.get("settings"), now)
+        self._report(listed=None not in seen.values())
+
+    def _keep_balancer(self, given: tuple[str | None, dict[str, list[str]] | None]) -> list[str]:
+        if not self.settings.get("balancer"):
+            return []
+        text, slices = given
+        haproxy = balancer.load_settings(self.settings["balancer"])
+        known, problems = [], []
+        try:
+            known = balancer.normalise(_decode(text, "servers", list)) if text else []
+        except SlipwayError as error:
+            problems.append(str(error))
+        wanted = balancer.normalise(known + [address for listed in (slices or {}).values() for address in listed])
+        if not known or slices is None or not _any_answers(haproxy, wanted):
+            wanted = sorted({*wanted, *balancer.stored_servers(haproxy)})
+        if balancer.set_servers(haproxy, wanted):
+            log(f"API servers: {', '.join(wanted)}")
+        self._servers = wanted
+        return problems
+
+    def _keep_network(self, nodes: dict[str, sync_peers.Node] | None) -> list[str]:
+        network, name = self.settings.get("network"), self.settings["node_name"]
+        if not network:
+            if not self._network_in_place:
+                for change in pod_network.remove():
+                    log(f"Pod network: {change}")
+                self._network_in_place = True
+            return []
+        self._network_in_place = False
+        if nodes is None:
+            return []
+        if name not in nodes or not nodes[name].pod_cidr:
+            return [f"Waiting for Node {name} to be registered and given a pod range."]
+        external = bool(network.get("external"))
+        ipv4, refused = self._family(self.settings, nodes.values(), external)
+        ipv6 = None
+        if "ipv6" in self.settings:
+            # The tunnel runs over IPv4, so only host-gw sends anything to an external IPv6 address.
+            direct = external and network["backend"] == "host-gw"
+            ipv6, more = self._family(self.settings["ipv6"], sync_peers.in_ipv6(nodes.values()), direct)
+            refused += more
+        outcome = pod_network.converge(network, ipv4, ipv6)
+        for change in outcome.changes:
+            log(f"Pod network: {change}")
+        self._network_in_place, self._peers = True, outcome.routed
+        return refused + outcome.problems
+
+    def _family(
+        self, settings: Mapping[str, Any], nodes: Collection[sync_peers.Node], external: bool
+    ) -> tuple[pod_network.Family, list[str]]:
+        name, node_ip = self.settings["node_name"], settings["node_ip"]
+        cluster = ipaddress.ip_network(settings["cluster_cidr"], strict=False)
+        given = next(node.pod_cidr for node in nodes if node.name == name)
+        own_range = sync_peers.range_within(given, cluster)
+        if own_range is None:
+            fault = f"This node's range {given} is outside" if given else "This node has no range in"
+            raise SlipwayError(
+                f"{fault} cluster-cidr {cluster}. Delete Node {name} and restart its kubelet to get another."
+            )
+        peers, refused = sync_peers.choose(nodes, name, node_ip, own_range, cluster, external)
+        return pod_network.Family(node_ip, cluster, own_range, peers, settings.get("masquerade", True)), refused
+
+    def _keep_kube_proxy(self, text: str | None) -> list[str]:
+        if text is None:
+            return []
+        disabled = _decode(text, "settings", dict).get("disable-kube-proxy", False)
+        if not isinstance(disabled, bool):
+            raise SlipwayError(f"disable-kube-proxy in the ConfigMap {CLUSTER_MAP} is neither true nor false.")
+        off_file = self.settings["kube_proxy_off_file"]
+        if disabled:
+            if files.write(off_file, "", 0o644) or self._kube_proxy is not False:
+                self._owed_to_proxy = ["stop"]
+        elif files.remove(off_file):
+            self._owed_to_proxy = ["start", "--no-block"]
+        self._kube_proxy = not disabled
+        # The command stays owed until it succeeds, since the file alone no longer shows that it is needed.
+        if self._owed_to_proxy:
+            result = process.run(["systemctl", *self._owed_to_proxy, KUBE_PROXY_UNIT], check=False)
+            if result.returncode not in (0, UNIT_NOT_INSTALLED):
+                raise SlipwayError(f"Cannot {self._owed_to_proxy[0]} {KUBE_PROXY_UNIT}: {result.stderr.strip()}")
+            log(f"kube-proxy: turned {'off' if disabled else 'on'}")
+            self._owed_to_proxy = []
+        return []
+
+    def _report(self, listed: bool) -> None:
+        found = [follower.problem for follower in self.followers.values()]
+        found += self._balancer.problems + self._network.problems + self._proxy.problems
+        problems = list(dict.fromkeys(filter(None, found)))
+        status = {
+            "ready": listed and self._network_in_place,
+            "problem": " ".join(problems[:MOST_PROBLEMS_SHOWN]),
+            "peers": self._peers,
+            "servers": self._servers,
+            "kube_proxy": self._kube_proxy,
+            "pid": os.getpid(),
+        }
+        try:
+            files.write_json(self.settings["status_file"], status, 0o644)
+        except OSError as error:
+            problems.append(f"Cannot write {self.settings['status_file']}: {error.strerror}")
+        for problem in problems:
+            if problem not in self._logged:
+                log(problem)
+        if self._logged and not problems:
+            log("No problem remains.")
+        self._logged = problems
+
+
+def _any_answers(haproxy: Mapping[str, Any], servers: list[str]) -> bool:
+    """If none does, the others must stay: behind NAT, the address that a node joined by may be its only way in."""
+    status = balancer.backends(haproxy)
+    return any(status.get(address) == "UP" for server in servers for address in balancer.resolve(server))
+
+
+def main(settings_path: str) -> None:
+    """Runs until it is killed, and undoes nothing then: pods keep their network across a restart."""
+    Service(load_settings(settings_path)).run(threading.Event())

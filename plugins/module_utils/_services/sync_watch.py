@@ -1,0 +1,99 @@
+"""Following one collection of the API by list and watch."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .._kube.api import Api, ApiError
+
+FIRST_DELAY = 0.2
+LONGEST_DELAY = 2.0
+# A fresh list now and then bounds the life of anything that a watch missed.
+WATCHES_PER_LIST = 10
+# Parsed Nodes are large, and Python keeps the memory that one page of them took.
+PAGE_SIZE = 20
+EXPIRED = 410
+
+
+class Follower:
+    """Keeps a summary of each object, and calls `notify` only when a summary or the problem changes.
+
+    `objects` is None until the first list, and keeps its last value while the API is away.
+    It is replaced, never modified, so other threads read it without a lock.
+    """
+
+    def __init__(
+        self,
+        api: Mapping[str, Any],
+        path: str,
+        summarise: Callable[[Mapping[str, Any]], Any],
+        notify: Callable[[], None],
+    ) -> None:
+        self.objects: dict[str, Any] | None = None
+        self.problem = ""
+        self._api = Api(api["url"], api["ca_file"], api["cert_file"], api.get("key_file"))
+        self._cert_file = api["cert_file"]
+        self._path = path
+        self._summarise = summarise
+        self._notify = notify
+        self._watch_refused = False
+
+    def run(self, stop: threading.Event) -> None:
+        delay = FIRST_DELAY
+        while not stop.is_set():
+            if not os.path.exists(self._cert_file):
+                self._publish(self.objects, f"Waiting for the kubelet's certificate, {self._cert_file}.")
+                stop.wait(FIRST_DELAY)
+                continue
+            try:
+                version = self._list()
+                for __ in range(WATCHES_PER_LIST):
+                    version = self._watch(version)
+                    delay = FIRST_DELAY
+                    if stop.wait(delay):
+                        return
+            except ApiError as error:
+                if error.status != EXPIRED:
+                    self._publish(self.objects, str(error))
+            except Exception as error:  # A thread that died would leave the service running, and blind.
+                self._publish(self.objects, f"Cannot follow {self._path}: {error!r}")
+            stop.wait(delay)
+            delay = min(delay * 2, LONGEST_DELAY)
+
+    def _list(self) -> str:
+        objects = {}
+        try:
+            for page in self._api.pages(self._path, PAGE_SIZE):
+                version = page["metadata"]["resourceVersion"]
+                objects.update({item["metadata"]["name"]: self._summarise(item) for item in page.get("items") or []})
+        finally:
+            self._api.close()
+        # If only the watch is refused, a good list must not make that problem come and go.
+        self._publish(objects, self.problem if self._watch_refused else "")
+        return str(version)
+
+    def _watch(self, version: str) -> str:
+        self._watch_refused = False
+        try:
+            for event in self._api.watch(self._path, version):
+                metadata = event["object"]["metadata"]
+                version = metadata["resourceVersion"]
+                objects = dict(self.objects or {})
+                if event["type"] == "DELETED":
+                    objects.pop(metadata["name"], None)
+                elif event["type"] != "BOOKMARK":
+                    objects[metadata["name"]] = self._summarise(event["object"])
+                self._publish(objects, "")
+        except ApiError as error:
+            self._watch_refused = error.status == 403
+            raise
+        self._publish(self.objects, "")
+        return version
+
+    def _publish(self, objects: dict[str, Any] | None, problem: str) -> None:
+        if (objects, problem) != (self.objects, self.problem):
+            self.objects, self.problem = objects, problem
+            self._notify()

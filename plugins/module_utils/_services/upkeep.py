@@ -1,0 +1,54 @@
+"""The service on every server that renews its certificates and decides the kubelets' requests."""
+
+from __future__ import annotations
+
+import threading
+import time
+
+from .._base import files, paths, systemd
+from .._base.journal import say
+from .._base.paths import Layout
+from .._cluster import certificates, identity
+from .._kube.access import admin_api
+from .._pki import lifetime, pem
+from . import approval
+
+PAUSE = 10
+KUBELET = "slipway-kubelet.service"
+
+
+def main(settings_path: str) -> None:
+    access = files.read_json(settings_path)
+    # A thread of its own, since renewal must go on while the API hangs.
+    threading.Thread(target=_keep_renewing, args=(Layout(access["data_dir"]),), daemon=True).start()
+    approval.serve(admin_api(access))
+
+
+def _keep_renewing(layout: Layout) -> None:
+    said, unfinished = "", True
+    while True:
+        try:
+            for change in renew(layout, unfinished=unfinished):
+                say(f"Renewal: {change}")
+            said, unfinished = "", False
+        except Exception as error:  # A thread that died would leave the service running, and the certificates to end.
+            if str(error) != said:
+                say(f"Cannot renew the certificates: {error}")
+            said, unfinished = str(error), True
+        time.sleep(PAUSE)
+
+
+def renew(layout: Layout, *, unfinished: bool = False) -> list[str]:
+    """One round, from the disk alone. `unfinished`: the last may have stopped between certificates and kubeconfigs."""
+    with certificates.lock():
+        spec = certificates.recorded(layout)
+        due = unfinished or certificates.any_due(layout, spec, lifetime.BY_SERVICE)
+        changes = certificates.converge(spec, lifetime.BY_SERVICE).changes if due else []
+    # The kubelet renews its own certificate, but needs a valid one to ask with. A clock that was ahead leaves none.
+    end = pem.expiry(paths.KUBELET_CLIENT)
+    if end and not pem.start(paths.KUBELET_CLIENT) <= time.time() <= end:
+        identity.sign_own(layout, spec["kubelet"])
+        if systemd.unit(KUBELET).active:
+            systemd.start([KUBELET])
+        changes.append("replace the kubelet's expired certificate")
+    return changes

@@ -1,0 +1,127 @@
+"""After the addons: waits for a pod network that one of them brings, and then for an answer from the cluster's DNS."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._addons.client import Client
+from .._addons.objects import dig
+from .._addons.record import Store
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._base.waiting import wait_for
+from .._kube import nodes, objects
+from .._kube.access import admin_api, patiently
+from .._kube.api import Api
+from .._kube.dns_diagnosis import OWNER_LABEL, PODS, pod_problem, query_problem
+from .ready import NO_NETWORK
+
+DEPLOYMENTS = "/apis/apps/v1/namespaces/kube-system/deployments"
+# How long a pod network or Service proxy may take to work, once something that could be one is there.
+PATIENCE = 90
+
+
+def check(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    api, outcome, limit = admin_api(spec["access"]), Outcome(), spec["timeout"]
+    patiently("the API", lambda: _remove(api, spec, outcome, check_mode), limit)
+    if check_mode:
+        return outcome
+    patience = min(limit, PATIENCE) if spec["needs"] and patiently("the API", lambda: _could_come(api), limit) else 0
+    if spec["awaited"]:
+        _await_network(api, spec["awaited"], patience, outcome)
+    if not spec["deployment"]:
+        return outcome
+    path = f"{DEPLOYMENTS}/{spec['deployment']}"
+
+    def problem() -> str:
+        found = rollout_problem(api.get(path), api.items(PODS), api.items("/api/v1/nodes"))
+        return found or query_problem(spec["address"], spec["name"])
+
+    nodes = patiently("the API", lambda: api.items("/api/v1/nodes"), limit)
+    missing = obstacle(spec["needs"], nodes, spec["tolerations"])
+    try:
+        hopeful = patience if spec["needs"] == "Service proxy" else 0
+        wait_for("DNS to answer", problem, hopeful if missing else limit, pause=0.5)
+    except SlipwayError:
+        if not missing:
+            raise
+        outcome.notices.append(f"DNS is deployed, and will answer once {missing}.")
+    return outcome
+
+
+def _could_come(api: Api) -> bool:
+    """A pod network or Service proxy runs on every node, in the node's own network."""
+    return any(item["spec"]["template"]["spec"].get("hostNetwork") for item in api.items("/apis/apps/v1/daemonsets"))
+
+
+def _await_network(api: Api, names: Sequence[str], patience: float, outcome: Outcome) -> None:
+    """Only a notice if it does not come, as the user may be about to install it by other means."""
+    unready = list(names)
+
+    def problem() -> str:
+        cluster_nodes = [node for node in api.items("/api/v1/nodes") if node["metadata"]["name"] in names]
+        unready[:] = [node["metadata"]["name"] for node in cluster_nodes if not nodes.summary(node)["ready"]]
+        return ", ".join(unready)
+
+    with contextlib.suppress(SlipwayError):
+        wait_for("the pod network", problem, patience, pause=0.5)
+    if unready:
+        late = f"No pod network works on {', '.join(unready)} yet. If an addon brings one, see the log of its pods."
+        outcome.notices.append(late if patience else NO_NETWORK)
+
+
+def obstacle(needs: str, cluster_nodes: Sequence[Mapping[str, Any]], tolerations: Sequence[Mapping[str, str]]) -> str:
+    """What the operator has chosen that can keep DNS from answering, however long the run waits."""
+    if needs == "Service proxy" or (needs and not any(nodes.summary(node)["ready"] for node in cluster_nodes)):
+        return f"you have installed a {needs}"
+    passing = {"node.kubernetes.io/not-ready", *(toleration["key"] for toleration in tolerations)}
+
+    def repels(node: Mapping[str, Any]) -> bool:
+        taints = node["spec"].get("taints", ())
+        return any(taint["effect"] != "PreferNoSchedule" and taint["key"] not in passing for taint in taints)
+
+    return "a node is free of taints" if all(map(repels, cluster_nodes)) else ""
+
+
+def _remove(api: Api, spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> None:
+    """A CoreDNS from before addons had records. Whoever disables it often installs their own under the same names."""
+    labelled = [
+        item
+        for item in spec["leftovers"]
+        if dig(api.get(objects.path_of(item)) or {}, "metadata", "labels", OWNER_LABEL) == "slipway"
+    ]
+    if not labelled:
+        return
+    # An edited export of ours has the label too.
+    with contextlib.closing(Client(spec["access"], spec["timeout"])) as client:
+        held = {
+            (key.kind, key.namespace, key.name) for record in Store(client).records.values() for key in record.entries
+        }
+    for item in labelled:
+        if (item["kind"], item["metadata"].get("namespace", ""), item["metadata"]["name"]) not in held:
+            objects.delete(api, item, outcome, check_mode)
+
+
+def rollout_problem(
+    deployment: Mapping[str, Any] | None, pods: Sequence[dict[str, Any]], cluster_nodes: Sequence[Mapping[str, Any]]
+) -> str:
+    """A replica whose node is away, or that has no node to go to, is not waited for."""
+    if deployment is None:
+        return "its Deployment does not exist"
+    status, alive = (
+        deployment.get("status", {}),
+        {n["metadata"]["name"] for n in cluster_nodes if nodes.summary(n)["ready"]},
+    )
+    counts = {status.get(key, 0) for key in ("replicas", "updatedReplicas")}
+    current = status.get("observedGeneration") == deployment["metadata"].get("generation")
+    starting = [
+        pod
+        for pod in pods
+        if pod["spec"].get("nodeName") in alive and not pod["metadata"].get("deletionTimestamp")
+        if pod.get("status", {}).get("phase") in ("Pending", "Running") and pod_problem(pod)
+    ]
+    if current and counts == {deployment["spec"]["replicas"]} and status.get("availableReplicas") and not starting:
+        return ""
+    return "; ".join(filter(None, map(pod_problem, pods))) or "its pods are not ready"

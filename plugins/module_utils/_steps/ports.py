@@ -1,0 +1,39 @@
+"""Finds ports of other hosts that a firewall or a missing route keeps from this one."""
+
+from __future__ import annotations
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._services.balancer import join
+
+TIMEOUT = 4
+PARALLEL = 64
+
+
+def blocked(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    with ThreadPoolExecutor(PARALLEL) as pool:
+        causes = list(pool.map(lambda target: _cause(target["address"], target["port"]), spec["targets"]))
+    closed = [
+        f"{target['host']} at {join(target['address'], target['port'])} ({cause})"
+        for target, cause in zip(spec["targets"], causes)
+        if cause
+    ]
+    if closed:
+        raise SlipwayError(
+            f"It cannot reach {', '.join(closed)}. Open those TCP ports between the nodes, or set node-ip."
+        )
+    return Outcome()
+
+
+def _cause(address: str, port: int) -> str:
+    try:
+        socket.create_connection((address, port), TIMEOUT).close()
+    except ConnectionRefusedError:
+        return ""  # The host answered. Nothing listens there yet.
+    except OSError as error:
+        return error.strerror or "no answer"
+    return ""

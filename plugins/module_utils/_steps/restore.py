@@ -1,0 +1,178 @@
+"""Puts a snapshot on one server, as a cluster of one. site.yml then joins the others to it as blanks.
+
+From `begin` to the end of `install`, a marker on that server keeps site.yml away from the half-moved data.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import socket
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from .._backup import survivor
+from .._backup.snapshots import LIMIT
+from .._base import files, paths, systemd
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._base.paths import RESTORE_INSTALLED, RESTORE_UNDER_WAY, Layout
+from .._base.process import run
+from .._base.waiting import wait_for
+from .._cluster.server_survey import cluster_record
+from .._components import installed
+from .._etcd.client import Etcd
+from .._kube.access import admin_api, patiently
+from . import remove_node, restore_source
+
+LEAST_BUMP = 1_000_000_000
+API_UNIT = "slipway-kube-apiserver.service"
+
+
+def _staging(layout: Layout) -> str:
+    return f"{layout.etcd}-restored"
+
+
+def prepare(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """Builds the new data beside the old."""
+    access = spec["access"]
+    etcd = Etcd.of(access)
+    staging, etcdutl = _staging(etcd.layout), etcd.beside("etcdutl")
+    for directory in (os.path.dirname(etcd.layout.keys), os.path.dirname(staging)):
+        files.make_directory(directory, 0o700)
+    shutil.rmtree(staging, ignore_errors=True)
+    files.make_directory(staging, 0o700)
+    database = f"{staging}/etcd.db"
+    try:
+        contents = restore_source.unpack(spec, database)
+        if spec["checksum"] not in ("", contents.checksum):
+            raise SlipwayError(f"{spec['source']['name']} has changed since it was checked. Run again.")
+        status = json.loads(run([etcdutl, "snapshot", "status", database, "--write-out=json"], timeout=LIMIT).stdout)
+        options = {
+            "data-dir": f"{staging}/etcd",
+            "name": access["node_name"],
+            "initial-advertise-peer-urls": access["peer_url"],
+            "initial-cluster": f"{access['node_name']}={access['peer_url']}",
+            "initial-cluster-token": spec["token"],
+            "bump-revision": bump(status["revision"], time.time()),
+            "mark-compacted": "true",
+        }
+        flags = [f"--{name}={value}" for name, value in options.items()]
+        run([etcdutl, "snapshot", "restore", database, *flags], timeout=LIMIT)
+        for name, data in contents.keys.items():
+            if name != os.path.basename(etcd.layout.founding):
+                files.write(f"{staging}/pki/{name}", data)
+    except (SlipwayError, OSError):
+        shutil.rmtree(staging)
+        raise
+    files.remove(database)
+    return Outcome([f"unpack {spec['source']['name']}"])
+
+
+def bump(revision: int, now: float) -> int:
+    """With a fixed step, a second restore of one snapshot would go back behind the first. So it follows the clock."""
+    return LEAST_BUMP + max(0, int(now * 1e6) - revision)
+
+
+def fence(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """Stops all but containerd, so pods go on. On a server, nothing comes back at boot either."""
+    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    units = [found.unit for name in _components(layout) if (found := installed.manifest(layout, name))]
+    for unit in units if spec["ports"] else ():
+        systemd.disable(unit)
+    systemd.reload()
+    for unit in units:
+        if unit == API_UNIT:
+            # It has no state, and without etcd it would take a minute to stop.
+            run(["systemctl", "stop", "--no-block", unit], check=False)
+            run(["systemctl", "kill", "--signal=KILL", unit], check=False)
+        systemd.stop(unit)
+        outcome.change(f"stop {unit}")
+
+    def still_open() -> str:
+        return next((f"port {port} is still open" for port in spec["ports"] if _listens(spec["address"], port)), "")
+
+    wait_for("the control plane to stop", still_open, spec["timeout"])
+    return outcome
+
+
+def _components(layout: Layout) -> list[str]:
+    return sorted(set(installed.names(layout)) - {"containerd"}, key=lambda name: name == "etcd")
+
+
+def _listens(address: str, port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_connection((address, port), timeout=1):
+        return True
+    return False
+
+
+def rescue(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    path = survivor.rescue(spec, spec["timeout"])
+    return Outcome([f"save {path}"], output={"source": {"kind": "server", "path": path, "name": path}})
+
+
+def begin(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    source = spec["source"]
+    marker = {
+        "state": RESTORE_UNDER_WAY,
+        "asked": spec["asked"],
+        "path": source["path"] if source["kind"] == "server" else "",
+    }
+    files.write_json(Layout(spec["data_dir"]).restore, marker)
+    return Outcome(["record that a restore is under way"])
+
+
+def clear(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """Leaves a host as one that has no cluster's data, and that follows the restored cluster's versions."""
+    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    # Their last good generation may be of a later version than the snapshot.
+    for name in _components(layout):
+        installed.uninstall(layout, name)
+    for path in restore_source.set_aside_by_restore(layout):
+        if os.path.isdir(path):
+            outcome.notices.append(f"{spec['host']}: set aside in {files.set_aside(path)}")
+            outcome.change(f"set {path} aside")
+    files.remove(layout.formed)
+    if not spec["first"]:
+        files.remove(layout.restore)
+        shutil.rmtree(_staging(layout), ignore_errors=True)
+    # The CA goes last, since it is by the CA that the next run knows a stranger.
+    for path in (os.path.dirname(paths.KUBELET_CLIENT), layout.node_ca) if spec["stranger"] else ():
+        if os.path.exists(path):
+            outcome.change(f"set another cluster's identity aside in {files.set_aside(path)}")
+    if spec["record"] and files.write_json(layout.record, spec["record"]):
+        outcome.change(layout.record)
+    if os.path.exists(layout.known_servers) and files.write_json(layout.known_servers, spec["servers"]):
+        outcome.change("record the servers")
+    return outcome
+
+
+def install(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    layout = Layout(spec["data_dir"])
+    staging, keys = _staging(layout), f"{layout.keys}.new"
+    # The keys may be on another disk than etcd.
+    shutil.rmtree(keys, ignore_errors=True)
+    files.make_directory(keys, 0o700)
+    for name in os.listdir(f"{staging}/pki"):
+        files.write(f"{keys}/{name}", files.read_bytes(f"{staging}/pki/{name}") or b"")
+    files.replace(keys, layout.keys)
+    files.replace(f"{staging}/etcd", layout.etcd)
+    shutil.rmtree(staging)
+    files.write(layout.formed, "This server is a member of a cluster that was restored.\n")
+    files.write_json(layout.restore, {**files.read_json(layout.restore), "state": RESTORE_INSTALLED})
+    return Outcome(["put the snapshot's data and keys in place"])
+
+
+def finish(spec: Mapping[str, Any], check_mode: bool) -> Outcome:
+    """A server that only the snapshot lists must leave the balancers: if it came back, it would serve the old data."""
+    api = admin_api(spec["access"])
+    gone = sorted(
+        patiently("the API", lambda: cluster_record(api), spec["timeout"])["servers"].keys() - spec["servers"]
+    )
+    outcome = remove_node.forget({**spec, "nodes": gone, "hosts": []}, check_mode)
+    files.remove(Layout(spec["access"]["data_dir"]).restore)
+    outcome.change("record that the restore has finished")
+    return outcome

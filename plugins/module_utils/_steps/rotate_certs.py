@@ -1,0 +1,77 @@
+"""Renewal on demand. Agents run part of this, so `cryptography` is imported only where a server needs it."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from .._base import files, paths, systemd
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._base.paths import Layout
+from .._base.waiting import wait_for
+from .._cluster import admission, identity
+from .._components import converge, installed
+from .._etcd.client import Etcd
+from .._kube.access import admin_api, patiently
+from .._pki import lifetime, pem
+
+
+def leaves(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    from .._cluster import certificates
+
+    layout = Layout(spec["access"]["data_dir"])
+    if check_mode:
+        return Outcome([f"issue the certificate {name}" for name in certificates.recorded(layout)["leaves"]])
+    with certificates.lock():
+        outcome = certificates.converge(certificates.recorded(layout), lifetime.ON_DEMAND)
+
+    def problem() -> str:
+        if "datastore" not in spec["access"]:
+            Etcd.of(spec["access"]).members()
+        admin_api(spec["access"]).text("/readyz")
+        return ""
+
+    wait_for("etcd and the API server to accept the new certificates", problem, spec["timeout"])
+    return outcome
+
+
+def kubelet(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    """A kubelet renews only when it sees fit, or when it starts without a certificate. Its pods keep running."""
+    layout = Layout(spec["data_dir"])
+    component = installed.manifest(layout, "kubelet")
+    if component is None:
+        raise SlipwayError("This host has no kubelet. Run site.yml.")
+    links = (paths.KUBELET_CLIENT, paths.KUBELET_SERVING)
+    previous = {link: os.readlink(link) for link in links if os.path.islink(link)}
+
+    def problem() -> str:
+        return next((f"{link} has not been issued" for link in links if not pem.expiry(link)), "")
+
+    try:
+        systemd.stop(component.unit)
+        for link in links:
+            files.remove(link)
+        if "token" in spec:
+            files.write(layout.join_token, spec["token"])
+        else:
+            from .._cluster import certificates
+
+            identity.sign_own(layout, certificates.recorded(layout)["kubelet"])
+        systemd.start([component.unit])
+        wait_for("the kubelet's new certificates", problem, spec["timeout"])
+        converge.await_health(component, spec["timeout"])
+    except (SlipwayError, OSError) as error:
+        for link, target in previous.items():
+            files.link(link, target)
+        systemd.start([component.unit])
+        raise SlipwayError(
+            f"{error} The kubelet has its previous certificates again. See `journalctl -u {component.unit}`."
+        ) from None
+    return Outcome(["renew the kubelet's certificates", f"restart {component.unit}"])
+
+
+def revoke(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    api = admin_api(spec["access"])
+    patiently("the API", lambda: admission.revoke(api, spec["token"]), spec["timeout"])
+    return Outcome()

@@ -1,0 +1,49 @@
+"""What a survey leaves out: how etcd's members are, and how the snapshots go."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from .._base import systemd
+from .._base.errors import SlipwayError
+from .._base.outcome import Outcome
+from .._base.process import run
+from .._etcd.client import Etcd, Member
+
+SNAPSHOT_UNIT = "slipway-snapshot.service"
+
+
+def members(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    etcd = Etcd.of(spec["access"])
+    listed = [Member(**entry) for entry in spec["members"]]
+    with ThreadPoolExecutor(len(listed)) as pool:
+        states = pool.map(lambda member: _state(etcd, member), listed)
+        return Outcome(output={member.peer_url: state for member, state in zip(listed, states)})
+
+
+def _state(etcd: Etcd, member: Member) -> dict[str, bool]:
+    try:
+        status = etcd.at(member.client_url).ask("endpoint", "status")[0]["Status"] if member.client_url else None
+    except SlipwayError:
+        status = None
+    if status is None:
+        return {"healthy": False, "leader": False}
+    return {"healthy": member.learner or etcd.healthy(member), "leader": f"{status.get('leader', 0):x}" == member.id}
+
+
+def snapshots(spec: dict[str, Any], check_mode: bool) -> Outcome:
+    directory = spec["directory"]
+    found: dict[str, str] = {}
+    pattern = re.compile(rf".+-{re.escape(spec['node_name'])}-(\d{{1,11}})\.tar(\.gz)?")
+    names = os.listdir(directory) if os.path.isdir(directory) else []
+    taken = [(int(match[1]), name) for name in names if (match := pattern.fullmatch(name))]
+    if taken:
+        when, name = max(taken)
+        found.update(path=f"{directory}/{name}", taken=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when)))
+    if run(["systemctl", "is-failed", "--quiet", SNAPSHOT_UNIT], check=False).returncode == 0:
+        found["failure"] = systemd.last_lines(SNAPSHOT_UNIT, [systemd.unit(SNAPSHOT_UNIT).invocation], 3)
+    return Outcome(output=found)

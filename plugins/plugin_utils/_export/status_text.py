@@ -1,0 +1,93 @@
+"""The status report as plain tables."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from .._options.datastore import YOUR_JOB
+
+ANSWERS = {True: "yes", False: "no", None: "unknown"}
+VOTES = {True: "learner", False: "voter", None: "unknown"}
+
+
+def table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
+    cells = [[str(cell) or "-" for cell in row] for row in (heading, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in cells] if rows else []
+
+
+def render(status: Mapping[str, Any]) -> str:
+    mixed = _mixed_versions(status)
+    facts = {
+        "Cluster": status["cluster"],
+        "Version": status["version"] + " on record, but versions are mixed" * bool(mixed),
+        "Endpoint": status["endpoint"],
+        "CA hash": status["ca_hash"] and f"{status['ca_hash']} (for tokens: K10<hash>::<secret>)",
+    }
+    nodes = [
+        [
+            node["name"],
+            node["host"],
+            node["role"],
+            ANSWERS[node["ready"]] + ", cordoned" * node["cordoned"],
+            node["version"],
+            node["address"],
+        ]
+        for node in status["nodes"]
+    ]
+    members = [
+        [each["name"], VOTES[each["learner"]], ANSWERS[each["healthy"]], ANSWERS[each["leader"]], each["peer_url"]]
+        for each in status["etcd_members"]
+    ]
+    outside = [[each["host"], each["endpoint"], ANSWERS[not each["problem"]]] for each in status["outside_etcd"]]
+    ends = [[each["host"], each["name"], each["expires"], each["days_left"]] for each in status["certificates"]]
+    saved = [
+        [each["host"], "failing" if each["failure"] else ANSWERS[each["scheduled"]], each["taken"], each["path"]]
+        for each in status["snapshots"]
+    ]
+    blocks = [
+        [f"{name + ':':<10}{value}" for name, value in facts.items() if value],
+        table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
+        mixed,
+        table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
+        table(["HOST", "OUTSIDE ETCD", "USABLE"], outside),
+        table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
+        table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
+        _remarks(status),
+    ]
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _mixed_versions(status: Mapping[str, Any]) -> list[str]:
+    """What each host runs, if that is not the same everywhere, or not what the cluster has on record."""
+    hosts = status["versions"]
+    names = list(dict.fromkeys(name for found in hosts.values() for name in found))
+    seen = {name: {found[name] for found in hosts.values() if name in found} for name in names}
+    if all(len(found | {status["version"]} if name.startswith("kube") else found) == 1 for name, found in seen.items()):
+        return []
+    rows = [[host, *(found.get(name, "") for name in names)] for host, found in hosts.items()]
+    return table(["HOST", *(name.removeprefix("kube-").upper() for name in names)], rows)
+
+
+def _remarks(status: Mapping[str, Any]) -> list[str]:
+    nodes = status["nodes"]
+    remarks = [f"Unhealthy on {node['host']}: {', '.join(node['unhealthy'])}" for node in nodes if node["unhealthy"]]
+    remarks += [
+        f"The last scheduled snapshot on {each['host']} failed: {each['failure']}"
+        for each in status["snapshots"]
+        if each["failure"]
+    ]
+    remarks += dict.fromkeys(f"{each['host']}: {each['problem']}" for each in status["outside_etcd"] if each["problem"])
+    remarks += [YOUR_JOB] * bool(status["outside_etcd"])
+    if not nodes:
+        remarks.append("No host that could be read has joined a cluster. site.yml builds one.")
+    if any(node["ready"] is None for node in nodes):
+        remarks.append("No API server answered. The nodes are shown as their disks record them.")
+    if any(member["learner"] is None for member in status["etcd_members"]):
+        remarks.append("etcd did not answer, and may have no quorum. Shown are the servers that have its data.")
+    if status["unreachable"]:
+        remarks.append(f"Could not be read: {', '.join(status['unreachable'])}")
+    if strangers := [node["name"] for node in nodes if not node["host"]]:
+        remarks.append(f"Not in the inventory: {', '.join(strangers)}")
+    return remarks

@@ -1,0 +1,99 @@
+"""Faults that lie between hosts, or between a host and the live cluster."""
+
+from __future__ import annotations
+
+import statistics
+from collections import defaultdict
+from collections.abc import Iterator
+
+from ..._formats.faults import Fault
+from ..state.node import Node
+from ..state.situation import Situation
+from . import ca_expiry
+
+LARGEST_SKEW = 30
+NAME_REMEDY = "Give each its own node-name, or set with-node-id."
+
+
+def faults(situation: Situation) -> Iterator[Fault]:
+    for check in (_duplicates, _existing_nodes, _strangers, _clocks):
+        yield from check(situation)
+    yield from ca_expiry.faults(situation.request.hosts)
+
+
+def _duplicates(situation: Situation) -> Iterator[Fault]:
+    for option, attribute, remedy in (
+        ("node-name", "name", NAME_REMEDY),
+        ("node-ip", "ip", "Give each its own node-ip."),
+        ("node-ip", "ipv6", "Give each its own node-ip."),
+    ):
+        sharing: dict[str, list[Node]] = defaultdict(list)
+        for node in situation.nodes:
+            sharing[getattr(node, attribute)].append(node)
+        for value, nodes in sharing.items():
+            if value and len(nodes) > 1:
+                problem = f"These hosts all have the {'node name' if attribute == 'name' else 'address'} {value}."
+                yield from (Fault(node.host.name, option, problem, remedy) for node in nodes)
+
+
+def _existing_nodes(situation: Situation) -> Iterator[Fault]:
+    """A blank machine may take over a Node only if it stands where the old one stood."""
+    existing = situation.view.get("nodes", {})
+    by_address = {entry["address"]: name for name, entry in existing.items() if entry["ready"]}
+    for node in situation.selected:
+        if node.host.survey.get("identity_expiry"):
+            continue
+        entry = existing.get(node.name)
+        replaces = (
+            entry
+            and not situation.by_token
+            and (entry["pin"].get("host") == node.host.name or entry["address"] in node.ips)
+        )
+        if entry and not replaces:
+            owner = entry["pin"].get("host") or entry["address"]
+            problem = f"The cluster already has a node named {node.name} ({owner})."
+            yield node.host.fault(
+                "node-name", problem, "Set node-name or with-node-id, or remove that node with remove_node."
+            )
+        address = next(iter(node.ips), "")
+        other = by_address.get(address, node.name)
+        if other != node.name and existing[other]["pin"].get("host") != node.host.name:
+            yield node.host.fault(
+                "node-ip", f"The node {other} already has the address {address}.", "Set another node-ip."
+            )
+
+
+def _strangers(situation: Situation) -> Iterator[Fault]:
+    if situation.membership.faults:
+        return
+    for node in situation.nodes:
+        if node.host.ca and node.host.ca != situation.ca:
+            problem = "It belongs to a cluster that none of the listed servers has."
+            yield Fault(node.host.name, "", problem, "List that cluster's servers, or run reset on this host.")
+
+
+def _clocks(situation: Situation) -> Iterator[Fault]:
+    """Each offset is known only to within the time that its survey took, and the doubt counts for the host."""
+    offsets = {node.host.name: node.host.survey["clock"] for node in situation.nodes}
+    reference = [node.host.survey["clock"] for node in situation.servers] or list(offsets.values())
+    if not reference:
+        return
+    least, most = (statistics.median_low(bounds[side] for bounds in reference) for side in (0, 1))
+    for name, (low, high) in offsets.items():
+        skew = max(low - most, least - high)
+        if skew > LARGEST_SKEW:
+            problem = f"Its clock is {skew:.0f} s {'ahead of' if low > most else 'behind'} the servers'."
+            yield Fault(name, "", problem, "Turn on time synchronisation, with `timedatectl set-ntp true`.")
+
+
+def warnings(situation: Situation) -> Iterator[str]:
+    names = {node.name for node in situation.nodes}
+    read = {node.host.name for node in situation.nodes}
+    for name, entry in situation.view.get("nodes", {}).items():
+        host = entry["pin"].get("host")
+        if name not in names and host and (host in read or host not in situation.request.inventory):
+            yield f"The node {name} is in the cluster but not in the inventory. It stays until you run remove_node."
+    yield from ca_expiry.warnings(situation.request.hosts)
+    membership = situation.membership
+    if membership.voters == 2 and (membership.founding or membership.joiners):
+        yield "Two servers survive the loss of neither. Use one or three."

@@ -1,0 +1,286 @@
+"""Faults that one host has, given its options and its cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from urllib.parse import urlsplit
+
+from ....module_utils._base import paths
+from ....module_utils._host.kernel import KUBELET_EXPECTS
+from ....module_utils._steps.images import OPENERS
+from ..._formats import tokens
+from ..._formats.faults import Fault
+from ..components import cloud, control_plane, hardening, node_labels, node_services, provision, runtime, selinux
+from ..state import cluster as cluster_settings
+from ..state.model import Findings
+from ..state.node import Node
+from ..state.situation import Situation
+from ..state.survey_request import argument_key, argument_value
+from . import network as network_checks
+from . import removed_flags
+from . import resources as resource_checks
+from . import sources as source_checks
+
+# Arguments on which other parts rely, and the option that changes all of them together.
+RESERVED = {
+    "kube-apiserver-arg": {
+        "secure-port": "Use https-listen-port.",
+        "bind-address": "Use the option bind-address.",
+        "advertise-address": "Use the option advertise-address.",
+        "service-cluster-ip-range": "Use service-cidr.",
+        **dict.fromkeys(("etcd-servers", "etcd-prefix"), "Remove it. The cluster would lose sight of its data."),
+        "encryption-provider-config": "Use secrets-encryption-provider. Other keys cannot read the stored Secrets.",
+        "anonymous-auth": "Remove it. Anonymous access is already limited to the health checks and cluster-info.",
+    },
+    "kube-controller-manager-arg": {
+        "cluster-cidr": "Use the option cluster-cidr.",
+        "service-cluster-ip-range": "Use service-cidr.",
+    },
+    "kubelet-arg": {
+        "hostname-override": "Use node-name.",
+        "node-ip": "Use the option node-ip.",
+        "node-labels": "Use node-label.",
+        "register-with-taints": "Use node-taint.",
+        **dict.fromkeys(("kubeconfig", "bootstrap-kubeconfig", "cert-dir", "root-dir"), "Remove it."),
+        "container-runtime-endpoint": "Use the option container-runtime-endpoint.",
+    },
+    cloud.OPTION: {"cloud-provider": "Use provider in slipway_cloud_controller."},
+    "kube-proxy-arg": {"hostname-override": "Use node-name."},
+    "etcd-arg": {
+        **dict.fromkeys(
+            ("name", "initial-cluster", "initial-cluster-state", "initial-cluster-token", "force-new-cluster"),
+            "Remove it.",
+        ),
+        **dict.fromkeys(("data-dir", "wal-dir"), "Use the option data-dir, or mount a disk at <data-dir>/server/db."),
+        **dict.fromkeys(
+            ("initial-advertise-peer-urls", "listen-peer-urls", "advertise-client-urls", "listen-client-urls"),
+            "Use node-ip.",
+        ),
+        "listen-metrics-urls": "Use etcd-expose-metrics.",
+    },
+}
+REJOIN = "Set it back. To change it, take the host out with remove_node and run site.yml again."
+
+
+def faults(node: Node, situation: Situation) -> Iterator[Fault]:
+    for check in (
+        resource_checks.faults,
+        _machine,
+        _ports,
+        _fixed,
+        _options,
+        removed_flags.faults,
+        hardening.faults,
+        _runtime,
+        cloud.faults,
+        source_checks.faults,
+        _joining,
+    ):
+        for option, problem, remedy in check(node, situation):
+            yield node.host.fault(option, problem, remedy)
+    yield from network_checks.faults(node, situation)
+
+
+def _machine(node: Node, situation: Situation) -> Findings:
+    survey = node.host.survey
+    if survey["rivals"]:
+        yield (
+            "",
+            f"It already runs {' and '.join(survey['rivals'])}.",
+            "Slipway does not adopt a cluster. Uninstall that first.",
+        )
+    wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey["kernel"].get(name) != value]
+    if node["protect-kernel-defaults"] and wrong and not hardening.sysctls(node, situation):
+        yield (
+            "protect-kernel-defaults",
+            "With protect-kernel-defaults the kubelet would not start.",
+            f"Set in /etc/sysctl.d: {', '.join(wrong)}.",
+        )
+    ours = node.host.record.get("data_dir") == node.layout.data
+    for entry in () if ours else survey["listings"].get(node.layout.data, {}).get("entries", {}):
+        # Images may be put in `agent` beforehand, and a disk mounted under `server`.
+        if entry not in ("agent", "server", "lost+found") and not entry.startswith("."):
+            yield (
+                "data-dir",
+                f"data-dir {node.layout.data} already holds {entry}.",
+                "Choose an empty directory, since reset deletes it.",
+            )
+            break
+
+
+def _ports(node: Node, situation: Situation) -> Findings:
+    wanted = {f"{port.partition('/')[2]}/{port.partition('/')[0]}": "" for port in provision.ports(node, situation)}
+    local = [10248, *([] if situation.cluster["disable-kube-proxy"] else [10249, 10256])]
+    wanted.update({f"tcp/{port}": "" for port in local})
+    if node.host.is_server:
+        used = {
+            paths.ETCD_METRICS_PORT: node.runs_etcd,
+            10257: not node["disable-controller-manager"],
+            cloud.PORT: node.host.cloud_controller.provider,
+            10259: not node["disable-scheduler"],
+        }
+        wanted.update({f"tcp/{port}": "" for port in used if used[port]})
+        wanted[f"tcp/{situation.cluster['https-listen-port']}"] = "https-listen-port"
+    if not node["disable-apiserver-lb"]:
+        wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
+    for port, option in wanted.items():
+        owner = node.host.survey["listeners"].get(port)
+        # Once the host has joined, the tunnel is our own.
+        if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey["rivals"]:
+            protocol, __, number = port.partition("/")
+            yield (
+                option,
+                f"{protocol.upper()} port {number} is in use by {owner}.",
+                f"Stop that{f', or set {option}' if option else ''}.",
+            )
+
+
+def _fixed(node: Node, situation: Situation) -> Findings:
+    host, record = node.host, node.host.record
+    if record and host.ca and record["data_dir"] != node.layout.data:
+        yield (
+            "data-dir",
+            f"data-dir is {record['data_dir']} on this host, and cannot become {node.layout.data}.",
+            REJOIN,
+        )
+    if record and host.ca and record["role"] != host.role:
+        yield (
+            "",
+            f"It joined as {'a server' if record['role'] == 'server' else 'an agent'}, and is now in the other group.",
+            REJOIN,
+        )
+    if not (record and host.settled):
+        return
+    fixed = {
+        "node-name": (record["node_name"], node.name),
+        "container-runtime-endpoint": (record["runtime"], node.outside_runtime),
+        "snapshotter": (record["snapshotter"], node["snapshotter"]),
+        **({"node-ip": (record["node_ip"], node.ip)} if host.is_server else {}),
+    }
+    for option, (before, after) in fixed.items():
+        if before != after:
+            yield option, f"{option} is {before or 'unset'} on this host, and cannot become {after or 'unset'}.", REJOIN
+
+
+def _options(node: Node, situation: Situation) -> Findings:
+    survey = node.host.survey
+    for option, reserved in RESERVED.items():
+        for key in dict.fromkeys(map(argument_key, node[option])):
+            if key in reserved:
+                yield option, f"{option} {key} would put this component at odds with the others.", reserved[key]
+    if node["resolv-conf"] and survey["listings"][node["resolv-conf"]]["kind"] != "file":
+        yield (
+            "resolv-conf",
+            f"resolv-conf {node['resolv-conf']} is not a file on this host.",
+            "Create it, or remove the option.",
+        )
+    group = node["write-kubeconfig-group"]
+    if group and survey["groups"][group] is None:
+        yield "write-kubeconfig-group", f"There is no group {group} on this host.", "Create it, or name another."
+    config = argument_value(node["kubelet-arg"], "config")
+    if config and survey["files"][config]["text"] is None:
+        yield (
+            "kubelet-arg",
+            f"The kubelet's config {config} cannot be read on this host.",
+            "Create it, or remove the argument.",
+        )
+    if config and argument_value(node["kubelet-arg"], "config-dir"):
+        yield (
+            "kubelet-arg",
+            "config and config-dir are both given.",
+            "Move the file into the directory, as a .conf file.",
+        )
+    if not node.host.is_server:
+        found: list[Fault] = []
+        shared = situation.cluster["network"]
+        network = cluster_settings.network_of(node.host, shared, situation.cluster["cluster-cidr"], found)
+        yield from (("flannel-conf", fault.problem, fault.remedy) for fault in found)
+        if any(network[key] != shared[key] for key in shared):
+            yield (
+                "flannel-conf",
+                f"The cluster's pod network has {cluster_settings.shown(shared)}.",
+                "Give all nodes the same Backend.",
+            )
+    if node["flannel-cni-conf"] and not node_services.has_pod_network(node, situation):
+        yield "flannel-cni-conf", "This node has no built-in pod network to use flannel-cni-conf.", "Remove it."
+
+
+def _runtime(node: Node, situation: Situation) -> Findings:
+    survey, endpoint = node.host.survey, node.outside_runtime
+    option = "container-runtime-endpoint" if node["container-runtime-endpoint"] else "docker"
+    if not endpoint and survey["other_containerd"] and not survey["rivals"]:
+        remedy = f"Disable it, or set container-runtime-endpoint to {paths.CONTAINERD_SOCKET} to use it."
+        yield "container-runtime-endpoint", "The host's own containerd.service holds containerd's socket.", remedy
+    if endpoint.startswith("unix://") and survey["listings"][endpoint.removeprefix("unix://")]["kind"] != "file":
+        yield (
+            option,
+            f"There is no socket at {endpoint}.",
+            f"Install and start {'cri-dockerd' if option == 'docker' else 'that runtime'} first.",
+        )
+    images = node["image-service-endpoint"]
+    if images and survey["listings"][images.removeprefix("unix://")]["kind"] != "file":
+        yield "image-service-endpoint", f"There is no socket at {images}.", "Start that service first."
+    if runtime.outside_setting(node, r"""disabled_plugins\s*=.*["'](cri|io.containerd.grpc.v1.cri)["']"""):
+        yield (
+            option,
+            "/etc/containerd/config.toml disables the CRI plugin.",
+            "Take it out of disabled_plugins, and restart containerd.",
+        )
+    for name in provision.archives(node):
+        if endpoint or not name.endswith(tuple(OPENERS)):
+            problem = f"{node.layout.images}/{name} cannot be imported."
+            yield (
+                "",
+                problem,
+                "Import it into your runtime yourself." if endpoint else f"Give it as {', '.join(OPENERS)}.",
+            )
+
+
+def _joining(node: Node, situation: Situation) -> Findings:
+    if not situation.by_token:
+        named = urlsplit(node["server"]).hostname
+        if named and named not in situation.server_names:
+            yield (
+                "server",
+                f"server names {named}, which is none of the inventory's servers.",
+                "Remove it, or add that name to tls-san.",
+            )
+        expected = tokens.parse(node["token"]).ca_hash
+        if expected and expected != situation.ca:
+            yield (
+                "token",
+                "The token names the CA of another cluster.",
+                "Keep only its secret: the part after the last colon.",
+            )
+        return
+    alone = "An agent that joins by token cannot do this. List the servers in the inventory."
+    for label in filter(node_labels.restricted, node_labels.labels(node)):
+        yield "node-label", f"Only a server can set the label {label}.", alone
+    recorded = node.host.record.get("taints") if node.host.survey.get("identity_expiry") else None
+    if recorded is not None and recorded != list(node["node-taint"]):
+        yield "node-taint", "Only a server can change the taints of a node that has joined.", alone
+    for option in ("node-external-ip", "node-internal-dns", "node-external-dns"):
+        if node[option]:
+            yield option, f"Only a server can publish {option}.", alone
+
+
+def warnings(node: Node, situation: Situation) -> Iterator[str]:
+    yield from node.host.settings.warnings
+    yield from source_checks.warnings(node, situation)
+    yield from resource_checks.warnings(node)
+    yield from cloud.warnings(node)
+    yield from network_checks.warnings(node, situation)
+    if node.host.is_server and control_plane.own_authentication(node):
+        yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."
+    if argument_value(node["kube-apiserver-arg"], "authentication-config"):
+        yield "Your authentication-config decides what anonymous requests reach. The balancers need /readyz."
+    if node["pause-image"] and node.outside_runtime:
+        yield "pause-image does not reach a runtime that you run. Configure it in that runtime."
+    if node["alsologtostderr"] and not node["log"]:
+        yield "alsologtostderr adds nothing without log: the components already write to the journal."
+    yield from selinux.warnings(node)
+    yield from removed_flags.warnings(node)
+    yield from hardening.warnings(node, situation)
+    asked = any(node.host.settings.is_set(f"image-credential-provider-{part}") for part in ("bin-dir", "config"))
+    if asked and not node_services.providers_available(node):
+        yield "Image credential providers are off: their bin directory must be a directory, and their config a file."

@@ -1,0 +1,84 @@
+"""The plan of reset.yml."""
+
+from __future__ import annotations
+
+from ..._formats.faults import Fault, name_hosts
+from ..state.model import Host, Plan, Request, Step
+from ..state.recorded import Recorded, export_of
+
+LEAVE_FIRST = "Use the playbook remove_node, or reset the whole cluster without --limit."
+
+
+def plan(request: Request) -> Plan:
+    result, cluster = Plan(), Recorded(request)
+    hosts = [host for host in cluster.selected if host.record]
+    result.faults += cluster.unconfirmed(hosts, "This ends all pods on these hosts, and takes Slipway off them.")
+    result.faults += [fault for host in hosts for fault in _still_needed(host, request)]
+    if result.faults:
+        return result
+    for host in hosts:
+        add(result, host)
+    servers = [host for host in request.hosts if host.is_server]
+    if all(host.survey and (host.selected or not host.record) for host in servers):
+        exports = [
+            export_of(host, host.record["cluster"]["name"], host.ca)
+            for host in hosts
+            if host.ca and "cluster" in host.record
+        ]
+        if exports:
+            result.cluster_steps["unexport"] = Step("_unexport", {"exports": exports})
+    return result
+
+
+def add(result: Plan, host: Host) -> None:
+    would = f"end all pods, and remove Slipway's units, programs, network and {host.record['data_dir']}"
+    if host.datastore:
+        would += ", setting the keys aside and leaving the outside etcd as it is"
+    elif host.survey.get("ca") or host.survey.get("wal"):
+        would += ", setting etcd's data, the keys and the snapshots aside"
+    spec = {"action": "reset", "host": host.name, "record": host.record}
+    result.add(host.name, "reset", "reset", Step("_reset", spec, would=would))
+
+
+def _still_listed(host: Host, request: Request) -> list[Fault]:
+    """A server that is gone and still on the cluster's list stops every later roll."""
+    staying = [
+        other.name
+        for other in request.hosts
+        if not other.selected
+        and other.ca == host.ca
+        and host.record["node_name"] in other.survey.get("cluster", {}).get("servers", ())
+    ]
+    problem = f"It is still a server of a cluster with {name_hosts(staying)}, outside --limit."
+    return [Fault(host.name, "", problem, LEAVE_FIRST)] if staying else []
+
+
+def _still_needed(host: Host, request: Request) -> list[Fault]:
+    """A server whose cluster goes on outside the limit must leave etcd first."""
+    if host.datastore:
+        return _still_listed(host, request)
+    if not (host.survey.get("wal") and "access" in host.record):
+        return []
+    outside = [
+        other
+        for other in request.hosts
+        if other.is_server
+        and not other.selected
+        and (not other.survey or (other.ca == host.ca and other.survey.get("wal")))
+    ]
+    witnesses = [other for other in (*outside, host) if "members" in other.survey]
+    if witnesses:
+        listed = {entry["peer_url"] for entry in witnesses[0].survey["members"]}
+        if host.record["access"]["peer_url"] not in listed or len(listed) == 1:
+            return []
+        known = {other.record.get("access", {}).get("peer_url") for other in request.hosts}
+        unlisted = sorted(listed - known - set(witnesses[0].survey.get("silent", ())))
+        if unlisted and not outside:
+            problem = f"Its cluster has a running server that this run cannot reset, at {', '.join(unlisted)}."
+            return [Fault(host.name, "", problem, "List that server and make it reachable, or use remove_node.")]
+    if not outside:
+        return []
+    problem = (
+        f"It is still a member of a cluster with {name_hosts([other.name for other in outside])}, outside --limit."
+    )
+    return [Fault(host.name, "", problem, LEAVE_FIRST)]

@@ -1,0 +1,128 @@
+"""The cluster as its hosts have recorded it. Operations start from this, whatever the inventory's options now say."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ....module_utils._etcd.client import Member
+from ..._formats.faults import Fault
+from ..._options.variables import Variables
+from .model import Host, Plan, Request
+
+
+@dataclass(frozen=True)
+class Recorded:
+    request: Request
+    # Hosts that may not be the lead.
+    leaving: Collection[str] = ()
+
+    @cached_property
+    def selected(self) -> list[Host]:
+        return [host for host in self.request.hosts if host.selected]
+
+    @cached_property
+    def servers(self) -> list[Host]:
+        """Those that have a cluster's keys."""
+        return [host for host in self.request.hosts if host.survey.get("ca") and "access" in host.record]
+
+    @cached_property
+    def unknown_servers(self) -> list[Host]:
+        return [host for host in self.request.hosts if host.is_server and not host.survey]
+
+    @cached_property
+    def lead(self) -> Host | None:
+        return max(
+            (host for host in self.servers if host.name not in self.leaving),
+            key=lambda host: ("cluster" in host.survey, "members" in host.survey, host.settled, host.selected),
+            default=None,
+        )
+
+    @property
+    def view(self) -> Mapping[str, Any]:
+        return self.lead.survey.get("cluster", {}) if self.lead else {}
+
+    @property
+    def nodes(self) -> Mapping[str, Mapping[str, Any]]:
+        return self.view.get("nodes", {})
+
+    @property
+    def members(self) -> list[Member]:
+        return [Member(**entry) for entry in self.lead.survey.get("members", ())] if self.lead else []
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return self.view.get("settings") or (self.lead.record["cluster"] if self.lead else {})
+
+    @property
+    def variables(self) -> Variables:
+        """For what is set once for a run."""
+        return (self.lead if self.lead and self.lead.selected else self.selected[0]).settings.variables
+
+    @property
+    def name(self) -> str:
+        return self.settings.get("name") or self.variables.cluster_name
+
+    def belongs(self, host: Host) -> bool:
+        return bool(host.record) and (self.lead is None or host.ca in ("", self.lead.ca))
+
+    def expected(self, host: Host) -> list[str]:
+        """The components that should be running on a host."""
+        idle = ("kube-proxy",) if self.settings.get("disable-kube-proxy") else ()
+        return [name for name in host.survey.get("components", ()) if name not in idle]
+
+    def variable_faults(self, *names: str) -> list[Fault]:
+        """Of the faults in the inventory, those in the variables that an operation reads."""
+        return [
+            fault
+            for host in self.selected
+            for fault in host.settings.faults
+            if fault.variable in names or fault.variable in map(host.settings.origin, names)
+        ]
+
+    def unconfirmed(self, hosts: Sequence[Host], consequence: str) -> list[Fault]:
+        faults = []
+        for host in hosts:
+            given, remedy = host.settings.variables.confirm, f"To go ahead, add: -e slipway_confirm={self.name}"
+            if given == self.name:
+                continue
+            if given:
+                remedy = f"This cluster is named {self.name!r}, not {given!r}, so check the inventory. {remedy}"
+            faults.append(Fault(host.name, "slipway_confirm", consequence, remedy))
+        return faults
+
+    def working_lead(self, faults: list[Fault]) -> Host | None:
+        """The lead, if there is one cluster and it answers. If not, `faults` says why."""
+        if len({host.ca for host in self.servers}) > 1:
+            problem, remedy = "These servers belong to different clusters.", "Take the strangers out of the inventory."
+            faults += [Fault(host.name, "", problem, remedy) for host in self.servers]
+        elif self.lead and self.lead.serving:
+            return self.lead
+        else:
+            hosts = [host for host in self.request.hosts if host.is_server and host.name not in self.leaving]
+            problem = "No server has a working etcd and API server." if hosts else "The inventory lists no server."
+            remedy = "The playbook status shows what is down, and site.yml starts it." if hosts else "List the servers."
+            faults += [Fault(host.name, "", problem, remedy) for host in hosts or self.selected]
+        return None
+
+    def appoint(self, plan: Plan) -> None:
+        """The cluster's steps need one host in their play. It hands them to the lead, even outside the limit."""
+        plan.lead = self.lead.name if self.lead else ""
+        carrier = max(self.selected, key=lambda host: (host is self.lead, bool(host.survey)))
+        plan.groups["cluster"] = [carrier.name]
+
+
+def export_of(host: Host, cluster: str, ca: str) -> dict[str, Any]:
+    """The fields of the Export that site.yml would have written."""
+    variables = host.settings.variables
+    return {
+        "path": variables.kubeconfig,
+        "variable": host.settings.origin("slipway_kubeconfig"),
+        "cluster": cluster,
+        "merge": variables.merge_kubeconfig,
+        "context": variables.context,
+        "urls": [],
+        "ca": ca,
+    }

@@ -1,0 +1,121 @@
+import errno
+import io
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._backup import age, s3, snapshot_archive
+from ansible_collections.slipway.k8s.plugins.module_utils._backup import snapshots as snapshots_module
+from ansible_collections.slipway.k8s.plugins.module_utils._base import files
+from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._etcd.client import Etcd
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import snapshots
+from unit.support import builders
+from unit.support.archives import DATABASE, KEYS
+
+OLD = ["e-me-1.tar", "on-demand-me-1.tar"]
+LOGIN = {"etcd-s3-access-key": "canary-id", "etcd-s3-secret-key": "canary-key"}
+
+
+def bucket(**options):
+    config = {"etcd-s3-bucket": "b", **{f"etcd-s3-{key.replace('_', '-')}": value for key, value in options.items()}}
+    return snapshots.bucket(builders.host("s1", builders.blank("s1"), {"slipway_config": {**LOGIN, **config}}))
+
+
+@pytest.fixture
+def timer(machine, monkeypatch):
+    directory = machine.root / "snapshots"
+    for name in OLD:
+        files.write(f"{directory}/{name}", "old")
+    for name, data in KEYS.items():
+        files.write(machine.layout.key(name), data)
+    files.write(f"{machine.layout.etcd}/member/snap/db", DATABASE)
+    monkeypatch.setattr(Etcd, "call", lambda etcd, *words, **_: files.write(words[2], DATABASE))
+    monkeypatch.setattr(snapshots_module, "run", lambda argv, **_: None)
+
+    def fire(**more):
+        settings = {"access": machine.access, "cluster": {}, "directory": str(directory), "name": "e"}
+        files.write_json(f"{machine.root}/settings.json", {**settings, "retention": 1, "compress": True, **more})
+        snapshots_module.main(f"{machine.root}/settings.json")
+
+    return SimpleNamespace(fire=fire, directory=directory, names=lambda: sorted(os.listdir(directory)))
+
+
+def test_a_new_snapshot_replaces_the_oldest_scheduled_one_and_what_a_killed_job_left(timer):
+    files.write(f"{timer.directory}/.slipway-me+abc/etcd.db", "half")
+    timer.fire()
+    new, kept = timer.names()
+    assert kept == OLD[1]
+    assert snapshot_archive.read(f"{timer.directory}/{new}").keys == KEYS
+    assert files.mode_of(f"{timer.directory}/{new}") == 0o600
+
+
+def disk_fills(descriptor):
+    if os.readlink(f"/proc/self/fd/{descriptor}").endswith(".archive"):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@pytest.mark.parametrize(
+    ("fault", "said"),
+    [
+        ((os, "fsync", disk_fills), "No space left"),
+        ((shutil, "disk_usage", lambda path: SimpleNamespace(free=len(DATABASE))), "No space is left"),
+        ((Etcd, "call", lambda etcd, *words, **_: files.write(words[2], DATABASE[:-1])), "checksum"),
+    ],
+)
+def test_a_failure_keeps_the_older_ones_and_leaves_nothing(timer, monkeypatch, fault, said):
+    monkeypatch.setattr(*fault)
+    with pytest.raises(SlipwayError, match=said):
+        timer.fire()
+    assert timer.names() == OLD
+
+
+@pytest.mark.parametrize("reachable", [True, False])
+def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_an_upload(timer, monkeypatch, reachable):
+    stored = dict.fromkeys(("e-me-1.tar.age", "e-me-2.tar.age", "e-other-1.tar.age"), b"")
+
+    def rclone(argv, env, timeout):
+        assert "canary" not in str(argv)
+        name = argv[-1].removeprefix(":s3:b/f/")
+        if "copyto" in argv:
+            if not reachable:
+                raise SlipwayError("no route")
+            stored[name] = Path(argv[-2]).read_bytes()
+        elif "deletefile" in argv:
+            del stored[name]
+        return SimpleNamespace(stdout="\n".join(stored))
+
+    monkeypatch.setattr(s3, "run", rclone)
+    settings = {"s3": bucket(folder="f", retention=2), "passphrase": "p"}
+    if reachable:
+        timer.fire(**settings)
+        new = timer.names()[0]
+        assert set(stored) == {"e-me-2.tar.age", "e-other-1.tar.age", f"{new}.age"}
+        assert b"".join(age.decrypt(io.BytesIO(stored[f"{new}.age"]), "p")) == (timer.directory / new).read_bytes()
+    else:
+        with pytest.raises(SlipwayError, match="Cannot write s3://b/f/"):
+            timer.fire(**settings)
+        assert "e-me-1.tar.age" in stored
+        assert timer.names()[0] != OLD[0]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, {"RCLONE_S3_PROVIDER": "AWS", "RCLONE_S3_ENDPOINT": None, "RCLONE_S3_SECRET_ACCESS_KEY": "canary-key"}),
+        ({"bucket_lookup_type": "path"}, {"RCLONE_S3_PROVIDER": "Other", "RCLONE_S3_FORCE_PATH_STYLE": "true"}),
+        ({"endpoint": "s.example"}, {"RCLONE_S3_ENDPOINT": "https://s.example", "RCLONE_S3_FORCE_PATH_STYLE": "true"}),
+        ({"endpoint": "s.example", "bucket_lookup_type": "dns"}, {"RCLONE_S3_FORCE_PATH_STYLE": "false"}),
+        ({"endpoint": "s.example:9", "insecure": True}, {"RCLONE_S3_ENDPOINT": "http://s.example:9"}),
+        ({"endpoint_ca": "/ca"}, {"RCLONE_CA_CERT": "/ca", "RCLONE_NO_CHECK_CERTIFICATE": "false"}),
+        ({"skip_ssl_verify": True}, {"RCLONE_NO_CHECK_CERTIFICATE": "true"}),
+        ({"region": "r", "session_token": "t"}, {"RCLONE_S3_REGION": "r", "RCLONE_S3_SESSION_TOKEN": "t"}),
+        ({"proxy": "http://p.example:1"}, {"HTTPS_PROXY": "http://p.example:1", "NO_PROXY": ""}),
+        ({"access_key": "", "secret_key": ""}, {"RCLONE_S3_ENV_AUTH": "true", "RCLONE_S3_ACCESS_KEY_ID": None}),
+    ],
+)
+def test_the_options_reach_rclone(options, expected):
+    environment = s3.environment(bucket(**options))
+    assert {name: environment.get(name) for name in expected} == expected

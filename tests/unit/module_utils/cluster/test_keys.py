@@ -1,0 +1,195 @@
+"""The shared keys, a server's certificates and a node's identity."""
+
+import base64
+import os
+import socket
+import ssl
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._base import files, paths, stamps
+from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._base.paths import Layout
+from ansible_collections.slipway.k8s.plugins.module_utils._cluster import certificates, identity, keys
+from ansible_collections.slipway.k8s.plugins.module_utils._pki import pem, sealing, x509
+from unit.support import builders
+
+FOUNDING = {"token": "first", "members": {}}
+STEPS = builders.plan(builders.blanks("s1"), {"slipway_config": {"tls-san": "2001:DB8:0::1"}}).steps["s1"]
+
+
+def share(layout, **receivers):
+    spec = {"data_dir": layout.data, "founding": FOUNDING, "encryption_provider": "aescbc", "receivers": receivers}
+    return keys.share({**spec, "create": not os.path.exists(layout.key("ca.crt"))}, False).output
+
+
+def receive(layout, sealed=None, founding=FOUNDING, abandoned=()):
+    keys.receive({"data_dir": layout.data, "sealed": sealed, "founding": founding, "abandoned": abandoned}, False)
+
+
+def keys_of(layout):
+    return {name: files.read_text(layout.key(name)) for name in os.listdir(layout.keys)}
+
+
+@pytest.fixture
+def founder(machine):
+    share(machine.layout)
+    (machine.root / "home").mkdir()
+    machine.certificates = {
+        **STEPS["certificates"].spec,
+        "data_dir": machine.layout.data,
+        "kubeconfig": {"path": f"{machine.root}/admin.kubeconfig", "mode": 0o600, "gid": 0},
+        "personal_kubeconfigs": [{"path": f"{machine.root}/home/.kube/config", "uid": 0, "gid": 0}],
+    }
+    return machine
+
+
+def ensure(machine):
+    return certificates.ensure(machine.certificates, False).changes
+
+
+def test_sealed_data_opens_only_whole_and_with_its_key():
+    secret = sealing.new_secret()
+    sealed, again = (sealing.seal(b"the keys", sealing.public_of(secret)) for _ in range(2))
+    assert sealing.unseal(sealed, secret) == b"the keys"
+    assert sealed[-20:] != again[-20:]
+    assert b"the keys" not in base64.b64decode(sealed)
+    for text, key in ((sealed, sealing.new_secret()), (base64.b64encode(base64.b64decode(sealed)[:-1]), secret)):
+        with pytest.raises(SlipwayError, match="not sealed to this server"):
+            sealing.unseal(text, key)
+
+
+def test_keys_appear_whole_or_not_at_all(machine):
+    for _ in machine.killed_at_each_write(lambda: share(machine.layout)):
+        assert not os.path.exists(machine.layout.keys)
+        share(machine.layout)
+        assert sorted(keys_of(machine.layout)) == sorted([*keys.SHARED, "founding.json"])
+        assert {mode for mode, _ in machine.files().values()} == {0o600}
+
+
+def test_keys_are_never_made_twice(founder):
+    before = founder.files()
+    with pytest.raises(SlipwayError, match="Another run"):
+        keys.share({"data_dir": founder.layout.data, "create": True}, False)
+    assert founder.files() == before
+
+
+def test_handing_keys_on_converges_wherever_it_is_killed(founder):
+    other = Layout(f"{founder.root}/other")
+
+    def hand_on():
+        public = keys.request({}, False).output["public_key"]
+        receive(other, share(founder.layout, s2=public)["s2"])
+
+    founder.assert_converges(hand_on, founder.files)
+    assert keys_of(other) == keys_of(founder.layout)
+    assert not [name for name in founder.files() if name.startswith("run/")]
+
+
+def test_only_an_abandoned_founding_is_begun_anew_and_its_data_is_kept(founder):
+    layout, second = founder.layout, {**FOUNDING, "token": "second"}
+    files.write(f"{layout.wal}/0.wal", "old")
+    with pytest.raises(SlipwayError, match="Another run"):
+        receive(layout, founding=second, abandoned=["third"])
+    files.write(layout.formed, "")
+    with pytest.raises(SlipwayError, match="Another run"):
+        receive(layout, founding=second, abandoned=["first"])
+    os.remove(layout.formed)
+
+    def observe():
+        logs = [content for name, (_, content) in founder.files().items() if name.endswith(".wal")]
+        return files.read_json(layout.founding), os.path.exists(layout.wal), logs
+
+    founder.assert_converges(lambda: receive(layout, founding=second, abandoned=["first"]), observe)
+    assert observe() == (second, False, [b"old"])
+
+
+def test_certificates_converge_wherever_they_are_killed(founder):
+    founder.certificates["leaves"] = {name: founder.certificates["leaves"][name] for name in ("admin", "etcd")}
+
+    def observe():
+        return sorted(founder.files()), stamps.holding(founder.layout), ensure(founder)
+
+    founder.assert_converges(lambda: ensure(founder), observe)
+    assert observe()[1]["certificates"] == stamps.digest(founder.certificates)
+    assert ensure(founder) == []
+
+
+def handshake(layout, ca, served, presented, name):
+    contexts = []
+    for protocol, leaf in ((ssl.PROTOCOL_TLS_SERVER, served), (ssl.PROTOCOL_TLS_CLIENT, presented)):
+        context = ssl.SSLContext(protocol)
+        context.verify_mode, context.verify_flags = ssl.CERT_REQUIRED, ssl.VERIFY_X509_STRICT
+        context.load_verify_locations(layout.key(f"{ca}.crt"))
+        context.load_cert_chain(layout.leaf(f"{leaf}.crt"), layout.leaf(f"{leaf}.key"))
+        contexts.append(context)
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+
+        def serve():
+            with contexts[0].wrap_socket(listener.accept()[0], server_side=True) as connection:
+                return dict(part[0] for part in connection.getpeercert()["subject"])["commonName"]
+
+        seen = pool.submit(serve)
+        with contexts[1].wrap_socket(socket.create_connection(listener.getsockname(), 10), server_hostname=name):
+            return seen.result()
+
+
+def test_certificates_pass_strict_verification_and_only_for_their_purpose(founder):
+    ensure(founder)
+    layout = founder.layout
+    for name in ("10.43.0.1", "kubernetes.default.svc", "127.0.0.1", "2001:db8::1"):
+        assert handshake(layout, "ca", "kube-apiserver", "admin", name) == "slipway:server"
+    assert handshake(layout, "etcd-ca", "etcd", "etcd", "192.0.2.11") == "etcd"
+    for wrong in (("ca", "kube-apiserver", "admin", "other.example"), ("etcd-ca", "etcd", "admin", "127.0.0.1")):
+        with pytest.raises(ssl.SSLError):
+            handshake(layout, *wrong)
+
+
+def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(founder, monkeypatch):
+    with monkeypatch.context() as patch:
+        short = {name: {**leaf, "lifetime": 30 * 86400} for name, leaf in founder.certificates["leaves"].items()}
+        patch.setitem(founder.certificates, "leaves", short)
+        ensure(founder)
+    (founder.root / "home/.kube/config").write_text("mine")
+    before, end = founder.files("data/stamps"), pem.expiry(founder.layout.leaf("etcd.crt"))
+    ensure(founder)
+    changed = {os.path.basename(name) for name, found in founder.files("data/stamps").items() if before[name] != found}
+    assert changed == {"admin.kubeconfig", "wanted.json", *(f"{name}.crt" for name in founder.certificates["leaves"])}
+    assert round((pem.expiry(founder.layout.leaf("etcd.crt")) - end) / 86400) == 365 - 30
+    assert ensure(founder) == []
+
+
+@pytest.mark.parametrize("lost", ["etcd.crt", "etcd.key"])
+def test_a_damaged_certificate_or_key_is_replaced(founder, lost):
+    ensure(founder)
+    files.write(founder.layout.leaf(lost), "garbage")
+    assert "certificates" not in stamps.holding(founder.layout)
+    assert ensure(founder) == ["issue the certificate etcd"]
+    assert handshake(founder.layout, "etcd-ca", "etcd", "etcd-client", "localhost") == "etcd-client"
+
+
+@pytest.mark.parametrize("is_server", [True, False])
+def test_an_identity_converges_wherever_it_is_killed(founder, is_server):
+    layout, ca = founder.layout, files.read_text(founder.layout.key("ca.crt"))
+    spec = {**STEPS["identity"].spec, "data_dir": layout.data, "ca": ca, "token": "abcdef.secret"}
+    spec["leaf"] = spec["leaf"] if is_server else None
+    files.write(paths.KUBELET_CLIENT, "expired")
+
+    def observe():
+        pem = files.read_text(paths.KUBELET_CLIENT)
+        return founder.files("var/"), pem and (x509.describe(pem)["name"], x509.signed_by(pem, ca))
+
+    founder.assert_converges(lambda: identity.establish(spec, False), observe)
+    assert observe()[1] == (("system:node:s1", True) if is_server else None)
+    assert files.read_text(layout.join_token) == (None if is_server else "abcdef.secret")
+    assert files.read_json(layout.known_servers) == ["192.0.2.11:6443"]
+
+
+def test_a_kubeconfig_that_is_no_longer_asked_for_is_removed(founder):
+    ensure(founder)
+    old = [founder.certificates["kubeconfig"]["path"], founder.certificates["personal_kubeconfigs"][0]["path"]]
+    founder.certificates["kubeconfig"] = {"path": f"{founder.root}/moved", "mode": 0o600, "gid": 0}
+    founder.certificates["personal_kubeconfigs"] = []
+    ensure(founder)
+    assert [os.path.exists(path) for path in (*old, f"{founder.root}/moved")] == [False, False, True]
+    assert ensure(founder) == []

@@ -1,0 +1,106 @@
+"""On a host: the roll between units and pods, the early kubelet, and the pulling of images."""
+
+import json
+from dataclasses import asdict, replace
+
+import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._base import stamps, systemd
+from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._components import converge, installed
+from ansible_collections.slipway.k8s.plugins.module_utils._host import cri
+from ansible_collections.slipway.k8s.plugins.module_utils._steps import early_kubelet, pull, rolling_restart
+
+NAMES = ("etcd", "kube-apiserver", "kubelet")
+
+
+def spec(machine, kind, names=NAMES, bad=""):
+    components = [
+        replace(
+            machine.component(name, kind + " bad" * (name == bad)),
+            run_by=("kubelet",) if kind == "pod" and name != "kubelet" else (),
+        )
+        for name in names
+    ]
+    base = {"data_dir": machine.layout.data, "timeout": 10, "retired": [], "server": None}
+    return {**base, "components": list(map(asdict, components))}
+
+
+def run_as(machine, kind):
+    converge.start(spec(machine, kind), False)
+    converge.wait(spec(machine, kind), False)
+    machine.memory.calls.clear()
+
+
+def started(machine):
+    return [call.split()[1] for call in machine.memory.calls if call.startswith("start")]
+
+
+PODS_ORDER, UNITS_ORDER = ["kubelet", "etcd", "kube-apiserver"], list(NAMES)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "order", "back"),
+    [("unit", "pod", PODS_ORDER, UNITS_ORDER), ("pod", "unit", UNITS_ORDER, PODS_ORDER)],
+)
+def test_the_kubelet_takes_pods_whenever_one_is_started(machine, before, after, order, back):
+    run_as(machine, before)
+    with pytest.raises(SlipwayError, match="running again"):
+        rolling_restart.roll(spec(machine, after, bad=order[-1]), False)
+    assert started(machine) == order + back
+    assert set(machine.memory.running.values()) == {before}
+
+
+def test_an_upgrades_first_pass_restarts_the_kubelet_only_for_a_change_of_executor(machine):
+    run_as(machine, "unit")
+    first_pass = spec(machine, "pod", NAMES[:2])
+    rolling_restart.roll({**first_pass, "runners": spec(machine, "pod", ["kubelet"])["components"]}, False)
+    rolling_restart.roll({**first_pass, "runners": spec(machine, "other", ["kubelet"])["components"]}, False)
+    assert started(machine) == PODS_ORDER
+
+
+def test_an_early_kubelet_is_no_generation_to_go_back_to(machine):
+    early_kubelet.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
+    assert machine.memory.running == {"kubelet": "pod"}
+    assert installed.proven(machine.layout, "kubelet") is None
+
+
+def test_a_kubelet_that_takes_no_pods_yet_is_restarted_early(machine):
+    run_as(machine, "unit")
+    early_kubelet.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
+    assert machine.memory.running["kubelet"] == "pod"
+
+
+def test_wanted_and_last_good_images_are_pinned_and_an_archives_pin_is_left(machine, monkeypatch):
+    own = {pull.PINNED: "pinned", pull.OWN_LABEL: "yes"}
+    held = {"etcd:old": dict(own), "etcd:good": dict(own), "pause:1": {pull.PINNED: "pinned"}}
+
+    def ctr(_, verb, *words):
+        if verb == "label":
+            held[words[0]].update(word.split("=") for word in words[1:])
+            return ""
+        return "\n".join(name for name in held if len(words) == 1 or held[name].get(words[1].split('"')[1]))
+
+    monkeypatch.setattr(pull, "ctr", ctr)
+    monkeypatch.setattr(cri, "has_image", lambda _, image: image in held)
+    monkeypatch.setattr(cri, "pull", lambda _, image, limit: held.setdefault(image, {}) is not None)
+    for step in (converge.start, converge.wait):
+        step(spec(machine, json.dumps("etcd:good"), ["etcd"]), False)
+    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "ctr", "runtime": spec(machine, "", [])}
+    assert pull.pull({**asked, "images": ["etcd:new", "pause:1"]}, False).changes == ["pull etcd:new"]
+    assert {name for name in held if held[name][pull.PINNED]} == {"etcd:good", "etcd:new", "pause:1"}
+    pull.pull({**asked, "images": []}, False)
+    assert {name for name in held if held[name][pull.PINNED]} == {"pause:1"}
+
+
+def test_a_pull_that_fails_is_tried_again_with_the_runtimes_pending_settings(machine, monkeypatch):
+    for step in (converge.start, converge.wait):
+        step(spec(machine, "no login", ["containerd"]), False)
+    monkeypatch.setattr(systemd, "lines_since", lambda *_: ['level=error msg="PullImage etcd:1" error="401"'])
+    monkeypatch.setattr(cri, "has_image", lambda *_: False)
+    monkeypatch.setattr(cri, "pull", lambda *_: machine.memory.running["containerd"] == "login")
+    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "", "images": ["etcd:1"]}
+    with pytest.raises(SlipwayError, match=r'Cannot pull etcd:1.*said: "401"'):
+        pull.pull({**asked, "runtime": spec(machine, "no login", ["containerd"])}, False)
+    changes = pull.pull({**asked, "runtime": spec(machine, "login", ["containerd"])}, False).changes
+    assert changes[-2:] == ["restart slipway-containerd.service", "pull etcd:1"]
+    assert stamps.holding(machine.layout) == {"pull": stamps.digest(asked)}

@@ -1,0 +1,207 @@
+import pytest
+from ansible_collections.slipway.k8s.plugins.plugin_utils._export import status_text
+from ansible_collections.slipway.k8s.plugins.plugin_utils._options import datastore
+from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import snapshots
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import (
+    reboot,
+    remove_node,
+    reset,
+    restore,
+    rotate_certs,
+    status,
+)
+from hypothesis import given
+from hypothesis import strategies as st
+from unit.support import builders
+
+URL = "https://etcd.example:2379"
+JOB = "the job of whoever runs it"
+
+
+def outside(**options):
+    return {"slipway_config": {"datastore-endpoint": URL, **options}, "slipway_confirm": "default"}
+
+
+def cluster(*names, **variables):
+    surveys = builders.cluster(*names, variables={**outside(), **variables})
+    for survey in surveys.values():
+        if survey.pop("members", None):
+            survey.update(wal=False, datastore={"problem": "", "silent": {}})
+    return surveys
+
+
+def said(plan):
+    return "\n".join([builders.report(plan), *plan.warnings, *plan.postponed])
+
+
+@pytest.mark.parametrize(
+    "written", [f"{URL},https://[2001:db8::1]:2379", [f" {URL.upper()}/", "https://[2001:DB8::1]:2379"]]
+)
+def test_endpoints_are_a_list_or_have_commas(written):
+    plan = builders.plan(builders.blanks("s1"), outside(**{"datastore-endpoint": written}))
+    assert f"--etcd-servers={URL},https://[2001:db8::1]:2379" in builders.text_of(plan, "s1", "kube-apiserver")
+
+
+@given(st.text(max_size=40) | st.from_regex(r"https?://[a-z0-9.:\[\]-]{0,20}", fullmatch=True))
+def test_an_endpoint_is_refused_or_reads_back_as_itself(text):
+    try:
+        url = datastore.endpoint(text)
+    except Invalid:
+        return
+    assert datastore.endpoint(url) == url
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"datastore-endpoint": "postgres://db/k3s?password=hunter2,hunter3"}, "SQL and NATS"),
+        ({"datastore-endpoint": "mysql://k3s:hunter2@tcp(db:3306)/k3s"}, "SQL and NATS"),
+        ({"datastore-endpoint": "https://root:hunter2@etcd.example:2379"}, "by password"),
+        ({"datastore-endpoint": "etcd.example:2379"}, "not the URL of an etcd"),
+        ({"datastore-endpoint": f"{URL},http://other:2379"}, "mixes http and https"),
+        ({"datastore-endpoint": "", "datastore-cafile": "/ca"}, "datastore-cafile has no effect"),
+        ({"datastore-certfile": "/c"}, "go together"),
+        ({"etcd-arg": "quota-backend-bytes=1"}, "No etcd runs on the servers"),
+        ({"etcd-snapshot-schedule-cron": "0 3 * * *"}, JOB),
+    ],
+)
+def test_a_bad_option_is_refused_and_no_password_is_shown(options, words):
+    plan = builders.plan(builders.blanks("s1"), outside(**options))
+    assert words in builders.report(plan)
+    assert "hunter" not in repr(plan)
+
+
+def test_k3s_ansibles_switch_needs_an_endpoint():
+    assert not builders.plan(builders.blanks("s1", "a1"), {**outside(), "use_external_database": True}).faults
+    assert "No datastore" in said(builders.plan(builders.blanks("s1"), {"use_external_database": "yes"}))
+
+
+def test_a_founding_claims_the_etcd_and_has_nothing_of_a_member():
+    surveys = {**builders.blanks("s1"), "s2": builders.blank("s2", firewall="ufw", listeners={"tcp/2379": "etcd"})}
+    variables = {**outside(), "slipway_manage_firewall": True, "slipway_env": {"HTTPS_PROXY": "http://proxy:3128"}}
+    plan = builders.plan(surveys, variables)
+    assert not said(plan)
+    assert plan.cluster_steps["keys_share"].spec["claim"]["etcd_endpoints"] == [URL]
+    assert plan.steps["s2"]["datastore"].spec["founding"]
+    assert not {"etcd", "snapshot"} & builders.components_of(plan, "s2").keys()
+    assert plan.steps["s2"]["provision"].spec["firewall"]["ports"] == ["10250/tcp", "6443/tcp", "8472/udp"]
+    assert {target["port"] for target in plan.steps["s2"]["ports"].spec["targets"]} == {6443}
+    assert ",etcd.example" in builders.text_of(plan, "s2", "kube-apiserver")
+    assert JOB in plan.summary["notes"][0]
+
+
+def test_nothing_is_founded_while_a_server_is_unknown():
+    plan = builders.plan({**builders.blanks("s1"), "s2": {}}, outside())
+    assert "It may hold one" in builders.report(plan)
+    assert not plan.cluster_steps
+
+
+def test_a_founding_that_was_cut_off_keeps_its_keys():
+    built = cluster("s1", "s2")
+    plan = builders.plan({"s1": builders.blank("s1"), "s2": builders.half_founded(built["s2"])}, outside())
+    share = plan.cluster_steps["keys_share"].spec
+    assert (plan.lead, share["create"], "claim" in share) == ("s2", False, True)
+
+
+def test_a_blank_host_that_was_given_the_keys_founds_nothing():
+    plan = builders.plan({**builders.blanks("s1"), "s2": builders.blank("s2", brought_ca=builders.CA)}, outside())
+    share = plan.cluster_steps["keys_share"].spec
+    assert (plan.lead, share["create"], "claim" in share) == ("s2", False, False)
+    assert plan.steps["s2"]["datastore"].spec["ca"] == builders.CA
+
+
+def test_a_finished_cluster_is_left_alone_until_its_etcd_has_trouble():
+    surveys = cluster("s1", "s2", "a1")
+    assert builders.plan(surveys, outside()).steps == {}
+    surveys["s2"]["datastore"]["problem"] = "down"
+    assert {host: list(steps) for host, steps in builders.plan(surveys, outside()).steps.items()} == {
+        "s2": ["datastore"]
+    }
+
+
+def test_a_server_joins_without_the_phase_etcd():
+    surveys = {**cluster("s1"), **builders.blanks("s2")}
+    whole, phase = (
+        builders.plan(surveys, outside()),
+        builders.plan(surveys, {**outside(), "slipway_join_phase": "etcd"}),
+    )
+    assert whole.warnings == phase.warnings
+    assert "s2: the phase etcd is skipped" in said(phase)
+    assert whole.steps["s2"]["etcd_formed"].spec["action"] == "attach"
+    assert not whole.groups["joiners"]
+    assert all(step.blames for steps in phase.steps.values() for step in steps.values())
+
+
+def test_the_data_moves_in_neither_direction():
+    assert "cannot move it to an outside one" in said(builders.plan(builders.cluster("s1"), outside()))
+    (fault,) = builders.plan(cluster("s1")).faults
+    assert "cannot move it to the servers" in fault.problem
+    mixed = builders.plan(builders.blanks("s1", "s2"), host_variables={"s1": outside()})
+    assert "set on some servers" in said(mixed)
+
+
+def test_two_servers_upgrade_with_no_snapshot_and_any_etcdctl():
+    versions = {"slipway_version": "1.34.3", "slipway_versions": {"etcd": "3.7.0"}}
+    plan = builders.plan(cluster("s1", "s2", slipway_version="1.33.4"), {**outside(), **versions})
+    assert (plan.faults, plan.postponed, plan.groups["roll_servers"]) == ([], [], ["s1", "s2"])
+    assert JOB in said(plan)
+    assert "snapshot" not in plan.steps["s1"]
+    assert not any("etcd" in move for move in plan.steps["s1"]["roll"].spec["moves"])
+    assert "your own snapshot" in plan.steps["s1"]["roll"].spec["advice"]
+
+
+def test_a_new_ca_restarts_the_api_server():
+    variables = outside(**{"datastore-cafile": "/ca"})
+    surveys = cluster("s1", **variables)
+    surveys["s1"]["files"]["/ca"] = builders.file("another")
+    assert list(builders.plan(surveys, variables).steps["s1"]) == ["roll"]
+
+
+def test_an_api_server_that_a_new_ca_has_stranded_does_not_wait_for_the_roll():
+    variables = outside(**{"datastore-cafile": "/ca"})
+    surveys = cluster("s1", **variables)
+    surveys["s1"]["files"]["/ca"] = builders.file("another")
+    surveys["s1"]["components"]["kube-apiserver"]["healthy"] = False
+    steps = builders.plan(surveys, variables).steps["s1"]
+    assert steps["etcd_formed"].spec["stranded"]
+    assert "control_plane_start" in steps
+
+
+def test_a_new_address_is_compared_with_the_old_one_and_with_other_servers():
+    urls = {name: f"https://{name}.example:2379" for name in ("s1", "s2")}
+    own = {name: {"slipway_host_config": {"datastore-endpoint": url}} for name, url in urls.items()}
+    plan = builders.plan(cluster("s1", "s2"), outside(), host_variables=own)
+    assert [other["endpoints"] for other in plan.steps["s1"]["datastore"].spec["others"]] == [[URL, urls["s2"]]]
+
+
+@pytest.mark.parametrize("operation", [snapshots, restore])
+def test_snapshots_go_by_what_was_built(operation):
+    asked = {"slipway_confirm": "default", "slipway_snapshot": "name"}
+    assert JOB in said(operation.plan(builders.request(cluster("s1"), asked)))
+    assert JOB not in said(operation.plan(builders.request(builders.cluster("s1"), {**outside(), **asked})))
+
+
+@pytest.mark.parametrize(("operation", "group"), [(reboot, "reboot_servers"), (rotate_certs, "rotate_servers")])
+def test_operations_need_every_api_server_and_no_member(operation, group):
+    surveys = cluster("s1", "s2")
+    assert operation.plan(builders.request(surveys, outside())).groups[group] == ["s1", "s2"]
+    surveys["s2"] = builders.stopped(surveys["s2"])
+    assert "not healthy" in said(operation.plan(builders.request(surveys, outside())))
+
+
+def test_a_server_leaves_by_remove_node_and_not_by_reset():
+    surveys = cluster("s1", "s2")
+    plan = remove_node.plan(builders.request(surveys, {**outside(), "slipway_remove": "s2"}))
+    assert plan.steps["s2"]["leave"].spec["action"] == "withdraw"
+    assert plan.cluster_steps["drain"].spec["members"] == []
+    assert "remove_node" in said(reset.plan(builders.request(surveys, outside(), limit=["s2"])))
+
+
+def test_status_shows_an_endpoint_that_is_down():
+    surveys = cluster("s1")
+    surveys["s1"]["datastore"]["silent"] = {URL: "timed out"}
+    text = " ".join(status_text.render(status.plan(builders.request(surveys)).summary["status"]).split())
+    assert f"s1 {URL} no" in text
+    assert "timed out" in text
+    assert JOB in text

@@ -1,0 +1,240 @@
+"""A simulated cluster that carries out the servers' steps of real plans, and knows the truth that surveys only hint at.
+
+It asserts the rules of safety as it goes. A step that a real host would fail, by a timeout or a refusal, ends the run.
+"""
+
+import copy
+import itertools
+from dataclasses import asdict, dataclass, field
+
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component import State
+from unit.support import builders
+
+# The order of the server role, then of the plays after it.
+BEFORE_JOINS = ("provision", "keys_share", "keys_receive", "etcd_found", "etcd_start", "etcd_wait", "etcd_formed")
+JOIN = ("join_announce", "join_start", "join_promote", "join_mark")
+AFTER_JOINS = ("control_plane_start", "control_plane_wait", "identity", "roll")
+
+
+class Failed(Exception):
+    pass
+
+
+@dataclass
+class Server:
+    record: dict = field(default_factory=dict)
+    ca: str = ""
+    founding: dict | None = None
+    formed: bool = False
+    # Whose data its log holds: a founding's token, and a member's ID.
+    wal: tuple | None = None
+    # What etcd would start from if it had no log.
+    config: tuple | None = None
+    announced: int | None = None
+    running: bool = False
+    components: dict = field(default_factory=dict)
+    known_servers: list = field(default_factory=list)
+
+
+@dataclass
+class Member:
+    id: int
+    learner: bool = False
+    started: bool = False
+
+
+def url(name):
+    return f"https://{builders.address(name)}:2380"
+
+
+class World:
+    def __init__(self, names):
+        self.servers = {name: Server() for name in names}
+        self.clusters = {}
+        # The token of the cluster on which an API server may have run.
+        self.served = None
+        self.ids = itertools.count(1)
+        self.unreachable = set()
+        self.variables = {}
+
+    def has_data(self, token, name):
+        member = self.clusters[token].get(name)
+        return bool(member) and self.servers[name].wal == (token, member.id)
+
+    def voters(self, token):
+        return [name for name, member in self.clusters[token].items() if not member.learner]
+
+    def up(self, token, name):
+        return self.has_data(token, name) and self.servers[name].running and name not in self.unreachable
+
+    def majority(self, token, test):
+        return 2 * sum(test(token, name) for name in self.voters(token)) > len(self.voters(token))
+
+    def healthy(self, name):
+        token = (self.servers[name].wal or [None])[0]
+        return bool(token) and self.up(token, name) and self.majority(token, self.up) and name in self.voters(token)
+
+    def whole(self):
+        return all(self.healthy(name) and server.formed for name, server in self.servers.items()) and bool(self.served)
+
+    def wipe(self, name):
+        self.servers[name] = Server()
+        if not any(server.ca for server in self.servers.values()):
+            self.served = None
+
+    def survey(self, name):
+        server = self.servers[name]
+        if name in self.unreachable:
+            return {}
+        if not server.record:
+            return builders.blank(name)
+        found = builders.blank(name, record=server.record, ca=server.ca, founding=server.founding, formed=server.formed)
+        found.update(wal=bool(server.wal), known_servers=server.known_servers, stamps={}, identity_expiry=0)
+        found["components"] = {
+            component: asdict(State(running=digest, proven=digest, active=server.running))
+            for component, digest in server.components.items()
+        }
+        if self.healthy(name):
+            found["members"] = [
+                {
+                    "id": other,
+                    "name": other if member.started else "",
+                    "peer_url": url(other),
+                    "learner": member.learner,
+                }
+                for other, member in self.clusters[server.wal[0]].items()
+            ]
+        return copy.deepcopy(found)
+
+    def run(self, limit=None, steps=None):
+        """Plans and carries out one run, which is killed after so many steps. Returns the plan."""
+        surveys = {name: self.survey(name) for name in self.servers}
+        plan = builders.plan(surveys, self.variables, limit=limit, entropy=f"token-{next(self.ids)}")
+        order = [
+            *itertools.product(BEFORE_JOINS, self.servers),
+            *((step, name) for name in plan.groups.get("joiners", ()) for step in JOIN),
+            *itertools.product(AFTER_JOINS, self.servers),
+        ]
+        own = {**plan.steps, plan.lead: {**plan.steps.get(plan.lead, {}), **plan.cluster_steps}}
+        # Promotion and the marker are one step, which can be cut off between the two.
+        own = {name: {**found, "join_mark": found.get("join_promote")} for name, found in own.items()}
+        work = [(step, name) for step, name in order if own.get(name, {}).get(step) and not plan.faults]
+        self.lead = plan.lead
+        try:
+            for step, name in work[:steps]:
+                assert step == "keys_share" or limit is None or name in limit, f"{step} on {name}, outside the limit"
+                self.perform(step, name, own[name][step].spec)
+        except Failed:
+            pass
+        return plan
+
+    def perform(self, step, name, spec):
+        token = self.served
+        before = token and (self.majority(token, self.has_data), self.majority(token, self.up))
+        getattr(self, step)(name, self.servers[name], spec)
+        if token:
+            after = (self.majority(token, self.has_data), self.majority(token, self.up))
+            assert all(now or not then for then, now in zip(before, after, strict=True)), (
+                f"{step} on {name} lost quorum"
+            )
+
+    def provision(self, name, server, spec):
+        server.record = spec["record"]
+
+    def keys_share(self, name, server, spec):
+        if spec["create"]:
+            assert not any(other.ca for other in self.servers.values()), "a second set of keys"
+            server.ca, server.founding = f"ca-{next(self.ids)}", spec["founding"]
+
+    def keys_receive(self, name, server, spec):
+        if not server.ca:
+            server.ca, server.founding = self.servers[self.lead].ca, spec["founding"]
+        elif spec["founding"] and server.founding != spec["founding"]:
+            assert not self.served, "the data of a cluster that has served was set aside"
+            assert server.founding["token"] in spec["abandoned"]
+            server.founding, server.wal, server.config, server.running = spec["founding"], None, None, False
+
+    def etcd_found(self, name, server, spec):
+        assert spec["initial_cluster_state"] == "new"
+        assert not self.served, "`new` after an API server may have run"
+        token = spec["initial_cluster_token"]
+        founders = [pair.partition("=")[0] for pair in spec["initial_cluster"].split(",")]
+        members = self.clusters.setdefault(token, {founder: Member(next(self.ids)) for founder in founders})
+        assert sorted(members) == sorted(founders) == sorted(self.servers)
+        assert server.wal or not members[name].started, "a member that has lost its log starts as new"
+        server.config = (token, members[name].id)
+
+    def etcd_start(self, name, server, spec):
+        assert server.wal or server.config, "etcd starts with no data and no place in a cluster"
+        server.wal, server.running = server.wal or server.config, True
+        if self.has_data(server.wal[0], name):
+            self.clusters[server.wal[0]][name].started = True
+
+    join_start = etcd_start
+
+    def etcd_wait(self, name, server, spec):
+        if not self.healthy(name):
+            raise Failed
+
+    def etcd_formed(self, name, server, spec):
+        self.etcd_wait(name, server, spec)
+        if not all(self.clusters[server.wal[0]][voter].started for voter in self.voters(server.wal[0])):
+            raise Failed
+        server.formed = True
+        server.components.setdefault("etcd", _digest(spec["component"]))
+
+    def reached(self, spec):
+        for name, server in self.servers.items():
+            if url(name).replace("2380", "2379") in spec["access"]["etcd_endpoints"] and self.healthy(name):
+                return server.wal[0]
+        raise Failed
+
+    def join_announce(self, name, server, spec):
+        token = self.reached(spec)
+        members = self.clusters[token]
+        mine = members.get(name)
+        if mine and server.announced == mine.id and (server.wal or not mine.started):
+            return
+        assert not (self.has_data(token, name) and not mine.learner), "a voter's data was set aside"
+        server.founding, server.formed, server.wal, server.config, server.running = None, False, None, None, False
+        stale = [name, *(other for other, _ in spec["also_stale"])]
+        for other, member in list(members.items()):
+            if (other in stale or member.learner) and not self.up(token, other):
+                del members[other]
+        # Slipway waits for every voter, and etcd takes one learner at a time.
+        if any(member.learner or not self.up(token, other) for other, member in members.items()):
+            raise Failed
+        server.announced = next(self.ids)
+        members[name], server.config = Member(server.announced, learner=True), (token, server.announced)
+
+    def join_promote(self, name, server, spec):
+        self.clusters[self.reached(spec)][name].learner = False
+
+    def join_mark(self, name, server, spec):
+        server.formed = True
+        server.components.setdefault("etcd", _digest(spec["component"]))
+
+    def control_plane_start(self, name, server, spec):
+        if server.formed:
+            assert self.served in (None, server.wal[0]), "a second cluster serves"
+            self.served = server.wal[0]
+
+    def control_plane_wait(self, name, server, spec):
+        self.etcd_wait(name, server, spec)
+        server.components.setdefault("kube-apiserver", _digest(spec["components"][0]))
+
+    def identity(self, name, server, spec):
+        server.known_servers = sorted({*server.known_servers, *spec["servers"]})
+
+    def roll(self, name, server, spec):
+        token, wanted = server.wal[0], _digest(spec["components"][0])
+        others = [other for other in self.voters(token) if other != name]
+        if not all(self.up(token, other) for other in others):
+            raise Failed
+        if server.components["etcd"] != wanted:
+            assert len(others) != 1, "etcd restarts on one of two servers"
+            server.components["etcd"] = wanted
+
+
+def _digest(component):
+    return builders.Component.load(component).digest
