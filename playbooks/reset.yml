@@ -16,3 +16,13 @@
   strategy: linear
   roles:
     - slipway.k8s.reset
+
+- name: Sum up
+  hosts: "{{ query('slipway.k8s._planned', 'selected', pattern=true) }}"
+  gather_facts: false
+  strategy: linear
+  tags: [always]
+  tasks:
+    - name: Check that every step has run
+      slipway.k8s._summary:
+      run_once: true

@@ -54,6 +54,16 @@
         name: slipway.k8s.restore
         tasks_from: install
 
+- name: Sum up
+  hosts: "{{ query('slipway.k8s._planned', 'selected', pattern=true) }}"
+  gather_facts: false
+  strategy: linear
+  tags: [always]
+  tasks:
+    - name: Check that every step has run
+      slipway.k8s._summary:
+      run_once: true
+
 # Check mode has moved no data, so site.yml would describe the cluster as it is and not as it would be.
 - name: Start it, and join the other hosts to it
   ansible.builtin.import_playbook: site.yml

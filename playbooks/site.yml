@@ -25,14 +25,14 @@
   roles:
     - slipway.k8s.server
 
-- name: Admit the nodes
+- name: Register the nodes
   hosts: "{{ query('slipway.k8s._planned', 'cluster', pattern=true) }}"
   gather_facts: false
   become: true
   strategy: linear
   any_errors_fatal: true
   tasks:
-    - name: Admit the nodes
+    - name: Register the nodes
       ansible.builtin.import_role:
         name: slipway.k8s.server
         tasks_from: admit
@@ -57,8 +57,8 @@
         name: slipway.k8s.roll
         tasks_from: before_upgrade
 
-- name: Roll the servers
-  hosts: "{{ query('slipway.k8s._planned', 'roll_servers', pattern=true) }}"
+- name: Restart the servers, one at a time
+  hosts: "{{ query('slipway.k8s._planned', 'restart_servers', pattern=true) }}"
   gather_facts: false
   become: true
   strategy: linear
@@ -67,7 +67,7 @@
   roles:
     - slipway.k8s.roll
 
-# Only now, as no kubelet may pass any API server.
+# Kubelets upgrade after all API servers: the version skew policy forbids a newer kubelet.
 - name: Upgrade the servers' kubelets
   hosts: "{{ query('slipway.k8s._planned', 'upgrade_servers', pattern=true) }}"
   gather_facts: false
@@ -81,8 +81,8 @@
         name: slipway.k8s.roll
         tasks_from: upgrade_node
 
-- name: Roll the agents
-  hosts: "{{ query('slipway.k8s._planned', 'roll_agents', pattern=true) }}"
+- name: Restart the agents, in batches
+  hosts: "{{ query('slipway.k8s._planned', 'restart_agents', pattern=true) }}"
   gather_facts: false
   become: true
   strategy: linear
@@ -126,7 +126,7 @@
         name: slipway.k8s.agent
         tasks_from: own_node
 
-- name: Finish the cluster
+- name: Wait for the nodes, and apply the addons
   hosts: "{{ query('slipway.k8s._planned', 'cluster', pattern=true) }}"
   gather_facts: false
   become: true

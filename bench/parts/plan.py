@@ -7,7 +7,7 @@ import json
 import time
 from typing import Any
 
-from unit.plan import builders
+from unit.support import builders
 
 from lab.system import LabError
 
@@ -39,4 +39,4 @@ def _plan(count: int) -> tuple[float, int]:
 
 
 def _survey(name: str, index: int) -> Any:
-    return builders.blank(name, addresses=[builders.interface("eth0", str(FIRST_ADDRESS + index))])
+    return builders.fresh(name, addresses=[builders.interface("eth0", str(FIRST_ADDRESS + index))])

@@ -8,7 +8,7 @@ from typing import Any
 from ansible.release import __version__
 
 from ..module_utils._base.errors import SlipwayError
-from ..module_utils._components.rollback import numbers
+from ..module_utils._base.version_numbers import numbers
 from ..plugin_utils._ansible import inventory, run_state
 from ..plugin_utils._ansible.action import Action
 
@@ -23,8 +23,6 @@ class ActionModule(Action):
         roles = inventory.roles(task_vars)
         selected = set(task_vars["ansible_play_hosts_all"])
         outside = [host for host, role in roles.items() if role == "server" and host not in selected]
-        run_state.put(
-            {"roles": roles, "outside": outside, "selected": [host for host in roles if host in selected]}, "inventory"
-        )
+        run_state.put(run_state.Inventory(roles, [host for host in roles if host in selected]), "inventory")
         run_state.put({"outside": outside}, "groups")
         return {"changed": False}

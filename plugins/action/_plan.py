@@ -16,10 +16,9 @@ from ..module_utils._base.errors import SlipwayError
 from ..plugin_utils._addons.model import Addons
 from ..plugin_utils._ansible import patch_host, push, run_state, zipapp
 from ..plugin_utils._ansible.action import Action
-from ..plugin_utils._export.kubeconfig import Export
 from ..plugin_utils._formats.faults import Fault
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan.components import patches, snapshots
+from ..plugin_utils._plan.components import patches
 from ..plugin_utils._plan.operations import (
     artifact,
     reboot,
@@ -28,6 +27,7 @@ from ..plugin_utils._plan.operations import (
     restore,
     rotate_certs,
     site,
+    snapshot,
     status,
     verify,
 )
@@ -40,7 +40,7 @@ OPERATIONS = {
     "reboot": reboot.plan,
     "remove_node": remove_node.plan,
     "reset": reset.plan,
-    "snapshot": snapshots.plan,
+    "snapshot": snapshot.plan,
     "restore": restore.plan,
     "rotate_certs": rotate_certs.plan,
 }
@@ -50,24 +50,22 @@ class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if args["operation"] not in OPERATIONS:
             raise SlipwayError(f"preflight_operation is not one of {', '.join(OPERATIONS)}. Correct it.")
-        inventory, faults = run_state.get("inventory"), []
-        hosts, selected = [], set(inventory["selected"])
-        for name, role in inventory["roles"].items():
-            entry = run_state.get("hosts", name)
-            if entry is None and not (role == "server" or name in selected):
-                continue
-            entry = entry or {"variables": {}, "problems": {}, "address": name, "survey": {}}
-            settings = resolve(name, role, entry["variables"], os.environ, entry["survey"].get("files", {}))
-            hosts.append(Host(name, role, settings, entry["survey"], name in selected, entry["address"]))
-            faults += [Fault(name, variable, problem, "") for variable, problem in entry["problems"].items()]
-        addons = Addons(**run_state.get("addons", default={}))
-        faults += [Fault(**fault) for fault in addons.faults]
+        inventory, faults = run_state.inventory(), []
+        hosts, selected = [], set(inventory.selected)
+        for name, role in inventory.roles.items():
+            if role == "server" or name in selected:
+                entry = run_state.host(name)
+                settings = resolve(name, role, entry.variables, os.environ, entry.survey.files)
+                hosts.append(Host(name, role, settings, entry.survey, name in selected, entry.address))
+                faults += [Fault(name, variable, problem, "") for variable, problem in entry.problems.items()]
+        addons = run_state.get("addons", default=Addons())
+        faults += addons.faults
         run_state.put([*addons.secrets, *{secret for host in hosts for secret in host.settings.secrets}], "secrets")
         tool = zipapp.build()
         run_state.put(base64.b64encode(tool).decode(), "node_tool")
         request = Request(
             tuple(hosts),
-            frozenset(inventory["roles"]),
+            frozenset(inventory.roles),
             secrets.token_hex(16),
             hashlib.sha256(tool).hexdigest(),
             time.time(),
@@ -77,7 +75,7 @@ class ActionModule(Action):
             OPERATIONS[args["operation"]],
             request,
             patch_host.chosen(),
-            lambda spec: push.call(self, "_patching", spec, task_vars).output,
+            lambda spec: push.call(self, spec, task_vars).output,
         )
         plan.faults += faults + _export_faults(plan)
         plan.groups["selected"] = [host.name for host in hosts if host.selected]
@@ -92,9 +90,9 @@ class ActionModule(Action):
 
 
 def _export_faults(plan: Plan) -> list[Fault]:
-    if "kubeconfig" not in plan.cluster_steps:
+    export = plan.export
+    if export is None:
         return []
-    export = Export(**plan.cluster_steps["kubeconfig"].spec["export"])
     if not export.writable():
         if export.optional:
             return []

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ansible.errors import AnsibleError
@@ -18,9 +18,9 @@ from ..plugin_utils._options.variables import READ_ONCE
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        name, hosts = task_vars["inventory_hostname"], run_state.get("inventory")
-        servers = [host for host, role in hosts["roles"].items() if role == "server"]
-        answered = (host for host in servers if host in hosts["selected"] and _entry(host).get("survey"))
+        name, hosts = task_vars["inventory_hostname"], run_state.inventory()
+        servers = [host for host, role in hosts.roles.items() if role == "server"]
+        answered = (host for host in servers if host in hosts.selected and run_state.host(host).survey)
         if name != next(answered, None):
             return {"skipped": True}
         report = Report(name)
@@ -28,7 +28,7 @@ class ActionModule(Action):
         for variable in READ_ONCE:
             if variable in problems:
                 report.fault(variable, problems[variable], "")
-            _check_agreement(variable, servers, hosts["selected"], task_vars, report)
+            _check_agreement(variable, servers, hosts.selected, task_vars, report)
         variables = resolve(name, "server", written, os.environ, {}).variables
         addons = loading.load(
             declared.every(variables.addons, variables.extra_manifests, report),
@@ -37,16 +37,12 @@ class ActionModule(Action):
             report,
             variables.airgap_dir,
         )
-        run_state.put(vars(addons), "addons")
+        run_state.put(addons, "addons")
         return {"changed": False}
 
 
-def _entry(host: str) -> dict[str, Any]:
-    return run_state.get("hosts", host, default={})
-
-
 def _check_agreement(
-    variable: str, servers: list[str], selected: list[str], task_vars: Mapping[str, Any], report: Report
+    variable: str, servers: list[str], selected: Sequence[str], task_vars: Mapping[str, Any], report: Report
 ) -> None:
     """Else the choice of a server would decide what is pruned."""
 
@@ -71,5 +67,5 @@ def _check_agreement(
     for host in others:
         if ((other := as_written(host)) is not own and other != own) or (own and names(host) != own_names):
             report.fault(variable, f"It is not the same as on {host}.", "Set it once, for all servers.")
-    if variable not in task_vars and any(variable in _entry(host).get("variables", ()) for host in selected):
+    if variable not in task_vars and any(variable in run_state.host(host).variables for host in selected):
         report.fault(variable, "It is set for agents alone.", "Set it for the servers, which apply the addons.")

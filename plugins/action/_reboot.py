@@ -11,10 +11,14 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ..module_utils._base.errors import SlipwayError
+from ..module_utils._base.paths import BOOT_ID
 from ..module_utils._base.waiting import wait_for
-from ..module_utils._steps.reboot import BOOT_ID
-from ..plugin_utils._ansible import run_state
+from ..module_utils._model.host_steps import EnableMemoryCgroup
+from ..module_utils._model.reboot_steps import Reboot
+from ..plugin_utils._ansible import run_state, steps
 from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._plan.state import tasks
+from ..plugin_utils._plan.state.tasks import Task
 
 # Firmware alone can take minutes. A larger slipway_wait_timeout raises this.
 LEAST_LIMIT = 600
@@ -45,23 +49,24 @@ def cut_off_after(seconds: int) -> Iterator[None]:
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        host = task_vars["inventory_hostname"]
-        step = run_state.step(host, "reboot")
+        task, host = tasks.named(args["name"]), task_vars["inventory_hostname"]
+        step = steps.planned(task, host)
         if step is None:
             return {"skipped": True}
         if self._connection.transport == "local":
             raise SlipwayError("This host runs the playbook, so it is not rebooted. Reboot it from another machine.")
         if self._task.check_mode:
-            return {"changed": True, "would": [step.would], "_ansible_verbose_always": True}
+            return self.changed([step.check_message])
+        spec = step.spec_as(Reboot) if task is Task.REBOOT else step.spec_as(EnableMemoryCgroup)
         try:
-            outcome = self.call(step.module, step.spec, task_vars)
+            outcome = self.call(spec, task_vars)
             self._remove_tmp_path(self._connection._shell.tmpdir)
-            boot_id = self._next_boot(host, outcome.output["boot_id"], max(LEAST_LIMIT, step.spec["timeout"]))
+            boot_id = self._next_boot(host, outcome.output["boot_id"], max(LEAST_LIMIT, spec.timeout))
         except Exception:
             run_state.set_failed(host)
             raise
-        run_state.put({**outcome.output, "boot_id": boot_id}, "outputs", host, "reboot")
-        return {"changed": True, "did": outcome.changes}
+        steps.set_done(task, host, {**outcome.output, "boot_id": boot_id})
+        return self.changed(outcome.changes)
 
     def _next_boot(self, host: str, before: str, limit: float) -> str:
         seen = [before]

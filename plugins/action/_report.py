@@ -7,18 +7,19 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible import run_state, steps
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._export import status_text
+from ..plugin_utils._plan.state.tasks import Task
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         status = run_state.get("summary")["status"]
-        live = run_state.get("outputs", run_state.CLUSTER, "members", default={})
+        live = steps.output(Task.STATUS_MEMBERS)
         for member in status["etcd_members"]:
             member.update(live.get(member["peer_url"], {}))
         for entry in status.get("snapshots", ()):
-            entry.update(run_state.get("outputs", entry["host"], "snapshots", default={}))
+            entry.update(steps.output(Task.STATUS_SNAPSHOTS, entry["host"]))
         Display().display(status_text.render(run_state.masked(status)))
         return {"changed": False, "status": status}

@@ -9,38 +9,41 @@ from typing import Any
 
 from ansible.utils.display import Display
 
-from ..module_utils._backup.snapshots import ENCRYPTED_SUFFIX
 from ..module_utils._base import files
 from ..module_utils._base.errors import SlipwayError
-from ..plugin_utils._ansible import run_state
+from ..module_utils._model.backup_steps import ENCRYPTED_SUFFIX, EncryptSnapshot
+from ..plugin_utils._ansible import steps
 from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._plan.state.controller_steps import FetchSnapshot
+from ..plugin_utils._plan.state.tasks import Task
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         host = task_vars["inventory_hostname"]
-        fetch = run_state.step(host, "fetch")
+        fetch = steps.planned(Task.SNAPSHOT_FETCH, host)
         if self._task.check_mode:
-            return {"changed": True, "would": [fetch.would]} if fetch else {"skipped": True}
-        saved = {"host": host, "s3": "", "fetched": "", **run_state.get("outputs", host, "take")}
+            return {"changed": True, "would": [fetch.check_message]} if fetch else {"skipped": True}
+        saved = {"host": host, "s3": "", "fetched": "", **steps.output(Task.SNAPSHOT, host)}
         if fetch:
+            spec = fetch.spec_as(FetchSnapshot)
             try:
-                saved["fetched"] = self._fetch(saved["path"], fetch.spec, task_vars)
+                saved["fetched"] = self._fetch(saved["path"], spec, task_vars)
             except OSError as error:
                 raise SlipwayError(
-                    f"Saved {saved['path']}, but only on {host}. slipway_snapshot_fetch: {fetch.spec['directory']} "
+                    f"Saved {saved['path']}, but only on {host}. slipway_snapshot_fetch: {spec.directory} "
                     f"cannot be written ({error.strerror}). Choose another directory."
                 ) from None
+            steps.set_done(Task.SNAPSHOT_FETCH, host, {})
         rows = {"Saved": f"{saved['path']} on {host}", "Sent": saved["s3"], "Fetched": saved["fetched"]}
         Display().display("\n".join(f"{name + ':':<10}{value}" for name, value in rows.items() if value))
         return {"changed": bool(fetch), "snapshot": saved}
 
-    def _fetch(self, path: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> str:
-        name, directory = os.path.basename(path) + ENCRYPTED_SUFFIX, os.path.expanduser(spec["directory"])
+    def _fetch(self, path: str, spec: FetchSnapshot, task_vars: dict[str, Any]) -> str:
+        name, directory = os.path.basename(path) + ENCRYPTED_SUFFIX, os.path.expanduser(spec.directory)
         os.makedirs(directory, 0o700, exist_ok=True)
         remote = os.path.join(self._connection._shell.tmpdir or self._make_tmp_path(), name)
-        export = {"action": "export", "path": path, "target": remote, "passphrase": spec["passphrase"]}
-        size = self.call("_snapshot", export, task_vars).output["size"]
+        size = self.call(EncryptSnapshot(path, remote, spec.passphrase), task_vars).output["size"]
         with tempfile.TemporaryDirectory(dir=directory, prefix=".slipway-") as scratch:
             draft, target = os.path.join(scratch, name), os.path.abspath(os.path.join(directory, name))
             self._connection.fetch_file(remote, draft)

@@ -9,17 +9,20 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import SlipwayError
-from ..plugin_utils._ansible import run_state
+from ..plugin_utils._ansible import role_order, run_state, steps
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._formats.faults import name_hosts
 from ..plugin_utils._plan.operations import artifact
+from ..plugin_utils._plan.state.tasks import Task
 
 
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         summary = run_state.get("summary")
-        export = run_state.get("outputs", run_state.CLUSTER, "kubeconfig", default={})
+        export = steps.output(Task.KUBECONFIG)
         failed, check = run_state.failed_hosts(), bool(self._task.check_mode)
+        if not (check or failed or _uses_tags(task_vars)):
+            role_order.require_all_done()
         if "nodes" in summary and not check:
             shown = lines(summary, export, failed, limited=bool(task_vars.get("ansible_limit")))
             Display().display(run_state.masked("\n".join(shown)))
@@ -29,11 +32,15 @@ class ActionModule(Action):
             raise SlipwayError("\n".join(["Not all was done:", *(f"- {line}" for line in summary["postponed"])]))
         if not summary["artifact"]:
             return {"changed": False}
-        ca = run_state.get("outputs", run_state.CLUSTER, "admit", default={}).get("ca", "")
+        ca = steps.output(Task.ADMIT).get("ca", "")
         result = artifact.final(summary, failed, endpoint=export.get("url", ""), ca=ca, check=check)
         # As set_stats returns it, which saves a task.
         stats = {"data": {"slipway_result": result}, "per_host": False, "aggregate": False}
         return {"changed": False, "ansible_stats": stats}
+
+
+def _uses_tags(task_vars: Mapping[str, Any]) -> bool:
+    return list(task_vars["ansible_run_tags"]) != ["all"] or bool(task_vars["ansible_skip_tags"])
 
 
 def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[str], *, limited: bool) -> list[str]:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import SlipwayError
 from ..module_utils._base.outcome import Outcome
+from ..module_utils._model.addon_steps import ReadServer
+from ..module_utils._model.serialization import load
+from ..module_utils._model.survey import Survey
 from ..plugin_utils._addons import declared, loading
 from ..plugin_utils._addons.model import Addons
 from ..plugin_utils._ansible import addon_files, inventory, push
@@ -58,18 +62,18 @@ class ActionModule(Action):
         settings = self._settings(task_vars)
         variables = settings.variables
         addons = self._load(wanted, settings, task_vars) if state == "present" else Addons()
-        found = self.call("_addon_sources", {"action": "look"}, task_vars).output
+        found = load(Survey, self.call(ReadServer(), task_vars).output)
         if variables.airgap_dir:
-            found["bundle"] = catalogue.survey(variables.airgap_dir)
+            found = replace(found, bundle=catalogue.survey(variables.airgap_dir))
         host = Host("", "server", settings, found)
         faults: list[Fault] = []
-        cluster, absent = host.record["cluster"], [] if state == "present" else [wanted.name]
+        cluster, absent = host.record.cluster, [] if state == "present" else [wanted.name]
         listed = addon_specs.for_cluster(addons, host, cluster, faults)
         helm_step = addon_specs.helm_download(host, faults) if addons.has_charts else None
         _raise(faults)
-        before = push.call(self, "_addon_sources", helm_step, task_vars) if helm_step else Outcome()
-        spec = {**addon_specs.run(host, cluster, host.record["access"], listed), "owner": "module", "absent": absent}
-        outcome = self.call("_addons", spec, task_vars)
+        before = push.call(self, helm_step, task_vars) if helm_step else Outcome()
+        spec = replace(addon_specs.run(host, cluster, host.record.access, listed), owner="module", absent=absent)
+        outcome = self.call(spec, task_vars)
         return Outcome([*before.changes, *outcome.changes], outcome.diffs, [*addons.warnings, *outcome.notices])
 
     def _settings(self, task_vars: dict[str, Any]) -> Settings:
@@ -85,7 +89,7 @@ class ActionModule(Action):
         fetch = addon_files.fetch_on_host(self, task_vars, settings.variables)
         addons = loading.load([wanted], files, fetch, Report(""), settings.variables.airgap_dir)
         self._secrets |= set(addons.secrets)
-        _raise([Fault(**{**fault, "variable": ""}) for fault in addons.faults])
+        _raise([replace(fault, variable="") for fault in addons.faults])
         if [addon["name"] for addon in addons.listed] != [wanted.name]:
             raise SlipwayError("The manifest holds a HelmChart. Give the chart a task of its own, with `chart`.")
         return addons

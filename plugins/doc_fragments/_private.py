@@ -10,8 +10,8 @@ description:
   - A step of Slipway's roles. It can change in any release.
 author: The Slipway authors (!UNKNOWN)
 options:
-  spec:
-    description: The step, as JSON from the plan.
+  packed:
+    description: The spec of the step and the code that carries it out. The action of the same name fills it in.
     type: str
     required: true
 """

@@ -18,6 +18,9 @@ options:
     description: Gives a group as a play's hosts, which may not be empty.
     type: bool
     default: false
+  host:
+    description: Gives whether this host is in the group.
+    type: str
 """
 
 from typing import Any
@@ -39,6 +42,8 @@ class LookupModule(LookupBase):
         if name == "patcher":
             return [patch_host.chosen() or variables["inventory_hostname"]]
         found = run_state.get("groups", default={}).get(name)
+        if "host" in options:
+            return [options["host"] in (found or ())]
         if name in UNPLANNED:
             return [found or UNPLANNED[name]]
         return found or ([NOBODY] if options.get("pattern") else [])

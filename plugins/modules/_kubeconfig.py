@@ -6,17 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: _kubeconfig
-short_description: Sign an administrator's key (private)
-extends_documentation_fragment: slipway.k8s._private
+short_description: Export a kubeconfig (private)
+extends_documentation_fragment: slipway.k8s._private.action
 """
 
 EXAMPLES = """
 # Only Slipway's roles call it.
 []
 """
-
-from ..module_utils._cluster.certificates import sign_administrator
-from ..module_utils._steps.serve import serve
-
-if __name__ == "__main__":
-    serve(sign_administrator, writes=False)

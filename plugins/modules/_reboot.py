@@ -6,17 +6,11 @@ from __future__ import annotations
 
 DOCUMENTATION = """
 module: _reboot
-short_description: Drain, reboot and resume a node (private)
-extends_documentation_fragment: slipway.k8s._private
+short_description: Reboot a host and wait for it (private)
+extends_documentation_fragment: slipway.k8s._private.action
 """
 
 EXAMPLES = """
 # Only Slipway's roles call it.
 []
 """
-
-from ..module_utils._steps.reboot import drain, release, resume, settle, trigger
-from ..module_utils._steps.serve import serve
-
-if __name__ == "__main__":
-    serve({"release": release, "drain": drain, "trigger": trigger, "settle": settle, "resume": resume}, writes=False)

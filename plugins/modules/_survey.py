@@ -7,16 +7,10 @@ from __future__ import annotations
 DOCUMENTATION = """
 module: _survey
 short_description: Read a host (private)
-extends_documentation_fragment: slipway.k8s._private
+extends_documentation_fragment: slipway.k8s._private.action
 """
 
 EXAMPLES = """
 # Only Slipway's roles call it.
 []
 """
-
-from ..module_utils._steps.serve import serve
-from ..module_utils._steps.survey import survey
-
-if __name__ == "__main__":
-    serve(survey, writes=False)

@@ -11,7 +11,7 @@ from .._base.waiting import wait_for
 from .._kube.api import FIELD_MANAGER, ApiError
 from .client import Client, passes
 from .context import Context
-from .objects import CRD, CUSTOM, DEFINITIONS, JOB, NAMESPACE, Item, Key, Object, dig, essence, waves
+from .objects import CRD, CUSTOM, DEFINITIONS, JOB, NAMESPACE, Item, Key, Object, dig, stable_content, waves
 
 MOST_REASON = 1500
 
@@ -39,7 +39,7 @@ def read(context: Context, items: Sequence[Item]) -> dict[Key, Object]:
     return live
 
 
-def rehearse(client: Client, item: Item, live: Object | None, manager: str) -> tuple[Object | None, Object]:
+def dry_run(client: Client, item: Item, live: Object | None, manager: str) -> tuple[Object | None, Object]:
     """The object as it is, and as an apply would leave it."""
     path = client.path(item.key, item.version)
     for __ in range(5):
@@ -64,7 +64,7 @@ def preview(context: Context, addon: str, items: Sequence[Item], live: Mapping[K
     def look(item: Item) -> tuple[Object | None, Object]:
         before = live.get(item.key)
         try:
-            return rehearse(client, item, before, FIELD_MANAGER)
+            return dry_run(client, item, before, FIELD_MANAGER)
         except ApiError as error:
             # What it needs may be among the things that a real run would have made by now.
             if error.status == 404 and "namespaces" in str(error).rpartition("HTTP 404")[2]:
@@ -78,13 +78,13 @@ def preview(context: Context, addon: str, items: Sequence[Item], live: Mapping[K
             if not passes(error):
                 raise refusal(item, error) from None
         try:
-            return client.ask(lambda __: rehearse(client, item, before, FIELD_MANAGER))
+            return client.ask(lambda __: dry_run(client, item, before, FIELD_MANAGER))
         except ApiError as error:
             raise refusal(item, error) from None
 
     for wave in waves(items):
         for item, (before, after) in zip(wave, client.each(look, wave)):
-            if essence(before) != essence(after):
+            if stable_content(before) != stable_content(after):
                 context.report(addon, item.key, before, after)
 
 
@@ -138,6 +138,8 @@ def _definition_problem(client: Client, live: Object | None) -> str:
     if not any(found["type"] == "Established" and found["status"] == "True" for found in conditions):
         reasons = [found.get("message", "") for found in conditions if found["status"] == "False"]
         return f"is not established ({', '.join(reasons) or 'no reason given'})"
-    spec = live["spec"]
-    versions = [f"{spec['group']}/{version['name']}" for version in spec["versions"] if version["served"]]
-    return "" if all(client.served(version, spec["names"]["kind"]) for version in versions) else "is not served yet"
+    definition = live["spec"]
+    versions = [f"{definition['group']}/{version['name']}" for version in definition["versions"] if version["served"]]
+    return (
+        "" if all(client.served(version, definition["names"]["kind"]) for version in versions) else "is not served yet"
+    )

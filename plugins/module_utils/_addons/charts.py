@@ -15,7 +15,7 @@ from .._kube.api import ApiError
 from . import apply, helm_cli, releases
 from .context import HELM_MANAGER, Context
 from .helm_cli import Helm
-from .objects import CRD, NAMESPACE, PRECIOUS, Item, Key, Object, dig, digest, essence, is_object
+from .objects import CRD, NAMESPACE, PRECIOUS, Item, Key, Object, dig, digest, is_object, stable_content
 from .readiness import pods_problem
 from .record import Entry, Record
 from .releases import RELEASE, Revision
@@ -158,7 +158,7 @@ def _change(
     context.save(record)
     context.touched |= {item.key for item in beside}
     for item, (before, after) in zip(items, client.each(lambda item: _foresee(context, item, live), items)):
-        if essence(before) != essence(after):
+        if stable_content(before) != stable_content(after):
             context.report(record.name, item.key, before, after)
     if context.check_mode:
         return items
@@ -175,7 +175,7 @@ def _change(
 
 def _foresee(context: Context, item: Item, live: Mapping[Key, Object]) -> tuple[Object | None, Object]:
     try:
-        return apply.rehearse(context.client, item, live.get(item.key), HELM_MANAGER)
+        return apply.dry_run(context.client, item, live.get(item.key), HELM_MANAGER)
     except ApiError:
         return live.get(item.key), item.body
 
@@ -213,7 +213,7 @@ def _repair(context: Context, record: Record, release: Key, items: Sequence[Item
         if item.key not in live:
             return None, None if dig(item.body, "spec", "ttlSecondsAfterFinished") is not None else item.body
         try:
-            return client.ask(lambda __: apply.rehearse(client, item, live[item.key], HELM_MANAGER))
+            return client.ask(lambda __: apply.dry_run(client, item, live[item.key], HELM_MANAGER))
         except ApiError as error:
             # Helm 3 lets through fields that an apply refuses.
             if "failed to create typed" in str(error):
@@ -222,7 +222,7 @@ def _repair(context: Context, record: Record, release: Key, items: Sequence[Item
 
     due = []
     for item, (before, after) in zip(items, client.each(drift, items)):
-        if essence(before) != essence(after):
+        if stable_content(before) != stable_content(after):
             due.append(item)
             context.report(record.name, item.key, before, after)
     record.settled = record.settled and not due

@@ -12,6 +12,7 @@ from urllib.parse import quote
 from .._base.errors import SlipwayError
 from .._kube.access import PASSING, admin_api
 from .._kube.api import Api, ApiError
+from .._model.access import Access
 from .objects import CRD, Item, Key, Object, dig, group_of, is_object, item_of
 
 T = TypeVar("T")
@@ -40,7 +41,7 @@ def passes(error: ApiError) -> bool:
 
 
 class Client:
-    def __init__(self, access: Mapping[str, Any], limit: float) -> None:
+    def __init__(self, access: Access, limit: float) -> None:
         self.access, self.limit = access, limit
         self._local = threading.local()
         self._opened: list[Api] = []

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.progress import doing
 from .._kube.api import FIELD_MANAGER
+from .._model.addon_steps import ApplyAddons
 from .client import Client
 from .objects import Key, Object, managed_by, shown
 from .record import Entry, Record, Store
@@ -20,7 +20,7 @@ MOST_DIFF = 16 * 1024 * 1024
 
 
 class Context:
-    def __init__(self, spec: Mapping[str, Any], check_mode: bool, client: Client) -> None:
+    def __init__(self, spec: ApplyAddons, check_mode: bool, client: Client) -> None:
         self.spec, self.check_mode, self.client = spec, check_mode, client
         self.outcome = Outcome()
         self.store = Store(client)

@@ -10,6 +10,7 @@ from typing import Any
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.waiting import wait_for
+from .._model.addon_steps import ApplyAddons
 from . import charts, jobs, manifests, pruning, readiness, releases
 from .client import Client
 from .context import Context
@@ -21,10 +22,10 @@ Addon = Mapping[str, Any]
 NETWORK_SECONDS = 120
 
 
-def converge(spec: Mapping[str, Any], check_mode: bool) -> Outcome:
-    with contextlib.closing(Client(spec["access"], spec["timeout"])) as client:
+def converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
+    with contextlib.closing(Client(spec.access, spec.timeout)) as client:
         context = Context(spec, check_mode, client)
-        _run(context, spec.get("addons") or [])
+        _run(context, spec.addons)
         return context.outcome
 
 
@@ -47,7 +48,7 @@ def _run(context: Context, addons: Sequence[Addon]) -> None:
         # Before the wait, as what is dropped may hold a port that its successor needs.
         if not unknown:
             _prune(context, done, leaving)
-        if context.spec.get("network_pending"):
+        if context.spec.network_pending:
             put_off.append((addon, readiness.workloads(items)))
         else:
             _settle(context, addon, readiness.workloads(items))
@@ -57,16 +58,16 @@ def _run(context: Context, addons: Sequence[Addon]) -> None:
 
 def _leaving(context: Context, listed: Sequence[str]) -> set[str]:
     spec, records = context.spec, context.store.records
-    absent = spec.get("absent") or ()
+    absent = spec.absent
     for name in (*listed, *absent):
-        if spec["owner"] != "inventory" and name in records and records[name].owner == "inventory":
+        if spec.owner != "inventory" and name in records and records[name].owner == "inventory":
             raise SlipwayError(f"Addon {name} belongs to the inventory. Change it there, or choose another name.")
-        if spec["owner"] == "inventory" and name in records and records[name].owner != "inventory":
+        if spec.owner == "inventory" and name in records and records[name].owner != "inventory":
             raise SlipwayError(
                 f"Addon {name} was installed by the module addon. Choose another name, or remove it with state: absent."
             )
-    own = {name for name, record in records.items() if record.owner == spec["owner"] and name not in listed}
-    return own if spec.get("complete") else own & set(absent)
+    own = {name for name, record in records.items() if record.owner == spec.owner and name not in listed}
+    return own if spec.complete else own & set(absent)
 
 
 def _list_objects(context: Context, addons: Sequence[Addon]) -> dict[str, list[Item]]:
@@ -119,7 +120,7 @@ def _apply(context: Context, addon: Addon, items: Sequence[Item]) -> list[Item]:
     name, changes = addon["name"], len(context.outcome.changes)
     stored = context.store.records.get(name)
     record = replace(stored, entries=dict(stored.entries)) if stored else Record(name, "")
-    record.owner, record.prune = context.spec["owner"], addon.get("prune") or "safe"
+    record.owner, record.prune = context.spec.owner, addon.get("prune") or "safe"
     if addon.get("chart"):
         applied = charts.converge(context, addon, record) or []
     else:

@@ -21,6 +21,8 @@ from .._base import files, paths, process
 from .._base.errors import SlipwayError
 from .._kube import kubeconfig
 from .._kube.api import encode
+from .._model.access import Access
+from .._model.addon_steps import ApplyAddons
 from .objects import Key
 
 OLDEST = (3, 13)
@@ -32,28 +34,28 @@ parsed: {{ toJson $all | b64enc }}
 """
 
 
-def find(spec: Mapping[str, Any]) -> str:
+def find(spec: ApplyAddons) -> str:
     """A run that lists no chart names no Helm, yet may have a chart to remove."""
-    candidates = [spec["helm"]] if spec.get("helm") else sorted(glob.glob(paths.program("helm", "*", "helm")))
+    candidates = [spec.helm] if spec.helm else sorted(glob.glob(paths.program("helm", "*", "helm")))
     return next((path for path in reversed(candidates) if process.which(path)), "")
 
 
 @contextlib.contextmanager
-def session(spec: Mapping[str, Any], limit: float) -> Iterator[Helm]:
+def session(spec: ApplyAddons, limit: float) -> Iterator[Helm]:
     program = find(spec)
     if not program:
         raise SlipwayError("Helm is not installed on this server. Run site.yml without tags.")
     with tempfile.TemporaryDirectory(prefix="helm-", dir=paths.RUN if os.path.isdir(paths.RUN) else None) as home:
-        yield Helm(program, home, spec, limit)
+        yield Helm(program, home, spec.access, spec.env, limit)
 
 
 class Helm:
-    def __init__(self, program: str, home: str, spec: Mapping[str, Any], limit: float) -> None:
+    def __init__(self, program: str, home: str, access: Access, env: Mapping[str, str], limit: float) -> None:
         self._program, self._home, self._limit = program, home, limit
-        layout, url = paths.Layout(spec["access"]["data_dir"]), spec["access"]["api_url"]
+        layout, url = access.layout, access.api_url
         cluster = {"server": url, "certificate-authority": layout.key("ca.crt")}
         user = {"client-certificate": layout.leaf("admin.crt"), "client-key": layout.leaf("admin.key")}
-        given = {**os.environ, **(spec.get("env") or {})}
+        given = {**os.environ, **env}
         direct = ",".join(filter(None, (given.get("NO_PROXY") or given.get("no_proxy"), urlsplit(url).hostname)))
         self._env = {
             **given,

@@ -87,7 +87,7 @@ def _run(client: Client, addon: str, files: Sequence[bytes], image: str) -> str 
     try:
         # Suspended until its account exists. Should this run be killed, the Job expires and takes the account along.
         uid = put(JOBS, job(name, node, image, len(files), client.limit))["metadata"]["uid"]
-        for path, body in _belongings(name, uid, files, client.access["api_url"]):
+        for path, body in _belongings(name, uid, files, client.access.api_url):
             put(path, body)
         client.ask(lambda api: api.patch(f"{JOBS}/{name}", {"spec": {"suspend": False}}))
         wait_for(f"its Job on {node}", problem, client.limit)
@@ -106,7 +106,7 @@ def _node(client: Client) -> str:
     ]
     if not alive:
         raise SlipwayError("no control-plane node has a live kubelet to run its Job. Set slipway_addon_runner: direct.")
-    return str(client.access["node_name"] if client.access.get("node_name") in alive else alive[0])
+    return client.access.node_name if client.access.node_name in alive else str(alive[0])
 
 
 def job(name: str, node: str, image: str, files: int, limit: float) -> Object:

@@ -12,7 +12,7 @@ from .._base.waiting import wait_for
 from .._kube.api import FIELD_MANAGER, ApiError
 from . import apply, jobs
 from .context import Context, made
-from .objects import JOB, SECRET, Item, Key, Object, dig, digest, essence, managed_by, without_data
+from .objects import JOB, SECRET, Item, Key, Object, dig, digest, managed_by, stable_content, without_data
 from .record import Entry, Record
 
 # An operator that an earlier addon has just started may take a moment to bring its CRDs.
@@ -82,7 +82,7 @@ def _holds(item: Item, entry: Entry | None, live: Object | None) -> bool:
         return False
     if live is None:
         return item.key.sort == JOB and dig(item.body, "spec", "ttlSecondsAfterFinished") is not None
-    return entry.uid == live["metadata"]["uid"] and entry.seen == digest(essence(live))
+    return entry.uid == live["metadata"]["uid"] and entry.seen == digest(stable_content(live))
 
 
 def _entry(context: Context, addon: Mapping[str, Any], item: Item, live: Object | None) -> Entry:
@@ -99,18 +99,18 @@ def _verdict(context: Context, item: Item, live: Object | None) -> str:
     if live is None:
         return "apply"
     try:
-        before, after = apply.rehearse(context.client, item, live, FIELD_MANAGER)
+        before, after = apply.dry_run(context.client, item, live, FIELD_MANAGER)
     except ApiError as error:
         return "replace" if apply.must_replace(item, error) and context.created(item.key, live) else "apply"
-    return "same" if essence(before) == essence(after) else "apply"
+    return "same" if stable_content(before) == stable_content(after) else "apply"
 
 
 def _deliver(context: Context, record: Record, due: Sequence[Item], live: Mapping[Key, Object]) -> None:
     client = context.client
 
     def runner(items: Sequence[Item]) -> None:
-        if context.spec.get("runner") == "job":
-            jobs.apply(client, record.name, items, context.spec["job_image"])
+        if context.spec.runner == "job":
+            jobs.apply(client, record.name, items, context.spec.job_image)
         else:
             apply.apply_directly(client, items)
 
@@ -125,10 +125,10 @@ def _deliver(context: Context, record: Record, due: Sequence[Item], live: Mappin
     now = client.read({item.key: item.version for item in due})
     for item in due:
         before, after, entry = live.get(item.key), now.get(item.key), record.entries[item.key]
-        seen = "" if item.key.sort == SECRET else digest(essence(after))
+        seen = "" if item.key.sort == SECRET else digest(stable_content(after))
         uid = after["metadata"]["uid"] if after else ""
         record.entries[item.key] = replace(entry, uid=entry.uid or uid, asked=_asked(item), seen=seen)
-        if before is None or essence(before) != essence(after):
+        if before is None or stable_content(before) != stable_content(after):
             context.report(record.name, item.key, before, after or item.body)
     context.save(record)
 

@@ -142,7 +142,7 @@ def waves(items: Iterable[Item]) -> list[list[Item]]:
     return [found[wave] for wave in sorted(found)]
 
 
-def essence(body: Mapping[str, Any] | None) -> Object | None:
+def stable_content(body: Mapping[str, Any] | None) -> Object | None:
     """Without what the server keeps for itself. The members of a list come without apiVersion and kind."""
     if body is None:
         return None
@@ -167,7 +167,7 @@ def without_data(item: Item) -> Object:
 
 
 def shown(key: Key, before: Mapping[str, Any] | None, after: Mapping[str, Any] | None) -> tuple[str, str]:
-    old, new = essence(before), essence(after)
+    old, new = stable_content(before), stable_content(after)
     if key.sort == SECRET:
         old, new = _masked(old, old), _masked(new, old or new)
     return _text(old), _text(new)

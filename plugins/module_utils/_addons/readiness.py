@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from .._base.errors import SlipwayError
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._kube import nodes
 from .client import Client
 from .objects import JOB, WORKLOADS, Item, Key, Object, dig
@@ -39,7 +39,7 @@ def await_ready(client: Client, items: Sequence[Item]) -> None:
                 state = "" if expired else "does not exist"
             elif key.sort == JOB and _condition(live[key], "Failed"):
                 cause = _cause(client, live[key]) or _condition(live[key], "Failed")
-                raise Hopeless(f"{item} failed: {cause}. Change the Job, or delete it, to have it run again.")
+                raise PermanentError(f"{item} failed: {cause}. Change the Job, or delete it, to have it run again.")
             else:
                 state = shortfall(key.kind, live[key], away)
             if state:
@@ -50,7 +50,7 @@ def await_ready(client: Client, items: Sequence[Item]) -> None:
 
     try:
         wait_for("its workloads", problem, client.limit, pause=0.5)
-    except Hopeless:
+    except PermanentError:
         raise
     except SlipwayError:
         if not last:
@@ -65,22 +65,22 @@ def await_ready(client: Client, items: Sequence[Item]) -> None:
 
 def shortfall(kind: str, live: Mapping[str, Any], nodes_away: int = 0) -> str:
     """What a workload lacks, or nothing."""
-    spec, status = live["spec"], live.get("status") or {}
+    desired_state, status = live["spec"], live.get("status") or {}
     if kind == "Job":
-        return "" if spec.get("suspend") or _condition(live, "Complete") else "has not completed"
+        return "" if desired_state.get("suspend") or _condition(live, "Complete") else "has not completed"
     if status.get("observedGeneration", 0) < live["metadata"]["generation"]:
         return "has not been seen by its controller"
-    rolling = dig(spec, "updateStrategy", "type") != "OnDelete" and not spec.get("paused")
+    rolling = dig(desired_state, "updateStrategy", "type") != "OnDelete" and not desired_state.get("paused")
     if kind == "DaemonSet":
         desired = status.get("desiredNumberScheduled", 0)
         wanted = max(desired - nodes_away, min(desired, 1))
         ready, updated = status.get("numberAvailable", 0), status.get("updatedNumberScheduled", 0)
     else:
-        wanted = spec.get("replicas", 1)
+        wanted = desired_state.get("replicas", 1)
         ready, updated = status.get("availableReplicas", 0), status.get("updatedReplicas", 0)
     if ready < wanted:
         return f"has {ready} of {wanted} pods ready"
-    held_back = dig(spec, "updateStrategy", "rollingUpdate", "partition") or 0
+    held_back = dig(desired_state, "updateStrategy", "rollingUpdate", "partition") or 0
     if rolling and updated < wanted - held_back:
         return f"has {updated} of {wanted} pods updated"
     if rolling and kind == "Deployment" and status.get("replicas", 0) > updated:
@@ -150,7 +150,7 @@ def _warning(client: Client, live: Object) -> str:
 
 
 def network_problem(client: Client) -> str:
-    if not any(nodes.summary(node)["ready"] for node in client.items("/api/v1/nodes")):
+    if not any(nodes.summary(node).ready for node in client.items("/api/v1/nodes")):
         return "a pod network"
     address = dig(client.get("/api/v1/namespaces/default/services/kubernetes"), "spec", "clusterIP")
     with contextlib.suppress(OSError), socket.create_connection((address, 443), timeout=1):

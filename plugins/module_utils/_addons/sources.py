@@ -6,7 +6,6 @@ import base64
 import os
 import platform
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
@@ -14,48 +13,53 @@ from .._base.http import Network, shown
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._host import binaries, delivery, helm_versions
+from .._model import stored
+from .._model.addon_steps import FetchManifests, InstallHelm, ReadServer
+from .._model.record import NodeRecord
+from .._model.serialization import dump
+from .._model.survey import Survey
 
 PARALLEL = 4
 
 
-def look(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def read_server(spec: ReadServer, check_mode: bool) -> Outcome:
     """What the module `addon` needs, which runs without a survey."""
     if os.geteuid() != 0:
         raise SlipwayError("The cluster's keys are root's. Set `become: true`.")
     data_dir = (files.read_text(paths.POINTER) or "").strip()
-    record = files.read_json(Layout(data_dir).record, {}) if data_dir else {}
-    if "access" not in record:
+    record = stored.read(NodeRecord, Layout(data_dir).record) if data_dir else None
+    if not (record and record.access):
         raise SlipwayError("This host is not a server of a cluster. Run the task on one, or delegate it to one.")
-    machine = {"architecture": platform.machine(), "glibc": platform.libc_ver()[1]}
-    return Outcome(output={"record": record, "helm": helm_versions.installed(), **machine})
+    found = Survey(architecture=platform.machine(), record=record, helm=helm_versions.installed())
+    return Outcome(output=dump(found))
 
 
-def fetch(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def fetch(spec: FetchManifests, check_mode: bool) -> Outcome:
     """One URL's failure does not hide another's."""
-    network = Network(spec["env"], spec["ca_certificates"])
+    network = Network(spec.env, spec.ca_certificates)
 
     def answer(url: str) -> dict[str, str]:
         try:
-            return {"data": base64.b64encode(binaries.read_url(url, spec["limit"], network)).decode()}
+            return {"data": base64.b64encode(binaries.read_url(url, spec.limit, network)).decode()}
         except SlipwayError as error:
             return {"error": str(error)}
 
     with ThreadPoolExecutor(PARALLEL) as pool:
-        return Outcome(output={"answers": list(pool.map(answer, spec["urls"]))})
+        return Outcome(output={"answers": list(pool.map(answer, spec.urls))})
 
 
-def install_helm(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    download, delivered, outcome = spec["download"], spec.get(delivery.DELIVERED, {}), Outcome()
+def install_helm(spec: InstallHelm, check_mode: bool) -> Outcome:
+    download, delivered, outcome = spec.download, spec.delivered, Outcome()
     if not binaries.absent(download):
         return outcome
-    outcome.change(f"copy {download['bundled']}" if "bundled" in download else f"download {shown(download['url'])}")
+    outcome.change(f"copy {download.bundled}" if download.bundled else f"download {shown(download.url)}")
     if check_mode:
         return outcome
     if request := delivery.request([download], delivered):
         return request
-    if "bundled" in download:
+    if download.bundled:
         with delivery.verified(download, delivered) as stream:
-            binaries.install(stream, download["files"], download["bundled"])
+            binaries.install(stream, download.files, download.bundled)
     else:
-        binaries.fetch(download, Network(spec["env"], spec.get("ca_certificates", ())))
+        binaries.fetch(download, Network(spec.env, spec.ca_certificates))
     return outcome

@@ -10,6 +10,7 @@ from typing import Any
 
 from .._base.errors import SlipwayError
 from .._base.process import run
+from .._model.backup_steps import s3_address
 
 _AMAZON = re.compile(r"\.amazonaws\.com(\.cn)?(:\d+)?$")
 
@@ -19,7 +20,7 @@ class Bucket:
         self._settings = settings
 
     def address(self, name: str = "") -> str:
-        return f"s3://{posixpath.join(self._settings['bucket'], self._settings['folder'], name)}"
+        return s3_address(self._settings, name)
 
     def upload(self, path: str, name: str) -> None:
         self._call("write", self.address(name), "copyto", "--no-check-dest", path, _remote(self.address(name)))

@@ -10,8 +10,7 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
@@ -20,72 +19,73 @@ from .._base.outcome import Outcome
 from .._base.process import run
 from .._etcd.client import Etcd
 from .._host import packages
+from .._model.backup_steps import ENCRYPTED_SUFFIX, EncryptSnapshot, SnapshotSettings, TakeSnapshot
+from .._model.serialization import load
 from . import snapshot_archive
 from .s3 import Bucket
 from .snapshot_archive import MIB
 
 LIMIT = 1800
-ENCRYPTED_SUFFIX = ".age"
 
 
 def main(settings_path: str) -> None:
     """The timer's job. Nothing old goes before the new one is in the same place."""
-    settings = files.read_json(settings_path)
-    directory, prefix = settings["directory"], _prefix(settings)
+    settings = load(SnapshotSettings, files.read_json(settings_path))
+    directory, prefix = settings.directory, _prefix(settings)
     path = save(settings)
     say(f"Saved {path}")
-    for name in expired(os.listdir(directory), prefix, settings["retention"]):
+    for name in expired(os.listdir(directory), prefix, settings.retention):
         files.remove(f"{directory}/{name}")
-    if "s3" in settings:
+    if settings.s3:
         say(f"Sent {upload(settings, path)}")
-        bucket = Bucket(settings["s3"])
-        for name in expired(bucket.names(bucket.address()), prefix, settings["s3"]["retention"]):
+        bucket = Bucket(settings.s3)
+        for name in expired(bucket.names(bucket.address()), prefix, settings.s3["retention"]):
             bucket.delete(name)
 
 
-def take(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    path = save(spec)
+def take(spec: TakeSnapshot, check_mode: bool) -> Outcome:
+    path = save(spec.settings)
     outcome = Outcome([f"save {path}"], output={"path": path})
-    if "s3" in spec:
+    if spec.settings.s3:
         try:
             if packages.missing(["rclone"]):
-                packages.install(["rclone"], spec["s3"]["env"])
-            outcome.output["s3"] = upload(spec, path)
+                packages.install(["rclone"], spec.settings.s3["env"])
+            outcome.output["s3"] = upload(spec.settings, path)
         except SlipwayError as error:
             raise SlipwayError(f"Saved {path}, but only there. {error}") from None
         outcome.change(f"send {outcome.output['s3']}")
     return outcome
 
 
-def export(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def export(spec: EncryptSnapshot, check_mode: bool) -> Outcome:
     """An encrypted copy in the login's own temporary directory, from which the controller fetches it."""
-    encrypt(spec["path"], spec["target"], spec["passphrase"])
-    return Outcome(output={"size": os.path.getsize(spec["target"])})
+    encrypt(spec.path, spec.target, spec.passphrase)
+    return Outcome(output={"size": os.path.getsize(spec.target)})
 
 
-def save(settings: Mapping[str, Any]) -> str:
-    etcd = Etcd.of(settings["access"]).at(f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}")
+def save(settings: SnapshotSettings) -> str:
+    etcd = Etcd.of(settings.access).at(f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}")
     with workspace(settings) as scratch:
         insist_on_room(scratch, etcd.layout.etcd, copies=2)
         etcd.call("snapshot", "save", f"{scratch}/etcd.db", limit=LIMIT)
         return pack(settings, f"{scratch}/etcd.db")
 
 
-def pack(settings: Mapping[str, Any], database: str) -> str:
+def pack(settings: SnapshotSettings, database: str) -> str:
     """The archive gets its name only once it has been read back whole."""
-    etcd, draft = Etcd.of(settings["access"]), f"{database}.archive"
+    etcd, draft = Etcd.of(settings.access), f"{database}.archive"
     run([etcd.beside("etcdutl"), "snapshot", "status", database], timeout=LIMIT)
-    snapshot_archive.write(draft, database, etcd.layout.keys, settings["cluster"], settings["compress"])
+    snapshot_archive.write(draft, database, etcd.layout.keys, settings.cluster, settings.compress)
     snapshot_archive.read(draft)
-    path = f"{settings['directory']}/{_prefix(settings)}{int(time.time())}.tar{'.gz' if settings['compress'] else ''}"
+    path = f"{settings.directory}/{_prefix(settings)}{int(time.time())}.tar{'.gz' if settings.compress else ''}"
     files.replace(draft, path)
     return path
 
 
-def upload(settings: Mapping[str, Any], path: str) -> str:
-    bucket, name = Bucket(settings["s3"]), os.path.basename(path) + ENCRYPTED_SUFFIX
+def upload(settings: SnapshotSettings, path: str) -> str:
+    bucket, name = Bucket(settings.s3), os.path.basename(path) + ENCRYPTED_SUFFIX
     with workspace(settings) as scratch:
-        encrypt(path, f"{scratch}/{name}", settings["passphrase"])
+        encrypt(path, f"{scratch}/{name}", settings.passphrase)
         bucket.upload(f"{scratch}/{name}", name)
     return bucket.address(name)
 
@@ -99,9 +99,9 @@ def encrypt(path: str, target: str, passphrase: str) -> None:
 
 
 @contextlib.contextmanager
-def workspace(settings: Mapping[str, Any]) -> Iterator[str]:
+def workspace(settings: SnapshotSettings) -> Iterator[str]:
     """A private directory beside the snapshots. Several servers may share theirs."""
-    directory, prefix = settings["directory"], f".slipway-{settings['access']['node_name']}+"
+    directory, prefix = settings.directory, f".slipway-{settings.access.node_name}+"
     try:
         files.make_directory(directory, 0o700)
         files.make_directory(paths.RUN)
@@ -127,8 +127,8 @@ def insist_on_room(directory: str, etcd_directory: str, copies: int) -> None:
         )
 
 
-def _prefix(settings: Mapping[str, Any]) -> str:
-    return f"{settings['name']}-{settings['access']['node_name']}-"
+def _prefix(settings: SnapshotSettings) -> str:
+    return f"{settings.name}-{settings.access.node_name}-"
 
 
 def expired(names: list[str], prefix: str, retention: int) -> list[str]:

@@ -7,15 +7,15 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from .._base import files, paths, systemd
 from .._base.errors import SlipwayError
 from .._base.process import run
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._etcd import wal
 from .._etcd.client import Etcd
+from .._model.backup_steps import SnapshotSettings
 from . import snapshots
 
 # etcd wants a port even in the name of a Unix socket.
@@ -23,9 +23,9 @@ CLIENT, PEER = "client:0", "peer:0"
 NO_QUOTA = 1 << 40
 
 
-def rescue(settings: Mapping[str, Any], limit: float) -> str:
+def rescue(settings: SnapshotSettings, limit: float) -> str:
     """The member must be stopped. Returns the snapshot's path."""
-    etcd = Etcd.of(settings["access"])
+    etcd = Etcd.of(settings.access)
     with snapshots.workspace(settings) as scratch:
         snapshots.insist_on_room(scratch, etcd.layout.etcd, copies=3)
         shutil.copytree(f"{etcd.layout.etcd}/member", f"{scratch}/copy/member")
@@ -54,7 +54,7 @@ def _alone(etcd: Etcd, scratch: str, limit: float) -> Iterator[str]:
 
         def problem() -> str:
             if process.poll() is not None:
-                raise Hopeless("etcd cannot start from a copy of this server's data.")
+                raise PermanentError("etcd cannot start from a copy of this server's data.")
             # A read is answered only once all that is committed has been applied.
             read = [etcd.etcdctl, f"--endpoints={endpoint}", "get", "health"]
             run(read, env={"no_proxy": "*", "NO_PROXY": "*"})

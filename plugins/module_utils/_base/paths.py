@@ -1,4 +1,4 @@
-"""Where things are on a host."""
+"""Where things are on a host, and the names that the cluster stores."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ UNITS = "/etc/systemd/system"
 # After 99-sysctl.conf, in which hardening guides turn forwarding off.
 SYSCTL_FILE = "/etc/sysctl.d/zz-slipway.conf"
 MODULES_FILE = "/etc/modules-load.d/slipway.conf"
+NETWORK_MANAGER_FILE = "/etc/NetworkManager/conf.d/slipway.conf"
+POD_LOGS = "/var/log/pods"
 KUBECTL_LINK = "/usr/local/bin/kubectl"
 CNI_BIN = "/opt/cni/bin"
 KUBELET_DIR = "/var/lib/kubelet"
@@ -41,6 +43,7 @@ STANDING_TOKEN_GROUP = "system:bootstrappers:slipway:standing"
 RESTORE_UNDER_WAY, RESTORE_INSTALLED = "under way", "installed"
 # What a Node's annotation says that it was cordoned for.
 FOR_UPGRADE = "upgrade"
+BOOT_ID = "/proc/sys/kernel/random/boot_id"
 
 
 def program(package: str, version: str, name: str) -> str:
@@ -71,11 +74,11 @@ class Layout:
         return f"{self.data}/server/pki"
 
     @property
-    def founding(self) -> str:
+    def bootstrap(self) -> str:
         return f"{self.keys}/founding.json"
 
     @property
-    def formed(self) -> str:
+    def bootstrapped(self) -> str:
         return f"{self.data}/server/formed"
 
     @property
@@ -111,6 +114,11 @@ class Layout:
     @property
     def images(self) -> str:
         return f"{self.data}/agent/images"
+
+    @property
+    def pod_manifests(self) -> str:
+        """The kubelet's staticPodPath, with the executor static_pod."""
+        return f"{self.data}/agent/pod-manifests"
 
     def key(self, name: str) -> str:
         return f"{self.keys}/{name}"

@@ -96,3 +96,8 @@ def telling_lines(log: str, count: int) -> str:
     """The end of a log. A program given a bad flag prints its whole usage, so indented lines are left out."""
     lines = [line[:400] for line in log.splitlines() if line.strip() and not line[0].isspace()]
     return "\n".join(list(dict.fromkeys(reversed(lines)))[:count][::-1])
+
+
+def reboot_soon() -> None:
+    """The delay lets the step answer before its connection ends."""
+    run(["systemd-run", "--collect", "--on-active=2", "--timer-property=AccuracySec=100ms", "systemctl", "reboot"])

@@ -9,7 +9,7 @@ from .errors import SlipwayError
 from .progress import doing
 
 
-class Hopeless(SlipwayError):
+class PermanentError(SlipwayError):
     """More waiting would not help."""
 
 
@@ -20,7 +20,7 @@ def wait_for(what: str, problem: Callable[[], str], limit: float, pause: float =
         while True:
             try:
                 last = problem()
-            except Hopeless:
+            except PermanentError:
                 raise
             except SlipwayError as error:
                 last = str(error)

@@ -12,11 +12,11 @@ from typing import Any
 
 from .._base import files, paths
 from .._base.outcome import Outcome
-from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._kube import kubeconfig, nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
+from .._model.node_steps import Admit, ClusterSetup
 from .server_survey import cluster_record
 
 SECRETS = "/api/v1/namespaces/kube-system/secrets"
@@ -24,26 +24,26 @@ TOKEN_LABEL = "slipway.k8s/token"
 RUN_TOKEN_SECONDS = 15 * 60
 
 
-def admit(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    api, outcome = admin_api(spec["access"]), Outcome()
-    layout = Layout(spec["access"]["data_dir"])
+def admit(spec: Admit, check_mode: bool) -> Outcome:
+    api, outcome = admin_api(spec.access), Outcome()
+    layout = spec.access.layout
     ca = outcome.output["ca"] = files.read_text(layout.key("ca.crt")) or ""
 
     def work() -> None:
-        if spec["cluster"]:
-            _cluster(api, spec["cluster"], ca, outcome, check_mode)
+        if spec.cluster:
+            _cluster(api, spec.cluster, ca, outcome, check_mode)
             # For what scrapes the kubelets, such as metrics-server.
             kubelet_ca = {"ca.crt": files.read_text(layout.key("kubelet-ca.crt")) or ""}
             objects.apply(api, _config_map(paths.KUBELET_CA_MAP, kubelet_ca), outcome, check_mode)
-        nodes.admit(api, spec["nodes"], outcome, check_mode)
-        if spec["mint"]:
+        nodes.admit(api, spec.nodes, outcome, check_mode)
+        if spec.mint:
             outcome.change("mint a join token that lasts 15 minutes")
             if not check_mode:
                 outcome.output["token"] = _mint(api)
 
-    if spec["cluster"] and not check_mode:
-        wait_for("the system namespaces", lambda: _missing_namespace(api), spec["timeout"])
-    patiently("the API", work, spec["timeout"])
+    if spec.cluster and not check_mode:
+        wait_for("the system namespaces", lambda: _missing_namespace(api), spec.timeout)
+    patiently("the API", work, spec.timeout)
     return outcome
 
 
@@ -52,14 +52,14 @@ def _missing_namespace(api: Api) -> str:
     return f"{missing[0]} does not exist" if missing else ""
 
 
-def _cluster(api: Api, cluster: Mapping[str, Any], ca: str, outcome: Outcome, check_mode: bool) -> None:
-    for item in cluster["objects"]:
+def _cluster(api: Api, cluster: ClusterSetup, ca: str, outcome: Outcome, check_mode: bool) -> None:
+    for item in cluster.objects:
         objects.apply(api, item, outcome, check_mode)
-    for item in cluster.get("surplus", ()):
+    for item in cluster.surplus:
         objects.delete(api, item, outcome, check_mode)
     # Only remove_node takes a server off this list.
-    servers = {**cluster_record(api)["servers"], **cluster["servers"]}
-    data = {"format": str(paths.FORMAT), "settings": json.dumps(cluster["settings"], sort_keys=True)}
+    servers = {**cluster_record(api).servers, **cluster.servers}
+    data = {"format": str(paths.FORMAT), "settings": json.dumps(cluster.settings, sort_keys=True)}
     objects.apply(api, _config_map(paths.CLUSTER_MAP, {**data, **server_lists(servers)}), outcome, check_mode)
     if api.get(paths.NODE_PINS) is None and not check_mode:
         api.create(paths.CONFIG_MAPS, _config_map("slipway-nodes", {}))
@@ -67,7 +67,7 @@ def _cluster(api: Api, cluster: Mapping[str, Any], ca: str, outcome: Outcome, ch
     public = {**kubeconfig.document("", authority, {}), "users": [], "contexts": []}
     info = _config_map("cluster-info", {"kubeconfig": json.dumps(public)}, "kube-public")
     objects.apply(api, info, outcome, check_mode)
-    _standing_tokens(api, cluster["tokens"], outcome, check_mode)
+    _standing_tokens(api, cluster.tokens, outcome, check_mode)
 
 
 def server_lists(servers: Mapping[str, str]) -> dict[str, str]:

@@ -8,7 +8,6 @@ import json
 import os
 import time
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from .._backup.snapshot_archive import SHARED
 from .._base import files, paths, stamps
@@ -17,9 +16,11 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._kube import kubeconfig
+from .._model import stored
+from .._model.certificate import Leaf
+from .._model.key_steps import IssueCertificates, PersonalKubeconfig, SignAdministrator
 from .._pki import lifetime, pem, x509
 
-STAMP = "certificates"
 # What the last run asked for. Renewals between runs follow it.
 RECORD = "wanted.json"
 LOCK_LIMIT = 60
@@ -45,41 +46,41 @@ def lock() -> Iterator[None]:
         os.close(descriptor)
 
 
-def sign(layout: Layout, public: str, leaf: Mapping[str, Any]) -> str:
-    path = layout.key(f"{leaf['ca']}.crt")
-    ca, ca_key = (files.read_text(layout.key(f"{leaf['ca']}.{part}")) or "" for part in ("crt", "key"))
+def sign(layout: Layout, public: str, leaf: Leaf) -> str:
+    path = layout.key(f"{leaf.ca}.crt")
+    ca, ca_key = (files.read_text(layout.key(f"{leaf.ca}.{part}")) or "" for part in ("crt", "key"))
     if 0 < pem.expiry(path) < time.time():
         raise SlipwayError(f"The CA {path} has expired, and Slipway never replaces a CA. Check this host's clock.")
-    claims = leaf["name"], leaf["groups"], leaf["usages"], leaf["hosts"]
+    claims = leaf.name, leaf.groups, leaf.usages, leaf.hosts
     try:
-        return x509.issue(ca, ca_key, public, *claims, leaf["lifetime"])
+        return x509.issue(ca, ca_key, public, *claims, leaf.lifetime)
     except ValueError as error:
         remedy = "If it or its key is damaged, copy them from another server or a snapshot."
-        raise SlipwayError(f"The CA {path} cannot sign {leaf['name']}. {remedy} ({error})") from None
+        raise SlipwayError(f"The CA {path} cannot sign {leaf.name}. {remedy} ({error})") from None
 
 
-def recorded(layout: Layout) -> dict[str, Any]:
-    spec = files.read_json(layout.leaf(RECORD))
+def recorded(layout: Layout) -> IssueCertificates:
+    spec = stored.read(IssueCertificates, layout.leaf(RECORD))
     if not spec:
         raise SlipwayError(f"{layout.leaf(RECORD)} does not exist yet. Run site.yml, which writes it.")
     return spec
 
 
-def any_due(layout: Layout, spec: Mapping[str, Any], part: float) -> bool:
-    return any(_is_due(layout, name, leaf, part) for name, leaf in spec["leaves"].items())
+def any_due(layout: Layout, spec: IssueCertificates, part: float) -> bool:
+    return any(_is_due(layout, name, leaf, part) for name, leaf in spec.leaves.items())
 
 
-def _is_due(layout: Layout, name: str, leaf: Mapping[str, Any], part: float) -> bool:
-    return lifetime.is_due(_end(layout, name), leaf["lifetime"], part, time.time())
+def _is_due(layout: Layout, name: str, leaf: Leaf, part: float) -> bool:
+    return lifetime.is_due(_end(layout, name), leaf.lifetime, part, time.time())
 
 
 def _end(layout: Layout, name: str) -> int:
     return pem.expiry(layout.leaf(f"{name}.crt"))
 
 
-def ensure(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def ensure(spec: IssueCertificates, check_mode: bool) -> Outcome:
     with lock():
-        tightened = _tighten(Layout(spec["data_dir"]))
+        tightened = _tighten(Layout(spec.data_dir))
         outcome = converge(spec, lifetime.BY_RUN)
     for path in tightened:
         outcome.change(f"make {path} private")
@@ -97,43 +98,43 @@ def _tighten(layout: Layout) -> list[str]:
     return loose
 
 
-def converge(spec: Mapping[str, Any], part: float) -> Outcome:
+def converge(spec: IssueCertificates, part: float) -> Outcome:
     """Renews what has no more than this part of its lifetime left. The caller holds the lock."""
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
-    for name in files.read_json(layout.leaf(RECORD), {}).get("leaves", {}).keys() - spec["leaves"].keys():
+    layout, outcome = Layout(spec.data_dir), Outcome()
+    for name in files.read_json(layout.leaf(RECORD), {}).get("leaves", {}).keys() - spec.leaves.keys():
         for kind in ("crt", "key"):
             files.remove(layout.leaf(f"{name}.{kind}"))
         outcome.change(f"remove the certificate {name}")
-    if files.write_json(layout.leaf(RECORD), spec):
+    if stored.write(layout.leaf(RECORD), spec):
         outcome.change(layout.leaf(RECORD))
-    for name, leaf in spec["leaves"].items():
+    for name, leaf in spec.leaves.items():
         if _ensure_leaf(layout, name, leaf, part):
             outcome.change(f"issue the certificate {name}")
-    written = stamps.recorded(layout, f"{STAMP}-personal")
+    written = stamps.recorded(layout, f"{spec.stamp}-personal")
     text = _admin_kubeconfig(layout, spec)
-    shared, personal = spec["kubeconfig"], spec["personal_kubeconfigs"]
-    wanted = {shared["path"], *(entry["path"] for entry in personal)}
-    for path, fingerprint in {**stamps.recorded(layout, STAMP), **written}.items():
+    shared, personal = spec.kubeconfig, spec.personal_kubeconfigs
+    wanted = {shared.path, *(entry.path for entry in personal)}
+    for path, fingerprint in {**stamps.recorded(layout, spec.stamp), **written}.items():
         dropped = path not in wanted and not path.startswith(layout.leaf(""))
         if dropped and stamps.fingerprint(path) == fingerprint and files.remove(path):
             outcome.change(f"remove {path}")
-    if files.write(shared["path"], text, shared["mode"], (0, shared["gid"])):
-        outcome.change(shared["path"])
-    ours = [entry["path"] for entry in personal if _write_personal(entry, text, written, outcome)]
-    stamps.leave(layout, f"{STAMP}-personal", None, ours)
-    paths = [layout.leaf(f"{name}.{kind}") for name in spec["leaves"] for kind in ("crt", "key")]
+    if files.write(shared.path, text, shared.mode, (0, shared.gid)):
+        outcome.change(shared.path)
+    ours = [entry.path for entry in personal if _write_personal(entry, text, written, outcome)]
+    stamps.leave(layout, f"{spec.stamp}-personal", None, ours)
+    paths = [layout.leaf(f"{name}.{kind}") for name in spec.leaves for kind in ("crt", "key")]
     stamps.leave(
         layout,
-        STAMP,
-        spec,
-        [*paths, layout.leaf(RECORD), shared["path"]],
-        present=[entry["path"] for entry in personal if os.path.exists(entry["path"])],
-        until=min(_end(layout, name) - leaf["lifetime"] * lifetime.BY_RUN for name, leaf in spec["leaves"].items()),
+        spec.stamp,
+        spec.stamped(),
+        [*paths, layout.leaf(RECORD), shared.path],
+        present=[entry.path for entry in personal if os.path.exists(entry.path)],
+        until=min(_end(layout, name) - leaf.lifetime * lifetime.BY_RUN for name, leaf in spec.leaves.items()),
     )
     return outcome
 
 
-def _ensure_leaf(layout: Layout, name: str, leaf: Mapping[str, Any], part: float) -> bool:
+def _ensure_leaf(layout: Layout, name: str, leaf: Leaf, part: float) -> bool:
     key_path, path = layout.leaf(f"{name}.key"), layout.leaf(f"{name}.crt")
     key = files.read_text(key_path) or ""
     try:
@@ -142,27 +143,27 @@ def _ensure_leaf(layout: Layout, name: str, leaf: Mapping[str, Any], part: float
         key = x509.new_key()
         public = x509.public_key(key)
     changed = files.write(key_path, key)
-    wanted = {"name": leaf["name"], "groups": sorted(leaf["groups"]), "hosts": sorted(leaf["hosts"]), "public": public}
+    wanted = {"name": leaf.name, "groups": sorted(leaf.groups), "hosts": sorted(leaf.hosts), "public": public}
     certificate = files.read_text(path) or ""
     current = (
         not _is_due(layout, name, leaf, part)
         and x509.describe(certificate) == wanted
-        and x509.signed_by(certificate, files.read_text(layout.key(f"{leaf['ca']}.crt")) or "")
+        and x509.signed_by(certificate, files.read_text(layout.key(f"{leaf.ca}.crt")) or "")
     )
     return files.write(path, certificate if current else sign(layout, public, leaf)) or changed
 
 
-def _admin_kubeconfig(layout: Layout, spec: Mapping[str, Any]) -> str:
+def _admin_kubeconfig(layout: Layout, spec: IssueCertificates) -> str:
     ca, certificate, key = (
         files.read_text(path) or ""
         for path in (layout.key("ca.crt"), layout.leaf("admin.crt"), layout.leaf("admin.key"))
     )
-    return json.dumps(kubeconfig.embedded(spec["context"], spec["url"], ca, certificate, key), indent=2) + "\n"
+    return json.dumps(kubeconfig.embedded(spec.context, spec.url, ca, certificate, key), indent=2) + "\n"
 
 
-def _write_personal(entry: Mapping[str, Any], text: str, written: Mapping[str, str], outcome: Outcome) -> bool:
+def _write_personal(entry: PersonalKubeconfig, text: str, written: Mapping[str, str], outcome: Outcome) -> bool:
     """A user's own ~/.kube/config is written only while it is absent or still as Slipway left it."""
-    path, owner = entry["path"], (entry["uid"], entry["gid"])
+    path, owner = entry.path, (entry.uid, entry.gid)
     directory = os.path.dirname(path)
     if os.path.islink(path) or os.path.islink(directory) or not os.path.isdir(os.path.dirname(directory)):
         return False
@@ -176,8 +177,8 @@ def _write_personal(entry: Mapping[str, Any], text: str, written: Mapping[str, s
     return True
 
 
-def sign_administrator(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def sign_administrator(spec: SignAdministrator, check_mode: bool) -> Outcome:
     """Sign a key that never leaves the controller."""
-    layout = Layout(spec["data_dir"])
-    certificate = sign(layout, spec["public_key"], spec["leaf"])
+    layout = Layout(spec.data_dir)
+    certificate = sign(layout, spec.public_key, spec.leaf)
     return Outcome(output={"certificate": certificate, "ca": files.read_text(layout.key("ca.crt"))})

@@ -9,7 +9,7 @@ import http.client
 import json
 import ssl
 import tempfile
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,24 +18,26 @@ from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._kube import nodes
 from .._kube.api import Api
+from .._model.cluster import ClusterView
+from .._model.serialization import dump
+from .._model.survey import DiscoverCluster, Discovery
 from .server_survey import UnreadableRecord, cluster_record
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
 LARGEST_ANSWER = 1 << 20
 
 
-def discover(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def discover(spec: DiscoverCluster, check_mode: bool) -> Outcome:
     """Problems come back as output, to be reported with all the others."""
     try:
-        return Outcome(output=_as_member(spec) or _as_newcomer(spec))
+        found = _as_member(spec) or _as_newcomer(spec)
     except _Refused as refusal:
-        return Outcome(output={"variable": refusal.variable, "problem": str(refusal)})
+        found = Discovery(variable=refusal.variable, problem=str(refusal))
     except UnreadableRecord as error:
-        return Outcome(output={"variable": "server", "problem": str(error)})
+        found = Discovery(variable="server", problem=str(error))
     except SlipwayError as error:
-        return Outcome(
-            output={"variable": "server", "problem": f"{str(error).rstrip('.')}. Check the URL and the firewall."}
-        )
+        found = Discovery(variable="server", problem=f"{str(error).rstrip('.')}. Check the URL and the firewall.")
+    return Outcome(output=dump(found))
 
 
 class _Refused(SlipwayError):
@@ -44,44 +46,44 @@ class _Refused(SlipwayError):
         self.variable = variable
 
 
-def _as_member(spec: Mapping[str, Any]) -> dict[str, Any] | None:
+def _as_member(spec: DiscoverCluster) -> Discovery | None:
     """A node that has joined needs neither the token nor the server that it first used."""
-    for url in spec["member_urls"]:
+    for url in spec.member_urls:
         try:
-            found = _look(Api(url, spec["ca_file"], paths.KUBELET_CLIENT, timeout=5), spec["node_name"])
+            found = _look(Api(url, spec.ca_file, paths.KUBELET_CLIENT, timeout=5), spec.node_name)
         except UnreadableRecord:
             raise
         except SlipwayError:
             continue
-        with open(spec["ca_file"]) as stream:
+        with open(spec.ca_file) as stream:
             ca = stream.read()
-        _check_hash(ca, spec["ca_hash"])
-        return {**found, "ca": ca}
+        _check_hash(ca, spec.ca_hash)
+        return Discovery(found, ca)
     return None
 
 
-def _as_newcomer(spec: Mapping[str, Any]) -> dict[str, Any]:
-    if not spec["token"]:
+def _as_newcomer(spec: DiscoverCluster) -> Discovery:
+    if not spec.token:
         raise _Refused("token", "`server` is set, but no token. Set token, token-file or K3S_TOKEN.")
-    data = _cluster_info(spec["url"])
+    data = _cluster_info(spec.url)
     try:
         ca = base64.b64decode(
             json.loads(data["kubeconfig"])["clusters"][0]["cluster"]["certificate-authority-data"]
         ).decode()
     except (KeyError, IndexError, TypeError, ValueError):
-        raise SlipwayError(f"{spec['url']} is not a server of a Slipway cluster") from None
-    _check_hash(ca, spec["ca_hash"])
-    identifier, __, secret = spec["token"].partition(".")
+        raise SlipwayError(f"{spec.url} is not a server of a Slipway cluster") from None
+    _check_hash(ca, spec.ca_hash)
+    identifier, __, secret = spec.token.partition(".")
     if not signed(data["kubeconfig"], data.get(f"jws-kubeconfig-{identifier}", ""), secret):
         raise _Refused(
             "token",
-            f"The cluster at {spec['url']} does not know this token. Give its servers the same token or agent-token, "
+            f"The cluster at {spec.url} does not know this token. Give its servers the same token or agent-token, "
             "of 16 characters or more, and run site.yml on them.",
         )
     with tempfile.NamedTemporaryFile("w", suffix=".crt") as trusted:
         trusted.write(ca)
         trusted.flush()
-        return {**_look(Api(spec["url"], trusted.name, token=spec["token"]), spec["node_name"]), "ca": ca}
+        return Discovery(_look(Api(spec.url, trusted.name, token=spec.token), spec.node_name), ca)
 
 
 def signed(content: str, signature: str, secret: str) -> bool:
@@ -122,7 +124,6 @@ def _cluster_info(url: str) -> dict[str, Any]:
         connection.close()
 
 
-def _look(api: Api, name: str) -> dict[str, Any]:
+def _look(api: Api, name: str) -> ClusterView:
     node = api.get(f"/api/v1/nodes/{name}")
-    own = {name: {**nodes.summary(node), "pin": {}}} if node else {}
-    return {"cluster": {**cluster_record(api), "nodes": own}}
+    return replace(cluster_record(api), nodes={name: nodes.summary(node)} if node else {})

@@ -5,58 +5,61 @@ from __future__ import annotations
 import contextlib
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
+from .._base.urls import url_for
 from .._components.health_checks import has_wal
 from .._etcd.client import Etcd
 from .._kube.access import admin_api
-from .._kube.api import url_for
+from .._model import stored
+from .._model.access import Access
+from .._model.cluster import Member
+from .._model.record import NodeRecord
+from .._model.serialization import dump
 
 DEFAULT_DATA_DIR = "/var/lib/slipway"
 
 
-def current(layout: Layout, access: Mapping[str, Any], ask: Iterable[str]) -> dict[str, Any]:
-    """`members` is there only if one of the client URLs in `ask` gave it."""
-    found: dict[str, Any] = {
-        "founding": files.read_json(layout.founding),
-        "formed": os.path.exists(layout.formed),
-        "wal": has_wal(layout.wal),
-        "member_id": files.read_json(layout.member, {}).get("id", ""),
-    }
-    for url in ask:
+def member_id(layout: Layout) -> str:
+    return str(files.read_json(layout.member, {}).get("id", ""))
+
+
+def members_at(access: Access, urls: Iterable[str]) -> list[Member]:
+    """From the first of these client URLs that answers. Empty if none does."""
+    for url in urls:
         with contextlib.suppress(SlipwayError):
-            return {**found, "members": [asdict(member) for member in Etcd.of(access).at(url).members()]}
-    return found
+            return Etcd.of(access).at(url).members()
+    return []
 
 
 def info(data_dir: str | None) -> dict[str, Any]:
     """What the module etcd_info returns."""
     try:
         layout = Layout(data_dir or (files.read_text(paths.POINTER) or "").strip() or DEFAULT_DATA_DIR)
-        access = files.read_json(layout.record, {}).get("access", {})
-        found = current(layout, access, _client_urls(layout, access))
+        access = (stored.read(NodeRecord, layout.record) or NodeRecord()).access
+        members = members_at(access, _client_urls(layout, access))
+        identifier, has_data = member_id(layout), has_wal(layout.wal)
         config = files.read_text(f"{layout.etcd}/config") or ""
     except OSError as error:
         raise SlipwayError(f"{error.filename} cannot be read: {error.strerror}. Use `become`.") from None
-    outside, members = "datastore" in access, found.get("members", [])
-    own = {} if outside else access
-    listed = ",".join(sorted(f"{each['name'] or each['id']}={each['peer_url']}" for each in members))
+    own = Access() if access.datastore else access
+    listed = ",".join(sorted(f"{each.name or each.id}={each.peer_url}" for each in members))
     return {
-        "kind": "outside" if outside else "local" if access or config else "none",
-        "name": setting(config, "name") or own.get("node_name", ""),
-        "peer_url": setting(config, "initial-advertise-peer-urls") or own.get("peer_url", ""),
-        "state": "existing" if found["formed"] else setting(config, "initial-cluster-state"),
+        "kind": "outside" if access.datastore else "local" if access or config else "none",
+        "name": setting(config, "name") or own.node_name,
+        "peer_url": setting(config, "initial-advertise-peer-urls") or own.peer_url,
+        "state": "existing" if os.path.exists(layout.bootstrapped) else setting(config, "initial-cluster-state"),
         "initial_cluster": listed or setting(config, "initial-cluster"),
-        "member_id": found["member_id"],
-        "has_data": found["wal"],
-        "endpoints": access.get("etcd_endpoints", []),
-        "live": "members" in found,
-        "members": members,
+        "member_id": identifier,
+        "has_data": has_data,
+        "endpoints": access.etcd_endpoints,
+        "live": bool(members),
+        "members": dump(members),
     }
 
 
@@ -68,23 +71,23 @@ def setting(config: str, key: str) -> str:
     return re.sub(r"\\(?:U(00(?:0[0-9a-f]|10)[0-9a-f]{4})|(.))", lambda hit: hit[2] or chr(int(hit[1], 16)), line[1])
 
 
-def _client_urls(layout: Layout, access: Mapping[str, Any]) -> Iterator[str]:
+def _client_urls(layout: Layout, access: Access) -> Iterator[str]:
     """Its own, and then the other servers', which still know the members while this one is down."""
-    own = access.get("etcd_endpoints", [])
+    own = access.etcd_endpoints
     yield from own
-    if access and "datastore" not in access:
+    if access and not access.datastore:
         servers = files.read_json(layout.known_servers, [])
         addresses = _node_ips(access, servers) or [server.rpartition(":")[0] for server in servers]
         urls = (url_for(address, paths.ETCD_CLIENT_PORT) for address in addresses)
         yield from (url for url in urls if url not in own)
 
 
-def _node_ips(access: Mapping[str, Any], servers: Sequence[str]) -> list[str]:
+def _node_ips(access: Access, servers: Sequence[str]) -> list[str]:
     """etcd listens on a server's IPv4 node-ip. The host knows only the addresses that the API servers advertise."""
     path = f"/api/v1/nodes?labelSelector={paths.CONTROL_PLANE_LABEL}"
     for server in servers:
         with contextlib.suppress(SlipwayError):
-            nodes = admin_api({**access, "api_url": f"https://{server}"}).items(path)
+            nodes = admin_api(replace(access, api_url=f"https://{server}")).items(path)
             listed = [entry for node in nodes for entry in node.get("status", {}).get("addresses", ())]
             return [each["address"] for each in listed if each["type"] == "InternalIP" and ":" not in each["address"]]
     return []

@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Any
 
 from .._base import files, systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._components import converge, installed
 from .._components.health_checks import has_wal
-from .._etcd.client import Etcd, Member
+from .._etcd.client import Etcd
 from .._etcd.cluster_lock import cluster_lock
+from .._model.cluster import Member
 from .._model.component import Component, Need
+from .._model.etcd_steps import AnnounceLearner, FinishBootstrap, PromoteMember
 
 UNIT = "slipway-etcd.service"
 
@@ -26,16 +27,16 @@ def set_data_aside(layout: Layout, outcome: Outcome) -> None:
         outcome.change(f"set etcd's old data aside in {files.set_aside(layout.etcd)}")
 
 
-def announce(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def announce(spec: AnnounceLearner, check_mode: bool) -> Outcome:
     """Make this server a learner, or find that it already is a member. Gives etcd's `initial-cluster`."""
-    access, outcome = spec["access"], Outcome()
-    etcd, layout = Etcd.of(access), Layout(access["data_dir"])
-    with cluster_lock(etcd, access["node_name"], spec["timeout"]):
+    access, outcome = spec.access, Outcome()
+    etcd, layout = Etcd.of(access), access.layout
+    with cluster_lock(etcd, access.node_name, spec.timeout):
         members = etcd.members()
-        if not _resumable(layout, members, access["peer_url"]):
+        if not _resumable(layout, members, access.peer_url):
             members = _enter_anew(etcd, spec, outcome)
     names = {member.peer_url: member.name or member.id for member in members}
-    names[access["peer_url"]] = access["node_name"]
+    names[access.peer_url] = access.node_name
     outcome.output["initial_cluster"] = ",".join(f"{name}={url}" for url, name in sorted(names.items()))
     return outcome
 
@@ -46,28 +47,28 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
         return False
     recorded = files.read_json(layout.member, {}).get("id")
     if has_wal(layout.wal):
-        return recorded == mine.id if recorded else not mine.learner and os.path.exists(layout.formed)
+        return recorded == mine.id if recorded else not mine.learner and os.path.exists(layout.bootstrapped)
     return recorded == mine.id and not mine.name
 
 
-def _enter_anew(etcd: Etcd, spec: dict[str, Any], outcome: Outcome) -> list[Member]:
-    access = spec["access"]
-    layout = Layout(access["data_dir"])
+def _enter_anew(etcd: Etcd, spec: AnnounceLearner, outcome: Outcome) -> list[Member]:
+    access = spec.access
+    layout = access.layout
     # Keys without a founding record say that the cluster has formed, so the record goes before the marker.
-    for path in (layout.founding, layout.formed):
+    for path in (layout.bootstrap, layout.bootstrapped):
         files.remove(path)
     set_data_aside(layout, outcome)
-    blanks = [[access["node_name"], access["peer_url"]], *spec["also_stale"]]
+    fresh_hosts = [[access.node_name, access.peer_url], *spec.also_stale]
     entered: list[Member] = []
 
     def enter() -> str:
         for member in etcd.members():
-            stale = any(member.name == name or member.peer_url == url for name, url in blanks)
+            stale = any(member.name == name or member.peer_url == url for name, url in fresh_hosts)
             if not (stale or member.learner):
                 continue
             if etcd.answers(member):
-                if member.name == access["node_name"] or member.peer_url == access["peer_url"]:
-                    raise Hopeless(
+                if member.name == access.node_name or member.peer_url == access.peer_url:
+                    raise PermanentError(
                         f"A running etcd member already has the name or address of this server: {member.label} at "
                         f"{member.peer_url}. Set another node-name or node-ip, or remove that one with remove_node."
                     )
@@ -77,51 +78,51 @@ def _enter_anew(etcd: Etcd, spec: dict[str, Any], outcome: Outcome) -> list[Memb
         down = [member.label for member in etcd.members() if not member.learner and not etcd.healthy(member)]
         if down:
             return f"{', '.join(down)} is not healthy. Bring it back, or remove it with remove_node"
-        identifier, entered[:] = etcd.add_learner(access["node_name"], access["peer_url"])
+        identifier, entered[:] = etcd.add_learner(access.node_name, access.peer_url)
         files.write_json(layout.member, {"id": identifier})
         return ""
 
-    wait_for("etcd to accept a learner", enter, spec["timeout"], pause=1)
-    outcome.change(f"announce {access['peer_url']} as a learner")
+    wait_for("etcd to accept a learner", enter, spec.timeout, pause=1)
+    outcome.change(f"announce {access.peer_url} as a learner")
     return entered
 
 
-def promote(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    access, outcome = spec["access"], Outcome()
-    etcd, component = Etcd.of(access), Component.load(spec["component"])
+def promote(spec: PromoteMember, check_mode: bool) -> Outcome:
+    access, outcome = spec.access, Outcome()
+    etcd, component = Etcd.of(access), spec.component
     started = time.monotonic()
 
     def vote() -> str:
-        mine = next((member for member in etcd.members() if member.peer_url == access["peer_url"]), None)
+        mine = next((member for member in etcd.members() if member.peer_url == access.peer_url), None)
         if mine is None:
-            raise Hopeless("This server is no longer a member of etcd. Run again.")
+            raise PermanentError("This server is no longer a member of etcd. Run again.")
         if not mine.learner:
             return ""
         if systemd.unit(UNIT).restarts >= converge.CRASHES and time.monotonic() - started > 10:
-            raise Hopeless(f"{UNIT} keeps exiting.")
+            raise PermanentError(f"{UNIT} keeps exiting.")
         if not etcd.answers(mine):
-            return f"it does not answer, or the other servers cannot reach {access['peer_url']}"
-        with cluster_lock(etcd, access["node_name"], spec["timeout"]):
+            return f"it does not answer, or the other servers cannot reach {access.peer_url}"
+        with cluster_lock(etcd, access.node_name, spec.timeout):
             etcd.call("member", "promote", mine.id)
-        outcome.change(f"promote {access['node_name']} to a voting member")
+        outcome.change(f"promote {access.node_name} to a voting member")
         return ""
 
     try:
-        wait_for("the new etcd member to catch up", vote, spec["timeout"], pause=0.5)
+        wait_for("the new etcd member to catch up", vote, spec.timeout, pause=0.5)
     except SlipwayError as error:
         raise SlipwayError(
             f"{error} It has no vote yet, so the cluster is unharmed, and the next run resumes. "
             f"The end of its log:\n{converge.log_of(component)}"
         ) from None
-    _settle(Layout(access["data_dir"]), component, spec["timeout"], outcome)
+    _settle(access.layout, component, spec.timeout, outcome)
     return outcome
 
 
-def formed(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def finish_bootstrap(spec: FinishBootstrap, check_mode: bool) -> Outcome:
     """Wait until every founder has started, then record that this cluster is never to be founded again."""
-    access, outcome = spec["access"], Outcome()
-    etcd, component = Etcd.of(access), Component.load(spec["component"])
-    converge.await_health(component, spec["timeout"])
+    access, outcome = spec.access, Outcome()
+    etcd, component = Etcd.of(access), spec.component
+    converge.await_health(component, spec.timeout)
 
     members: list[Member] = []
 
@@ -130,20 +131,20 @@ def formed(spec: dict[str, Any], check_mode: bool) -> Outcome:
         missing = [member.label for member in members if not member.learner and not member.client_url]
         return f"{', '.join(missing)} has not started" if missing else ""
 
-    wait_for("all founders of etcd", absent, spec["timeout"])
+    wait_for("all founders of etcd", absent, spec.timeout)
     for member in members:
-        if member.peer_url == access["peer_url"]:
+        if member.peer_url == access.peer_url:
             files.write_json(etcd.layout.member, {"id": member.id})
-    _settle(Layout(access["data_dir"]), component, spec["timeout"], outcome)
+    _settle(access.layout, component, spec.timeout, outcome)
     return outcome
 
 
 def _settle(layout: Layout, component: Component, limit: float, outcome: Outcome) -> None:
     converge.await_health(component, limit)
-    if converge.needs(layout, [component])[0][1] is not Need.ROLL:
+    if converge.needs(layout, [component])[0][1] is not Need.RESTART:
         for file in component.files:
             # Unlike a repair, this also replaces the lines that only a first start needs.
             files.write(file.path, file.content, file.mode)
-        installed.prove(layout, component)
-    if files.write(layout.formed, "This server is a member of a cluster that has formed.\n"):
+        installed.mark_healthy(layout, component)
+    if files.write(layout.bootstrapped, "This server is a member of a cluster that has formed.\n"):
         outcome.change("record that the cluster has formed")

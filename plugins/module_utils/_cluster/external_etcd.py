@@ -10,15 +10,19 @@ import base64
 import contextlib
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Callable
+from dataclasses import replace
+from typing import Callable
 
 from .._base import files, systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._base.paths import Layout
 from .._components import health_checks, installed
 from .._etcd import external_client
 from .._etcd.client import Etcd
+from .._model.access import Access, Datastore
+from .._model.checks import DatastoreAnswers
+from .._model.etcd_steps import AttachExternalEtcd, CheckExternalEtcd
+from .._model.survey import DatastoreHealth
 from .._pki import pem
 
 CLAIM = "/slipway/cluster"
@@ -46,8 +50,8 @@ def holder(etcd: Etcd) -> str:
     return found or ""
 
 
-def _holder_at(access: Mapping[str, Any], url: str) -> str | None:
-    if os.access(access["etcdctl"], os.X_OK):
+def _holder_at(access: Access, url: str) -> str | None:
+    if os.access(access.etcdctl, os.X_OK):
         try:
             return holder(Etcd.of(access).at(url))
         except SlipwayError as error:
@@ -55,8 +59,8 @@ def _holder_at(access: Mapping[str, Any], url: str) -> str | None:
                 f"{url} is up, but {error}. The servers must be allowed to read and write {KUBERNETES} and /slipway/."
             ) from None
     return _holder(
-        lambda: external_client.read(access["datastore"], url, {"key": CLAIM}),
-        lambda: external_client.read(access["datastore"], url, _ANY_OBJECT),
+        lambda: external_client.read(access.datastore, url, {"key": CLAIM}),
+        lambda: external_client.read(access.datastore, url, _ANY_OBJECT),
     )
 
 
@@ -77,24 +81,22 @@ def insist(found: str, ca: str, *, may_be_empty: bool, place: str = "The outside
         )
 
 
-def _cluster_id(access: Mapping[str, Any], url: str) -> str:
+def _cluster_id(access: Access, url: str) -> str:
     """etcd's own name for its set of members. Empty if it would not say."""
-    if os.access(access["etcdctl"], os.X_OK):
+    if os.access(access.etcdctl, os.X_OK):
         return str(Etcd.of(access).at(url).ask("get", CLAIM)["header"]["cluster_id"])
-    return external_client.cluster_id(access["datastore"], url, CLAIM)
+    return external_client.cluster_id(access.datastore, url, CLAIM)
 
 
-def _insist_on_one(
-    access: Mapping[str, Any], ca: str, answering: Sequence[str], others: Sequence[Mapping[str, Any]]
-) -> None:
+def _insist_on_one(access: Access, ca: str, answering: Sequence[str], others: Sequence[Datastore]) -> None:
     """A restored copy has the claim too, and API servers on both would split the cluster."""
     found: dict[str, str] = {}
     for datastore in others:
-        there = {**access, "datastore": datastore}
+        there = replace(access, datastore=datastore)
         # An etcd that is left behind may be gone, and its TLS files with it.
         with contextlib.suppress(SlipwayError):
             silent = external_client.silent(datastore)
-            for url in datastore["endpoints"]:
+            for url in datastore.endpoints:
                 if url not in (*silent, *answering, *found) and _holder_at(there, url) == ca:
                     found[url] = _cluster_id(there, url)
     if found or len(answering) > 1:
@@ -109,20 +111,20 @@ def _insist_on_one(
 
 
 def examine(
-    access: Mapping[str, Any],
+    access: Access,
     ca: str,
     *,
     may_be_empty: bool,
     known: Sequence[str],
-    others: Sequence[Mapping[str, Any]] = (),
+    others: Sequence[Datastore] = (),
 ) -> dict[str, str]:
     """Raises if the cluster cannot use this etcd. Returns those of the `known` endpoints that are down.
 
     `others` are datastores with the further endpoints that any server uses, or is about to.
     """
-    datastore = access["datastore"]
+    datastore = access.datastore
     silent = external_client.silent(datastore)
-    answering = [url for url in datastore["endpoints"] if url not in silent]
+    answering = [url for url in datastore.endpoints if url not in silent]
     if not answering or silent.keys() - set(known):
         raise SlipwayError(
             f"etcd cannot be used from this server. {external_client.described(silent)}. Check that it runs, and the "
@@ -136,29 +138,28 @@ def examine(
     return silent
 
 
-def survey(access: Mapping[str, Any], ca: str, formed: bool) -> dict[str, Any]:
+def survey(access: Access, ca: str, bootstrapped: bool) -> DatastoreHealth:
     try:
-        silent = examine(access, ca, may_be_empty=not formed, known=access["datastore"]["endpoints"])
+        silent = examine(access, ca, may_be_empty=not bootstrapped, known=access.datastore.endpoints)
     except SlipwayError as error:
-        return {"problem": str(error), "silent": {}}
-    return {"problem": "", "silent": silent}
+        return DatastoreHealth(problem=str(error))
+    return DatastoreHealth(silent=silent)
 
 
-def look(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def check(spec: CheckExternalEtcd, check_mode: bool) -> Outcome:
     outcome = Outcome()
-    others = spec.get("others", ())
-    silent = examine(spec["access"], spec["ca"], may_be_empty=spec["founding"], known=spec["known"], others=others)
+    silent = examine(spec.access, spec.ca, may_be_empty=spec.may_be_empty, known=spec.known, others=spec.others)
     if silent:
-        name = spec["access"]["node_name"]
+        name = spec.access.node_name
         outcome.notices.append(f"{name} cannot use part of the outside etcd. {external_client.described(silent)}.")
     return outcome
 
 
-def insist_on_empty(access: Mapping[str, Any]) -> None:
+def insist_on_empty(access: Access) -> None:
     insist(holder(Etcd.of(access)), "", may_be_empty=True)
 
 
-def claim(access: Mapping[str, Any], outcome: Outcome) -> None:
+def claim(access: Access, outcome: Outcome) -> None:
     etcd, ca = Etcd.of(access), _own_ca(access)
     request = f'create("{CLAIM}") = "0"\n\nput {CLAIM} {ca}\n\n\n'
     if not holder(etcd) and etcd.ask("txn", stdin=request).get("succeeded"):
@@ -166,21 +167,21 @@ def claim(access: Mapping[str, Any], outcome: Outcome) -> None:
     insist(holder(etcd), ca, may_be_empty=False)
 
 
-def attach(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def attach(spec: AttachExternalEtcd, check_mode: bool) -> Outcome:
     """Lets this server's API server start, once it has been seen to reach the cluster's data."""
-    access, outcome = spec["access"], Outcome()
-    layout = Layout(access["data_dir"])
+    access, outcome = spec.access, Outcome()
+    layout = access.layout
     insist(holder(Etcd.of(access)), _own_ca(access), may_be_empty=False)
-    if files.write(layout.formed, "This server belongs to a cluster whose data is in an outside etcd.\n"):
+    if files.write(layout.bootstrapped, "This server belongs to a cluster whose data is in an outside etcd.\n"):
         outcome.change("record that the cluster has formed")
     running = installed.manifest(layout, "kube-apiserver")
     # The roll needs a working API. One that has lost its etcd serves nobody, and takes a new address or CA at once.
-    outdated = running and (spec.get("stranded") or {"datastore": access["datastore"]} not in running.gates)
+    outdated = running and (spec.stranded or DatastoreAnswers(access.datastore) not in running.start_conditions)
     if running and outdated and health_checks.problem(running.health):
         systemd.stop(running.unit)
         outcome.change(f"stop {running.unit}, which has lost its etcd")
     return outcome
 
 
-def _own_ca(access: Mapping[str, Any]) -> str:
-    return pem.file_hash(Layout(access["data_dir"]).key("ca.crt"))
+def _own_ca(access: Access) -> str:
+    return pem.file_hash(access.layout.key("ca.crt"))

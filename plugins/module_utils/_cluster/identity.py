@@ -4,36 +4,37 @@ from __future__ import annotations
 
 import os
 import time
-from typing import Any
 
 from .._base import files, paths, systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
+from .._model.certificate import Leaf
+from .._model.key_steps import EstablishIdentity
 
 
-def establish(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
+def establish(spec: EstablishIdentity, check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec.data_dir), Outcome()
     files.make_directory(os.path.dirname(layout.node_ca), 0o700)
-    if not set(files.read_json(layout.known_servers, [])) & set(spec["servers"]):
+    if not set(files.read_json(layout.known_servers, [])) & set(spec.servers):
         systemd.stop("slipway-balancer.service")
-        files.write_json(layout.known_servers, spec["servers"])
+        files.write_json(layout.known_servers, spec.servers)
         outcome.change("record the servers")
-    if spec["renew"]:
+    if spec.renew:
         # The kubelet reads neither a new token nor a certificate that it did not fetch itself while it runs.
         systemd.stop("slipway-kubelet.service")
         files.remove(paths.KUBELET_CLIENT)
-    if files.write(layout.node_ca, spec["ca"], 0o644):
+    if files.write(layout.node_ca, spec.ca, 0o644):
         outcome.change("trust the cluster's CA")
-    if spec["renew"] and spec["leaf"]:
-        sign_own(layout, spec["leaf"])
+    if spec.renew and spec.leaf:
+        sign_own(layout, spec.leaf)
         outcome.change("sign the kubelet's first certificate")
-    elif spec["renew"]:
-        files.write(layout.join_token, spec["token"])
+    elif spec.renew:
+        files.write(layout.join_token, spec.token)
         outcome.change("give the kubelet a join token")
     return outcome
 
 
-def sign_own(layout: Layout, leaf: dict[str, Any]) -> None:
+def sign_own(layout: Layout, leaf: Leaf) -> None:
     # Agents have no `cryptography`.
     from .._pki import x509
     from . import certificates

@@ -6,13 +6,15 @@ import base64
 import json
 import os
 import shutil
-from typing import Any
 
 from .._backup.snapshot_archive import AUTHORITIES, SHARED
 from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
+from .._model import stored
+from .._model.key_steps import ReceiveKeys, RequestKeys, ShareKeys
+from .._model.record import Bootstrap
 from .._pki import sealing, x509
 from . import external_etcd
 from .etcd_member import set_data_aside
@@ -22,46 +24,46 @@ def _one_time_file() -> str:
     return f"{paths.RUN}/one-time.key"
 
 
-def request(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def request(spec: RequestKeys, check_mode: bool) -> Outcome:
     secret = files.read_bytes(_one_time_file()) or sealing.new_secret()
     files.write(_one_time_file(), secret)
     return Outcome(output={"public_key": sealing.public_of(secret).hex()})
 
 
-def share(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def share(spec: ShareKeys, check_mode: bool) -> Outcome:
     """Make the keys if this run founds the cluster, and seal them for each receiver."""
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
-    if spec["create"]:
+    layout, outcome = Layout(spec.data_dir), Outcome()
+    if spec.create:
         if os.path.isdir(layout.keys):
             raise SlipwayError("Another run has just begun to found this cluster. Run again when it has ended.")
-        if "claim" in spec:
-            external_etcd.insist_on_empty(spec["claim"])
-        _store(layout, _generate(spec["encryption_provider"]), spec["founding"])
+        if spec.claim:
+            external_etcd.insist_on_empty(spec.claim)
+        _store(layout, _generate(spec.encryption_provider), spec.bootstrap)
         outcome.change("create the cluster's keys")
     shared = {name: files.read_text(layout.key(name)) for name in SHARED}
     missing = [name for name, text in shared.items() if not text]
     if missing:
         raise SlipwayError(f"{layout.keys} lacks {', '.join(missing)}. Copy them from another server or a snapshot.")
-    if "claim" in spec:
-        external_etcd.claim(spec["claim"], outcome)
-    for host, public in spec["receivers"].items():
+    if spec.claim:
+        external_etcd.claim(spec.claim, outcome)
+    for host, public in spec.receivers.items():
         outcome.output[host] = sealing.seal(json.dumps(shared).encode(), bytes.fromhex(public))
     return outcome
 
 
-def receive(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome, founding = Layout(spec["data_dir"]), Outcome(), spec["founding"]
+def receive(spec: ReceiveKeys, check_mode: bool) -> Outcome:
+    layout, outcome, bootstrap = Layout(spec.data_dir), Outcome(), spec.bootstrap
     if not os.path.isdir(layout.keys):
         secret = files.read_bytes(_one_time_file())
-        if not secret or not spec.get("sealed"):
+        if not secret or not spec.sealed:
             raise SlipwayError("This server changed while the run was under way. Run again.")
-        _store(layout, json.loads(sealing.unseal(spec["sealed"], secret)), founding)
+        _store(layout, json.loads(sealing.unseal(spec.sealed, secret)), bootstrap)
         outcome.change("receive the cluster's keys")
-    elif founding and (recorded := files.read_json(layout.founding)) != founding:
-        if os.path.exists(layout.formed) or not recorded or recorded["token"] not in spec["abandoned"]:
+    elif bootstrap and (recorded := stored.read(Bootstrap, layout.bootstrap)) != bootstrap:
+        if os.path.exists(layout.bootstrapped) or not recorded or recorded.token not in spec.abandoned:
             raise SlipwayError("Another run has founded this cluster in the meantime. Run again.")
         set_data_aside(layout, outcome)
-        files.write_json(layout.founding, founding)
+        stored.write(layout.bootstrap, bootstrap)
         outcome.change("begin the unfinished founding anew")
     files.remove(_one_time_file())
     return outcome
@@ -86,13 +88,13 @@ def _generate(provider: str) -> dict[str, str]:
     return files
 
 
-def _store(layout: Layout, contents: dict[str, str], founding: dict[str, Any] | None) -> None:
+def _store(layout: Layout, contents: dict[str, str], bootstrap: Bootstrap | None) -> None:
     staging = f"{layout.keys}.new"
     files.make_directory(os.path.dirname(layout.keys), 0o700)
     shutil.rmtree(staging, ignore_errors=True)
     files.make_directory(staging, 0o700)
     for name in SHARED:
         files.write(f"{staging}/{name}", contents[name])
-    if founding:
-        files.write_json(f"{staging}/{os.path.basename(layout.founding)}", founding)
+    if bootstrap:
+        stored.write(f"{staging}/{os.path.basename(layout.bootstrap)}", bootstrap)
     files.replace(staging, layout.keys)

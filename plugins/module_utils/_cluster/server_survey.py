@@ -6,18 +6,21 @@ import contextlib
 import json
 import os
 import socket
-from collections.abc import Mapping
-from typing import Any
+from dataclasses import replace
 from urllib.parse import urlsplit
 
-from .._base import files, paths
+from .._base import paths
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
+from .._components.health_checks import has_wal
 from .._host import helm_versions
 from .._kube import nodes
 from .._kube.access import admin_api
 from .._kube.api import Api
-from .._model.component import State
+from .._model import stored
+from .._model.cluster import ClusterView
+from .._model.record import Bootstrap, RestoreMarker
+from .._model.survey import Survey
 from .._pki import pem
 from . import etcd_info, external_etcd
 
@@ -26,35 +29,44 @@ class UnreadableRecord(SlipwayError):
     """The API answered, so another server or another try would not help."""
 
 
-def server(layout: Layout, record: Mapping[str, Any], states: Mapping[str, State]) -> dict[str, Any]:
-    ca, access = pem.file_hash(layout.key("ca.crt")), record.get("access", {})
-    working = ca and access and states.get("etcd", State()).healthy
-    found: dict[str, Any] = {
-        **etcd_info.current(layout, access, access["etcd_endpoints"] if working else ()),
-        "ca": ca,
-        "restore": files.read_json(layout.restore, {}),
-        "helm": helm_versions.installed(),
-    }
-    if not found["ca"] or "access" not in record:
-        return found
+def extended(survey: Survey, layout: Layout) -> Survey:
+    ca, access = pem.file_hash(layout.key("ca.crt")), survey.record.access
+    survey = replace(
+        survey,
+        ca=ca,
+        bootstrap=stored.read(Bootstrap, layout.bootstrap),
+        bootstrapped=os.path.exists(layout.bootstrapped),
+        wal=has_wal(layout.wal),
+        member_id=etcd_info.member_id(layout),
+        restore=stored.read(RestoreMarker, layout.restore),
+        helm=helm_versions.installed(),
+    )
+    if not (ca and access):
+        return survey
+    healthy = {name for name, state in survey.components.items() if state.healthy}
+    members = etcd_info.members_at(access, access.etcd_endpoints) if "etcd" in healthy else []
+    survey = replace(
+        survey,
+        expiry=_expiry(layout),
+        members=members,
+        silent=[member.peer_url for member in members if not _listens(member.peer_url)],
+        datastore=external_etcd.survey(access, ca, survey.bootstrapped) if access.datastore else None,
+    )
+    try:
+        return replace(survey, cluster=view(admin_api(access))) if "kube-apiserver" in healthy else survey
+    except UnreadableRecord as error:
+        # The survey still succeeds, as a restore or a reset may be the way out.
+        return replace(survey, unreadable_record=str(error))
+    except SlipwayError:
+        return survey
+
+
+def _expiry(layout: Layout) -> dict[str, float]:
     leaves = os.listdir(layout.leaf("")) if os.path.isdir(layout.leaf("")) else []
-    found["expiry"] = {
+    return {
         **{name: pem.expiry(layout.leaf(name)) for name in leaves if name.endswith(".crt")},
         **{name: pem.expiry(layout.key(name)) for name in os.listdir(layout.keys) if name.endswith(".crt")},
     }
-    if "members" in found:
-        found["silent"] = [member["peer_url"] for member in found["members"] if not _listens(member["peer_url"])]
-    if "datastore" in access:
-        found["datastore"] = external_etcd.survey(access, ca, found["formed"])
-    if states.get("kube-apiserver", State()).healthy:
-        try:
-            found["cluster"] = view(admin_api(record["access"]))
-        except UnreadableRecord as error:
-            # Not the survey's failure, as a restore or a reset may be the way out.
-            found["unreadable_record"] = str(error)
-        except SlipwayError:
-            pass
-    return found
 
 
 def _listens(url: str) -> bool:
@@ -66,25 +78,24 @@ def _listens(url: str) -> bool:
     return True
 
 
-def view(api: Api) -> dict[str, Any]:
-    pins = nodes.pins(api)
-    summaries = {
-        node["metadata"]["name"]: {**nodes.summary(node), "pin": pins.get(node["metadata"]["name"], {})}
-        for node in api.items("/api/v1/nodes")
-    }
-    return {**cluster_record(api), "nodes": summaries}
+def view(api: Api) -> ClusterView:
+    hosts = {name: pin.get("host", "") for name, pin in nodes.pins(api).items()}
+    named = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
+    summaries = {name: replace(nodes.summary(node), host=hosts.get(name, "")) for name, node in named.items()}
+    return replace(cluster_record(api), nodes=summaries)
 
 
-def cluster_record(api: Api) -> dict[str, Any]:
+def cluster_record(api: Api) -> ClusterView:
+    """Without the nodes."""
     data = (api.get(paths.CLUSTER_RECORD) or {}).get("data", {})
     with contextlib.suppress(ValueError):
         if int(data.get("format", paths.FORMAT)) > paths.FORMAT:
             raise UnreadableRecord(
                 f"The cluster was recorded by a later Slipway (format {data['format']}). Update Slipway."
             )
-        found = {"settings": json.loads(data.get("settings", "{}")), "servers": json.loads(data.get("members", "{}"))}
-        if all(isinstance(value, dict) for value in found.values()):
-            return found
+        settings, servers = (json.loads(data.get(key, "{}")) for key in ("settings", "members"))
+        if isinstance(settings, dict) and isinstance(servers, dict):
+            return ClusterView(answered=True, settings=settings, servers=servers)
     raise UnreadableRecord(
         f"The ConfigMap kube-system/{paths.CLUSTER_MAP} has been edited: its `format` must be a number, "
         "and `settings` and `members` JSON objects. Undo the edit."

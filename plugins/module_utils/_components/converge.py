@@ -8,14 +8,14 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from .._base import systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._model.component import Component, Need, compare
+from .._model.component_steps import StartComponents, WaitForComponents
 from . import health_checks, installed
 from .rollback import one_way_step
 
@@ -30,12 +30,10 @@ def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Compone
     return [(component, compare(component, states[component.name])) for component in components]
 
 
-def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
+def start(spec: StartComponents, check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec.data_dir), Outcome()
     work = [
-        (component, need)
-        for component, need in needs(layout, [Component.load(data) for data in spec["components"]])
-        if need in (Need.START, Need.REPAIR)
+        (component, need) for component, need in needs(layout, spec.components) if need in (Need.START, Need.REPAIR)
     ]
     for component, need in work:
         installed.install(layout, component, outcome, check_mode)
@@ -43,11 +41,11 @@ def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if work and not check_mode:
         names = [component.unit for component, __ in work]
         systemd.enable(names)
-        if not (spec.get("reload_later") and _read_by_systemd(names)):
+        if not (spec.reload_later and _read_by_systemd(names)):
             systemd.reload()
         systemd.start([component.unit for component, need in work if need is Need.START])
-    if spec.get("wait"):
-        wait(spec, check_mode)
+    if spec.wait:
+        wait(WaitForComponents(spec.data_dir, spec.components, spec.timeout), check_mode)
     return outcome
 
 
@@ -56,22 +54,22 @@ def _read_by_systemd(names: Sequence[str]) -> bool:
     return all(unit.loaded and unit.enabled and not unit.outdated for unit in systemd.units(names).values())
 
 
-def wait(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout = Layout(spec["data_dir"])
+def wait(spec: WaitForComponents, check_mode: bool) -> Outcome:
+    layout = Layout(spec.data_dir)
     if check_mode:
         return Outcome()
-    for component, need in needs(layout, [Component.load(data) for data in spec["components"]]):
-        if need is Need.ROLL or component.parked:
+    for component, need in needs(layout, spec.components):
+        if need is Need.RESTART or component.disabled:
             continue
         try:
-            await_health(component, spec["timeout"])
+            await_health(component, spec.timeout)
         except SlipwayError as error:
-            good = installed.proven(layout, component.name)
+            good = installed.last_healthy(layout, component.name)
             if good is None or good.digest == component.digest or one_way_step(good, component):
                 raise
             activate(layout, good, Outcome())
             raise SlipwayError(f"{error}\nIts previous files were restored.") from None
-        installed.prove(layout, component)
+        installed.mark_healthy(layout, component)
     return Outcome()
 
 
@@ -102,7 +100,7 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
         if found:
             healthy_since.clear()
             if len(seen - {""}) > CRASHES and unit.restarts >= CRASHES:
-                raise Hopeless(f"{component.unit} keeps exiting.")
+                raise PermanentError(f"{component.unit} keeps exiting.")
             return found
         since = healthy_since.setdefault(unit.invocation, time.monotonic())
         return "" if time.monotonic() - since >= steady else f"it has not stayed up for {steady:g} s"

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from .._base.errors import SlipwayError
+from .._base.version_numbers import series
 from .._etcd.client import Etcd
 from .._kube.api import Api
-from .rollback import series
+from .._model.access import Access
 
 
-def has_moved(access: Mapping[str, Any], urls: Iterable[str], version: str) -> bool:
+def has_moved(access: Access, urls: Iterable[str], version: str) -> bool:
     """Whether a member says that the whole cluster has taken up this minor version."""
     return any(series(found) >= series(version) for found in _cluster_versions(Etcd.of(access), urls))
 

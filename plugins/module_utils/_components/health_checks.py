@@ -8,43 +8,58 @@ from __future__ import annotations
 import os
 import socket
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.process import run
+from .._model.checks import (
+    ApiAllows,
+    Check,
+    ContainerdServes,
+    DatastoreAnswers,
+    EtcdHasData,
+    FileExists,
+    SocketAccepts,
+    SyncReports,
+    UnitRuns,
+    UrlAnswers,
+)
 
 ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
-def problem(check: Mapping[str, Any], pid: int | None = None) -> str:
-    """What is wrong, or nothing. An empty check always passes."""
-    if "url" in check:
+def problem(check: Check, pid: int | None = None) -> str:
+    """What is wrong, or nothing. mypy reports a kind of check that is not handled here."""
+    if isinstance(check, UrlAnswers):
         from .._kube.api import probe
 
-        reason = probe(check["url"], check.get("ca_file"))
-        return reason and f"{check['url']}: {reason}"
-    if "file" in check:
-        return "" if os.path.exists(check["file"]) else f"{check['file']} does not exist"
-    if "datastore" in check:
+        reason = probe(check.url, check.ca_file)
+        return reason and f"{check.url}: {reason}"
+    if isinstance(check, FileExists):
+        return "" if os.path.exists(check.file) else f"{check.file} does not exist"
+    if isinstance(check, DatastoreAnswers):
         from .._etcd import external_client
 
-        return external_client.problem(check["datastore"])
-    if "allowed" in check:
-        return _permission_problem(check["api"], check["allowed"])
-    if "socket" in check:
-        return _socket_problem(check["socket"])
-    if "ctr" in check:
+        return external_client.problem(check.datastore)
+    if isinstance(check, ApiAllows):
+        return _permission_problem(check.api, check.allowed)
+    if isinstance(check, SocketAccepts):
+        return _socket_problem(check.socket)
+    if isinstance(check, ContainerdServes):
         # Started before the socket is there, ctr would wait a second before it tried again.
-        return _socket_problem(paths.CONTAINERD_SOCKET) or _containerd_problem(check["ctr"])
-    if "sync" in check:
-        status = files.read_json(check["sync"], {})
-        if status.get(check["field"]) and pid in (None, status.get("pid")):
+        return _socket_problem(paths.CONTAINERD_SOCKET) or _containerd_problem(check.ctr)
+    if isinstance(check, SyncReports):
+        status = files.read_json(check.sync, {})
+        if status.get(check.field) and pid in (None, status.get("pid")):
             return ""
-        return status.get("problem") or check["waiting"]
-    if "wal" in check and os.path.exists(check["formed"]) and not has_wal(check["wal"]):
-        return "this member's data is gone. Run site.yml, which joins it anew"
-    return ""
+        return status.get("problem") or check.waiting
+    if isinstance(check, EtcdHasData):
+        lost = os.path.exists(check.bootstrapped) and not has_wal(check.wal)
+        return "this member's data is gone. Run site.yml, which joins it anew" if lost else ""
+    if isinstance(check, UnitRuns):
+        return ""
+    return _unknown(check)
 
 
 def has_wal(directory: str) -> bool:
@@ -88,3 +103,7 @@ def _containerd_problem(ctr: str) -> str:
         row[:2] + row[-1:] == ["io.containerd.grpc.v1", "cri", "ok"] for row in map(str.split, plugins.splitlines())
     )
     return "" if loaded else "its CRI plugin did not load"
+
+
+def _unknown(check: NoReturn) -> NoReturn:
+    raise SlipwayError(f"{check!r} is not a health check that this Slipway knows.")

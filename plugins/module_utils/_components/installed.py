@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from .._base import files, paths, systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.stamps import digest
+from .._host import managed_files
+from .._model import stored
 from .._model.component import Component, State, digest_of, modes_of
 from . import health_checks
 from .rollback import versions_of
@@ -25,17 +27,15 @@ def names(layout: Layout) -> list[str]:
 
 
 def manifest(layout: Layout, name: str) -> Component | None:
-    data = files.read_json(f"{layout.components}/{name}/manifest.json")
-    return Component.load(data) if data else None
+    return stored.read(Component, f"{layout.components}/{name}/manifest.json")
 
 
-def proven(layout: Layout, name: str) -> Component | None:
-    data = files.read_json(f"{layout.components}/{name}/good.json")
-    return Component.load(data) if data else None
+def last_healthy(layout: Layout, name: str) -> Component | None:
+    return stored.read(Component, f"{layout.components}/{name}/good.json")
 
 
-def prove(layout: Layout, component: Component) -> bool:
-    return files.write_json(f"{layout.components}/{component.name}/good.json", asdict(component))
+def mark_healthy(layout: Layout, component: Component) -> bool:
+    return stored.write(f"{layout.components}/{component.name}/good.json", component)
 
 
 def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dict[str, State]:
@@ -43,8 +43,8 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
     units = systemd.units([found.unit for found in manifests.values()])
     result = dict.fromkeys(wanted, State())
     for name, found in manifests.items():
-        unit, good = units[found.unit], proven(layout, name)
-        on_disk = [file.on_disk() for file in found.files]
+        unit, good = units[found.unit], last_healthy(layout, name)
+        on_disk = [managed_files.on_disk(file) for file in found.files]
         started = files.read_json(running_file(name), {})
         running = started.get("digest", "") if started.get("invocation") == unit.invocation else ""
         if found.unit.endswith(".timer"):
@@ -58,7 +58,7 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
             disk=digest_of(on_disk),
             modes=modes_of(on_disk),
             running=running if unit.active else "",
-            proven=good.digest if good else "",
+            last_healthy=good.digest if good else "",
             active=unit.active,
             enabled=unit.enabled and not unit.outdated,
             healthy=healthy,
@@ -73,7 +73,7 @@ def install(layout: Layout, component: Component, outcome: Outcome, check_mode: 
     # A diff also shows what goes, such as a password that has been taken out.
     held_secrets = {file.path for file in before.files if file.secret} if before else set()
     for file in component.files:
-        replace(file, secret=file.secret or file.path in held_secrets).put(outcome, check_mode)
+        managed_files.put(replace(file, secret=file.secret or file.path in held_secrets), outcome, check_mode)
     kept = {file.path for file in component.files}
     for path in [file.path for file in before.files if file.path not in kept] if before else ():
         outcome.change(f"remove {path}")

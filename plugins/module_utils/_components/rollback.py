@@ -6,19 +6,11 @@ import re
 from collections.abc import Iterable
 
 from .._base import paths
+from .._base.version_numbers import series
 from .._model.component import Component
 
 # From a new minor version, each stores what the one before may not be able to read.
 ONE_WAY = {"etcd": "etcd", "kube-apiserver": "kubernetes"}
-
-
-def numbers(version: str) -> tuple[int, ...]:
-    return tuple(int(part) for part in version.removeprefix("v").partition("-")[0].split(".") if part.isdecimal())
-
-
-def series(version: str) -> tuple[int, ...]:
-    """The major and minor numbers."""
-    return numbers(version)[:2]
 
 
 def mentioned(texts: Iterable[str]) -> list[tuple[str, str]]:

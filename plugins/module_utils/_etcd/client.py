@@ -5,30 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
 from .._base.process import run
-
-
-@dataclass(frozen=True)
-class Member:
-    id: str
-    # Empty until the member has started once.
-    name: str
-    peer_url: str
-    client_url: str
-    learner: bool
-
-    @property
-    def label(self) -> str:
-        return self.name or self.peer_url
-
-
-def quorum(voters: int) -> int:
-    return voters // 2 + 1
+from .._model.access import Access, Datastore
+from .._model.cluster import Member
 
 
 @dataclass(frozen=True)
@@ -37,13 +21,13 @@ class Etcd:
     layout: Layout
     endpoints: tuple[str, ...]
     # Set for an outside etcd, which has TLS files of its own.
-    datastore: Mapping[str, Any] | None = None
+    datastore: Datastore = field(default_factory=Datastore)
 
     @classmethod
-    def of(cls, access: Mapping[str, Any]) -> Etcd:
-        """From the `access` that the plan gives each step on a server."""
-        endpoints = tuple(access["etcd_endpoints"])
-        return cls(access["etcdctl"], Layout(access["data_dir"]), endpoints, access.get("datastore"))
+    def of(cls, access: Access) -> Etcd:
+
+        endpoints = tuple(access.etcd_endpoints)
+        return cls(access.etcdctl, access.layout, endpoints, access.datastore)
 
     def at(self, *endpoints: str) -> Etcd:
         return replace(self, endpoints=endpoints)
@@ -52,11 +36,15 @@ class Etcd:
         return os.path.join(os.path.dirname(self.etcdctl), program)
 
     def _tls_flags(self) -> list[str]:
-        files = self.datastore or {
-            "cafile": self.layout.key("etcd-ca.crt"),
-            "certfile": self.layout.leaf("etcd-client.crt"),
-            "keyfile": self.layout.leaf("etcd-client.key"),
-        }
+        files = (
+            self.datastore.tls_files
+            if self.datastore
+            else {
+                "cafile": self.layout.key("etcd-ca.crt"),
+                "certfile": self.layout.leaf("etcd-client.crt"),
+                "keyfile": self.layout.leaf("etcd-client.key"),
+            }
+        )
         flags = {"cacert": files["cafile"], "cert": files["certfile"], "key": files["keyfile"]}
         return [f"--{flag}={path}" for flag, path in flags.items() if path]
 

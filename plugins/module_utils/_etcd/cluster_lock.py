@@ -5,16 +5,19 @@ from __future__ import annotations
 import contextlib
 import json
 import threading
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import replace
 
 from .._base import files
 from .._base.errors import SlipwayError
-from .._base.paths import CLUSTER_RECORD, Layout
+from .._base.paths import CLUSTER_RECORD
+from .._base.urls import url_for
 from .._base.waiting import wait_for
 from .._kube.access import admin_api
-from .._kube.api import probe, url_for
-from .client import Etcd, Member
+from .._kube.api import probe
+from .._model.access import Access
+from .._model.cluster import Member
+from .client import Etcd
 
 KEY = "/slipway/lock"
 LIFETIME = 30
@@ -58,7 +61,7 @@ def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False)
 
 
 @contextlib.contextmanager
-def server_turn(access: Mapping[str, Any], limit: float, *, linger: bool = False) -> Iterator[None]:
+def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterator[None]:
     """This server's turn to be away: the lock is held, and every other server is healthy now."""
     etcd = Etcd.of(access)
     members: list[Member] = []
@@ -73,7 +76,7 @@ def server_turn(access: Mapping[str, Any], limit: float, *, linger: bool = False
     if not etcd.datastore:
         wait_for("etcd's list of members", list_members, min(limit, OTHERS_LIMIT))
         etcd = etcd.at(*(member.client_url for member in members if member.client_url and not member.learner))
-    with cluster_lock(etcd, access["node_name"], limit, linger=linger):
+    with cluster_lock(etcd, access.node_name, limit, linger=linger):
         try:
             wait_for("the other servers", others, min(limit, OTHERS_LIMIT), pause=1)
         except SlipwayError as error:
@@ -83,33 +86,33 @@ def server_turn(access: Mapping[str, Any], limit: float, *, linger: bool = False
         yield
 
 
-def _other_apis_problem(access: Mapping[str, Any]) -> str:
+def _other_apis_problem(access: Access) -> str:
     """The members of an outside etcd are not the servers, so the cluster's own list says who they are."""
-    layout = Layout(access["data_dir"])
+    layout = access.layout
     for name, address in _servers(access).items():
-        reason = "" if name == access["node_name"] else probe(f"https://{address}/readyz", layout.key("ca.crt"))
+        reason = "" if name == access.node_name else probe(f"https://{address}/readyz", layout.key("ca.crt"))
         if reason:
             return f"the API server on {name} is not ready ({reason})"
     return ""
 
 
-def _servers(access: Mapping[str, Any]) -> dict[str, str]:
-    known = files.read_json(Layout(access["data_dir"]).known_servers, [])
-    for url in (access["api_url"], *(f"https://{address}" for address in known)):
+def _servers(access: Access) -> dict[str, str]:
+    known = files.read_json(access.layout.known_servers, [])
+    for url in (access.api_url, *(f"https://{address}" for address in known)):
         with contextlib.suppress(SlipwayError):
-            record = admin_api({**access, "api_url": url}).get(CLUSTER_RECORD) or {}
+            record = admin_api(replace(access, api_url=url)).get(CLUSTER_RECORD) or {}
             return json.loads(record.get("data", {}).get("members", "{}"))
     raise SlipwayError("no API server gives the list of servers")
 
 
-def _others_problem(etcd: Etcd, access: Mapping[str, Any]) -> str:
-    layout = Layout(access["data_dir"])
-    others = [member for member in etcd.members() if member.peer_url != access["peer_url"] and not member.learner]
+def _others_problem(etcd: Etcd, access: Access) -> str:
+    layout = access.layout
+    others = [member for member in etcd.members() if member.peer_url != access.peer_url and not member.learner]
     for member in others:
         if not etcd.healthy(member):
             return f"etcd on {member.label} is not healthy"
         address = member.peer_url[len("https://") :].rpartition(":")[0].strip("[]")
-        reason = probe(f"{url_for(address, access['api_port'])}/readyz", layout.key("ca.crt"))
+        reason = probe(f"{url_for(address, access.api_port)}/readyz", layout.key("ca.crt"))
         if reason:
             return f"the API server on {member.label} is not ready ({reason})"
     return ""

@@ -1,7 +1,4 @@
-"""An outside etcd's HTTP side, which a host can ask before anything is installed on it.
-
-A `datastore` has `endpoints`, and the paths `cafile`, `certfile` and `keyfile`, of which any may be empty.
-"""
+"""An outside etcd's HTTP side, which a host can ask before anything is installed on it."""
 
 from __future__ import annotations
 
@@ -16,6 +13,7 @@ from urllib.parse import urlsplit
 
 from .._base.errors import SlipwayError
 from .._kube.api import reason_of
+from .._model.access import Datastore
 
 TIMEOUT = 3
 LONGEST_ANSWER = 1 << 16
@@ -23,9 +21,9 @@ LONGEST_ANSWER = 1 << 16
 HEALTH = "/health?exclude=NOSPACE"
 
 
-def silent(datastore: Mapping[str, Any]) -> dict[str, str]:
+def silent(datastore: Datastore) -> dict[str, str]:
     """The endpoints that cannot serve this host, each with the reason. Raises if a TLS file is unusable."""
-    context, urls = _context(datastore), datastore["endpoints"]
+    context, urls = _context(datastore), datastore.endpoints
     with ThreadPoolExecutor(len(urls)) as pool:
         reasons = list(pool.map(lambda url: _trouble(url, context), urls))
     return {url: reason for url, reason in zip(urls, reasons) if reason}
@@ -35,27 +33,27 @@ def described(reasons: Mapping[str, str]) -> str:
     return "; ".join(f"{url}: {reason}" for url, reason in reasons.items())
 
 
-def problem(datastore: Mapping[str, Any]) -> str:
+def problem(datastore: Datastore) -> str:
     """For a gate. One healthy endpoint is enough."""
     try:
         reasons = silent(datastore)
     except SlipwayError as error:
         return str(error)
-    return described(reasons) if len(reasons) == len(datastore["endpoints"]) else ""
+    return described(reasons) if len(reasons) == len(datastore.endpoints) else ""
 
 
-def read(datastore: Mapping[str, Any], url: str, query: Mapping[str, Any]) -> list[dict[str, str]] | None:
+def read(datastore: Datastore, url: str, query: Mapping[str, Any]) -> list[dict[str, str]] | None:
     """The answer to a range request. None if etcd's JSON gateway is off or refuses, as it does under etcd's RBAC."""
     answer = _range(datastore, url, query)
     return answer.get("kvs", []) if answer else None
 
 
-def cluster_id(datastore: Mapping[str, Any], url: str, key: str) -> str:
+def cluster_id(datastore: Datastore, url: str, key: str) -> str:
     """Of the etcd that answers a read of this key. Empty if the gateway does not."""
     return str(_range(datastore, url, {"key": key}).get("header", {}).get("cluster_id", ""))
 
 
-def _range(datastore: Mapping[str, Any], url: str, query: Mapping[str, Any]) -> dict[str, Any]:
+def _range(datastore: Datastore, url: str, query: Mapping[str, Any]) -> dict[str, Any]:
     encoded = {key: base64.b64encode(each.encode()).decode() for key, each in query.items() if isinstance(each, str)}
     try:
         status, answer = _request(url, "/v3/kv/range", _context(datastore), json.dumps({**query, **encoded}))
@@ -96,28 +94,28 @@ def _request(url: str, path: str, context: ssl.SSLContext, body: str | None = No
     return status, answer if isinstance(answer, dict) else {}
 
 
-def _context(datastore: Mapping[str, Any]) -> ssl.SSLContext:
+def _context(datastore: Datastore) -> ssl.SSLContext:
     """Trusts what the API server would. These certificates are not ours, so Python's strict profile is not asked."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.hostname_checks_common_name = False
     # OpenSSL's X509_V_FLAG_PARTIAL_CHAIN, which Python 3.9 has no name for: an intermediate CA is enough.
     context.verify_flags |= 0x80000
-    for name in ("cafile", "certfile", "keyfile"):
-        if datastore[name]:
-            _insist_on_pem(name, datastore[name])
+    for name, path in datastore.tls_files.items():
+        if path:
+            _insist_on_pem(name, path)
     try:
-        if datastore["cafile"]:
-            context.load_verify_locations(datastore["cafile"])
+        if datastore.cafile:
+            context.load_verify_locations(datastore.cafile)
         else:
             context.load_default_certs()
     except ssl.SSLError:
-        raise SlipwayError(f"datastore-cafile {datastore['cafile']} is damaged. Copy it again.") from None
+        raise SlipwayError(f"datastore-cafile {datastore.cafile} is damaged. Copy it again.") from None
     try:
-        if datastore["certfile"]:
-            context.load_cert_chain(datastore["certfile"], datastore["keyfile"], password=b"")
+        if datastore.certfile:
+            context.load_cert_chain(datastore.certfile, datastore.keyfile, password=b"")
     except ssl.SSLError:
         raise SlipwayError(
-            f"datastore-certfile {datastore['certfile']} and datastore-keyfile {datastore['keyfile']} are damaged, or "
+            f"datastore-certfile {datastore.certfile} and datastore-keyfile {datastore.keyfile} are damaged, or "
             "do not belong together. Copy both again."
         ) from None
     return context

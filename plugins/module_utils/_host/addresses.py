@@ -6,9 +6,9 @@ import contextlib
 import os
 import socket
 import struct
-from typing import Any
 
 from .._base import files
+from .._model.survey import Address
 from . import pod_process
 
 _RTM_NEWADDR, _RTM_GETADDR, _DUMP_REQUEST = 20, 22, 0x301
@@ -18,8 +18,8 @@ _IFA_FLEETING = 0x01 | 0x08 | 0x20
 _LISTENING = {"tcp": "0A", "udp": "07"}
 
 
-def addresses() -> list[dict[str, Any]]:
-    found: list[dict[str, Any]] = []
+def addresses() -> list[Address]:
+    found: list[Address] = []
     with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, socket.NETLINK_ROUTE) as link:
         link.settimeout(10)
         link.send(struct.pack("=IHHII8x", 24, _RTM_GETADDR, _DUMP_REQUEST, 1, 0))
@@ -34,7 +34,7 @@ def addresses() -> list[dict[str, Any]]:
                 data = data[(length + 3) & ~3 :]
 
 
-def _address(message: bytes) -> dict[str, Any]:
+def _address(message: bytes) -> Address:
     family, prefix, flags, scope, index = struct.unpack_from("=BBBBI", message)
     attributes, rest = {}, message[8:]
     while len(rest) >= 4:
@@ -42,16 +42,16 @@ def _address(message: bytes) -> dict[str, Any]:
         attributes[kind], rest = rest[4:length], rest[max(4, (length + 3) & ~3) :]
     packed = attributes.get(_IFA_LOCAL) or attributes[_IFA_ADDRESS]
     interface = socket.if_indextoname(index)
-    return {
-        "address": socket.inet_ntop(family, packed),
-        "prefix": prefix,
-        "interface": interface,
-        "global": scope == 0,
-        "fleeting": family == socket.AF_INET6 and bool(flags & _IFA_FLEETING),
-        "mtu": _number(f"/sys/class/net/{interface}/mtu"),
-        "accept_ra": _number(f"/proc/sys/net/ipv6/conf/{interface}/accept_ra"),
-        "forwards_ipv6": bool(_number(f"/proc/sys/net/ipv6/conf/{interface}/forwarding")),
-    }
+    return Address(
+        address=socket.inet_ntop(family, packed),
+        prefix=prefix,
+        interface=interface,
+        is_global=scope == 0,
+        fleeting=family == socket.AF_INET6 and bool(flags & _IFA_FLEETING),
+        mtu=_number(f"/sys/class/net/{interface}/mtu"),
+        accept_ra=_number(f"/proc/sys/net/ipv6/conf/{interface}/accept_ra"),
+        forwards_ipv6=bool(_number(f"/proc/sys/net/ipv6/conf/{interface}/forwarding")),
+    )
 
 
 def _number(path: str) -> int:

@@ -22,6 +22,7 @@ from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.http import Network, shown
 from .._base.progress import Activity, doing
+from .._model.downloads import Download
 
 TRIES = 4
 TIMEOUT = 20
@@ -40,8 +41,8 @@ class NotFound(SlipwayError):
     """The server answered, and has no such file."""
 
 
-def absent(download: Mapping[str, Any]) -> bool:
-    return not all(os.access(path, os.X_OK) for path in download["files"].values())
+def absent(download: Download) -> bool:
+    return not all(os.access(path, os.X_OK) for path in download.files.values())
 
 
 def read_url(url: str, limit: int, network: Network | None = None) -> bytes:
@@ -51,22 +52,20 @@ def read_url(url: str, limit: int, network: Network | None = None) -> bytes:
     return buffer.getvalue()
 
 
-def save(download: Mapping[str, Any], stream: IO[bytes], network: Network) -> str:
+def save(download: Download, stream: IO[bytes], network: Network) -> str:
     """Writes a release file to `stream`, and returns its checksum: the pinned `sha256`, or else the published one."""
-    url, expected = download["url"], download.get("sha256")
+    url, expected = download.url, download.sha256
     if not expected:
         listing = io.BytesIO()
-        _download(download["checksum_url"], listing, LARGEST_CHECKSUM_FILE, network, _RELEASE_ADVICE)
+        _download(download.checksum_url, listing, LARGEST_CHECKSUM_FILE, network, _RELEASE_ADVICE)
         expected = checksum_for(listing.getvalue().decode("utf-8", "replace"), url.rpartition("/")[2])
     if not expected:
-        raise SlipwayError(
-            f"{shown(download['checksum_url'])} holds no checksum for {shown(url)}. Check slipway_mirror."
-        )
-    source = download.get("source")
+        raise SlipwayError(f"{shown(download.checksum_url)} holds no checksum for {shown(url)}. Check slipway_mirror.")
+    source = download.source
     advice = f"Check {source} and any proxy." if source else _RELEASE_ADVICE
     found = _download(url, stream, LARGEST_RELEASE_FILE, network, advice, expected)
     if found != expected:
-        suspects = "slipway_checksums, slipway_mirror" if download.get("sha256") else "slipway_mirror"
+        suspects = "slipway_checksums, slipway_mirror" if download.sha256 else "slipway_mirror"
         raise SlipwayError(
             f"The checksum of {shown(url)} is wrong: expected {expected}, found {found}. "
             f"It was not installed. Check {source or suspects} and any proxy."
@@ -74,15 +73,15 @@ def save(download: Mapping[str, Any], stream: IO[bytes], network: Network) -> st
     return found
 
 
-def fetch(download: Mapping[str, Any], network: Network) -> None:
-    if "" in download["files"]:
-        with _placing(download["files"][""]) as target:
+def fetch(download: Download, network: Network) -> None:
+    if "" in download.files:
+        with _placing(download.files[""]) as target:
             save(download, target, network)
         return
     files.make_directory(paths.PROGRAMS)
     with tempfile.TemporaryFile(dir=paths.PROGRAMS) as stream:
         save(download, stream, network)
-        install(stream, download["files"], shown(download["url"]))
+        install(stream, download.files, shown(download.url))
 
 
 def install(stream: IO[bytes], files: Mapping[str, str], name: str) -> None:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from .._base import files
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run, which
 from .._model.component import File
+from .._model.host_steps import Firewall
+from . import managed_files
 
 UFW_RULES = ("/etc/ufw/user.rules", "/etc/ufw/user6.rules")
 ZONES = "/etc/firewalld/zones"
@@ -81,7 +82,8 @@ def _forward_to(pods: Sequence[str], outcome: Outcome, check_mode: bool) -> None
         for cidr in pods
     )
     zones = '  <ingress-zone name="ANY"/>\n  <egress-zone name="ANY"/>\n'
-    File(POLICY_FILE, f'<policy target="CONTINUE">\n{zones}{rules}</policy>\n', 0o644).put(outcome, check_mode)
+    policy = File(POLICY_FILE, f'<policy target="CONTINUE">\n{zones}{rules}</policy>\n', 0o644)
+    managed_files.put(policy, outcome, check_mode)
     running = run(["firewall-cmd", f"--policy={POLICY}", "--list-rich-rules"], check=False).stdout
     if set(re.findall(r'address="(.*?)"', running)) != set(pods):
         # A policy cannot be added in any other way.
@@ -90,16 +92,16 @@ def _forward_to(pods: Sequence[str], outcome: Outcome, check_mode: bool) -> None
             run(["firewall-cmd", "--reload"])
 
 
-def open_up(spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> list[str]:
-    """Ports are like `6443/tcp` or `80-89/udp`. Returns the files in which the firewall stores the rules.
+def open_up(spec: Firewall, outcome: Outcome, check_mode: bool) -> list[str]:
+    """Returns the files in which the firewall stores the rules.
 
     An extra port is closed once it is no longer asked for, but only if it was opened here.
     """
-    kind = spec["kind"]
+    kind = spec.kind
     firewall = _Ufw() if kind == "ufw" else _Firewalld()
-    extra = firewall.port_rules(spec["extra_ports"], spec["extra_interfaces"])
-    wanted = firewall.port_rules(spec["ports"], spec["interfaces"])
-    wanted += firewall.range_rules(spec["sources"], spec["pods"]) + [rule for rule in extra if rule not in wanted]
+    extra = firewall.port_rules(spec.extra_ports, spec.extra_interfaces)
+    wanted = firewall.port_rules(spec.ports, spec.interfaces)
+    wanted += firewall.range_rules(spec.sources, spec.pods) + [rule for rule in extra if rule not in wanted]
 
     def change(rules: Sequence[Rule], add: bool) -> None:
         for commands in (firewall.commands(rule, add) for rule in rules):
@@ -110,15 +112,15 @@ def open_up(spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> list
                 except SlipwayError as error:
                     raise SlipwayError(f"`{' '.join(command)}` was refused. {error}") from None
 
-    opened = files.read_json(spec["opened_file"], {}).get(kind, [])
+    opened = files.read_json(spec.opened_file, {}).get(kind, [])
     # Closing comes first: firewalld closes every port of a range, also one that another rule had opened.
     change([rule for rule in opened if rule not in wanted], add=False)
     missing = firewall.missing(wanted)
     ours = [rule for rule in extra if rule in opened or rule in missing]
     if ours != opened and not check_mode:
-        files.write_json(spec["opened_file"], {kind: ours})
+        files.write_json(spec.opened_file, {kind: ours})
     change(missing, add=True)
-    if kind == "ufw" or not spec["host_routes"]:
+    if kind == "ufw" or not spec.host_routes:
         return firewall.files(wanted)
-    _forward_to(spec["pods"], outcome, check_mode)
+    _forward_to(spec.pods, outcome, check_mode)
     return [*firewall.files(wanted), POLICY_FILE]

@@ -10,16 +10,6 @@ from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run
 
-# What the kubelet sets for itself, unless it is told to protect the kernel's defaults.
-KUBELET_EXPECTS = {
-    "vm.overcommit_memory": "1",
-    "vm.panic_on_oom": "0",
-    "kernel.panic": "10",
-    "kernel.panic_on_oops": "1",
-    "kernel.keys.root_maxkeys": "1000000",
-    "kernel.keys.root_maxbytes": "25000000",
-}
-
 
 def setting_path(name: str) -> str:
     """As in sysctl.d, a slash stands for a dot in the name of an interface."""

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .._base import files, systemd
+from .._base.paths import NETWORK_MANAGER_FILE
 from .._base.process import run, which
 
-FILE = "/etc/NetworkManager/conf.d/slipway.conf"
 UNIT = "NetworkManager.service"
 
 
@@ -20,5 +20,5 @@ def reload() -> None:
 
 
 def forget() -> None:
-    files.remove(FILE)
+    files.remove(NETWORK_MANAGER_FILE)
     reload()

@@ -5,34 +5,36 @@ from __future__ import annotations
 import os
 import platform
 import struct
-from typing import Any
 
 from .._base import files, paths
+from .._model.survey import Disk, Resources
 from . import boot_line
 
 MODULES = ("overlay", "br_netfilter", "vxlan")
 MIB = 1 << 20
 
 
-def look(data_dir: str) -> dict[str, Any]:
-    return {
+def look(data_dir: str) -> Resources:
+    return Resources(
         # A 32-bit Raspberry Pi OS runs on a 64-bit kernel, which reports aarch64.
-        "bits": struct.calcsize("P") * 8,
-        "memory": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB,
-        "disks": {"programs": _disk(paths.PROGRAMS), "data": _disk(data_dir)},
-        "kernel": platform.release(),
-        "missing_modules": missing_modules(f"/lib/modules/{platform.release()}", "/sys/module"),
-        **boot_line.look(),
-    }
+        bits=struct.calcsize("P") * 8,
+        memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB,
+        disks={"programs": _disk(paths.PROGRAMS), "data": _disk(data_dir)},
+        kernel=platform.release(),
+        missing_modules=missing_modules(f"/lib/modules/{platform.release()}", "/sys/module"),
+        memory_cgroup=boot_line.has_memory_cgroup(),
+        boot_line=boot_line.file_on_a_pi(),
+        booted_with_fix=boot_line.booted_with_fix(),
+    )
 
 
-def _disk(path: str) -> dict[str, Any]:
+def _disk(path: str) -> Disk:
     existing = path
     while not os.path.exists(existing):
         existing = os.path.dirname(existing)
     usage = os.statvfs(existing)
     free, size = (blocks * usage.f_frsize // MIB for blocks in (usage.f_bavail, usage.f_blocks))
-    return {"path": path, "device": os.stat(existing).st_dev, "free": free, "size": size}
+    return Disk(path, os.stat(existing).st_dev, free, size)
 
 
 def missing_modules(directory: str, loaded: str) -> list[str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run, which
+from .._model.host_steps import SelinuxLabels
 from .selinux import installed_module
 
 MODULE = "slipway"
@@ -60,9 +61,9 @@ def policy(programs: str, data: str, runtime: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def apply(spec: Mapping[str, str], layout: Layout, outcome: Outcome, check_mode: bool) -> list[str]:
+def apply(spec: SelinuxLabels, layout: Layout, outcome: Outcome, check_mode: bool) -> list[str]:
     """To be called once the binaries are in place. Returns the files by which a stamp can tell that this holds."""
-    trees = [os.path.realpath(path) for path in (paths.PROGRAMS, layout.data, spec["runtime"])]
+    trees = [os.path.realpath(path) for path in (paths.PROGRAMS, layout.data, spec.runtime)]
     text, loaded = policy(*trees), f"{layout.data}/selinux.cil"
     stale = files.read_text(loaded) != text or not installed_module(MODULE)
     if stale:
@@ -73,7 +74,7 @@ def apply(spec: Mapping[str, str], layout: Layout, outcome: Outcome, check_mode:
         files.remove(loaded)
         _install(text)
         # What is made in these later takes its type from them.
-        for directory in (os.path.dirname(spec["runtime"]), spec["runtime"]):
+        for directory in (os.path.dirname(spec.runtime), spec.runtime):
             files.make_directory(directory, 0o711)
         for directory in (layout.config(""), paths.KUBELET_DIR):
             files.make_directory(directory.rstrip("/"))
@@ -81,7 +82,7 @@ def apply(spec: Mapping[str, str], layout: Layout, outcome: Outcome, check_mode:
         # Not what is below it: the pods' volumes are mounted there.
         _restore([paths.KUBELET_DIR])
         files.write(loaded, text)
-    _restore([trees[0], spec["cni_bin"]], "-R")
+    _restore([trees[0], spec.cni_bin], "-R")
     return [loaded, installed_module(MODULE) or ""]
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Callable, TypeVar
+from typing import Callable, TypeVar
 
+from .._base import paths
 from .._base.paths import Layout
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
+from .._model.access import Access, KubeletAccess
 from .api import Api, ApiError
 
 T = TypeVar("T")
@@ -14,9 +15,9 @@ T = TypeVar("T")
 PASSING = (0, 409, 429, 500, 502, 503, 504)
 
 
-def admin_api(access: Mapping[str, Any]) -> Api:
-    layout = Layout(access["data_dir"])
-    return Api(access["api_url"], layout.key("ca.crt"), layout.leaf("admin.crt"), layout.leaf("admin.key"))
+def admin_api(access: Access) -> Api:
+    layout = access.layout
+    return Api(access.api_url, layout.key("ca.crt"), layout.leaf("admin.crt"), layout.leaf("admin.key"))
 
 
 def patiently(what: str, attempt: Callable[[], T], limit: float) -> T:
@@ -28,9 +29,15 @@ def patiently(what: str, attempt: Callable[[], T], limit: float) -> T:
             results.append(attempt())
         except ApiError as error:
             if error.status not in PASSING:
-                raise Hopeless(str(error)) from None
+                raise PermanentError(str(error)) from None
             return str(error)
         return ""
 
     wait_for(what, problem, limit)
     return results[0]
+
+
+def api_of(access: Access | KubeletAccess) -> Api:
+    if isinstance(access, Access):
+        return admin_api(access)
+    return Api(access.api_url, Layout(access.data_dir).node_ca, paths.KUBELET_CLIENT)

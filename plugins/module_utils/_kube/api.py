@@ -34,11 +34,6 @@ class ApiError(SlipwayError):
         self.status = status
 
 
-def url_for(address: str, port: int | str) -> str:
-    bare = address.strip("[]")
-    return f"https://[{bare}]:{port}" if ":" in bare else f"https://{bare}:{port}"
-
-
 def _with_query(path: str, **query: Any) -> str:
     return path + ("&" if "?" in path else "?") + urlencode(query)
 

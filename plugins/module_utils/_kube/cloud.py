@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.outcome import Outcome
+from .._model.node_steps import CloudNode
 from .api import Api
 
 TAINT = {"key": "node.cloudprovider.kubernetes.io/uninitialized", "value": "true", "effect": "NoSchedule"}
@@ -31,19 +32,19 @@ def was_live(node: Mapping[str, Any]) -> bool:
     return WAS_LIVE in node["metadata"].get("annotations", {})
 
 
-def as_registered(node: Mapping[str, Any], cloud: Mapping[str, str]) -> dict[str, Any]:
+def as_registered(node: Mapping[str, Any], cloud: CloudNode) -> dict[str, Any]:
     """With what a kubelet adds only to a Node that it creates itself. Slipway creates the Nodes first."""
-    spec = node.get("spec", {})
-    annotations = {**node["metadata"].get("annotations", {}), HANDED_OVER: cloud["provider"], NODE_IP: cloud["node_ip"]}
-    identity = {"providerID": cloud["provider_id"]} if cloud["provider_id"] and not spec.get("providerID") else {}
+    present = node.get("spec", {})
+    annotations = {**node["metadata"].get("annotations", {}), HANDED_OVER: cloud.provider, NODE_IP: cloud.node_ip}
+    identity = {"providerID": cloud.provider_id} if cloud.provider_id and not present.get("providerID") else {}
     return {
         **node,
         "metadata": {**node["metadata"], "annotations": annotations},
-        "spec": {**spec, **identity, "taints": [*_other_taints(node), TAINT]},
+        "spec": {**present, **identity, "taints": [*_other_taints(node), TAINT]},
     }
 
 
-def hand_over(api: Api, node: Mapping[str, Any], cloud: Mapping[str, str], outcome: Outcome) -> dict[str, Any]:
+def hand_over(api: Api, node: Mapping[str, Any], cloud: CloudNode, outcome: Outcome) -> dict[str, Any]:
     """For a Node that is older than the controller."""
     registered = as_registered(node, cloud)
     registered["metadata"]["annotations"][WAS_LIVE] = "true"

@@ -70,9 +70,11 @@ def _body(response: Any) -> Any:
 
 def _node(node: dict[str, Any]) -> dict[str, Any]:
     summary = nodes.summary(node)
-    role = "server" if summary["control_plane"] else "agent"
+    role = "server" if summary.control_plane else "agent"
     return {
         "name": node["metadata"]["name"],
         "role": role,
-        **{key: summary[key] for key in ("ready", "version", "address")},
+        "ready": summary.ready,
+        "version": summary.version,
+        "address": summary.address,
     }

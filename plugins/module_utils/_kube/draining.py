@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from . import nodes
 from .access import PASSING, patiently
 from .api import Api, ApiError
@@ -81,7 +81,7 @@ def drain(api: Api, names: Sequence[str], purpose: str, limit: float, outcome: O
 def _evict_all(api: Api, name: str, outcome: Outcome, returning: bool) -> list[str]:
     """What still holds the node. Without a working kubelet no pod would ever end, so nothing does."""
     node = api.get(node_path(name))
-    if not node or not nodes.summary(node)["ready"]:
+    if not node or not nodes.summary(node).ready:
         return []
     return [_evict(api, pod, outcome) for pod in pods_on(api, name) if _must_leave(pod, returning)]
 
@@ -114,7 +114,7 @@ def _evict(api: Api, pod: Mapping[str, Any], outcome: Outcome) -> str:
             # A namespace that is being deleted refuses evictions, and takes its pods along.
             if error.status in (*PASSING, 403, 404):
                 return f"{label} was not evicted ({error})"
-            raise Hopeless(f"The {label} cannot be evicted: {error}.") from None
+            raise PermanentError(f"The {label} cannot be evicted: {error}.") from None
         outcome.change(f"evict {label}")
     return f"{label} is still stopping"
 

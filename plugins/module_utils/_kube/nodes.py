@@ -8,6 +8,8 @@ from typing import Any
 
 from .._base import paths
 from .._base.outcome import Outcome
+from .._model.cluster import NodeSummary
+from .._model.node_steps import WantedNode
 from . import cloud
 from .api import Api
 
@@ -17,20 +19,20 @@ MANAGED = "slipway.k8s/managed"
 CORDONED = "slipway.k8s/cordoned-by"
 
 
-def summary(node: Mapping[str, Any]) -> dict[str, Any]:
+def summary(node: Mapping[str, Any]) -> NodeSummary:
     status = node.get("status", {})
     ready: Mapping[str, str] = next((item for item in status.get("conditions", []) if item["type"] == "Ready"), {})
-    return {
-        "ready": ready.get("status") == "True",
-        "why": ready.get("message", "its kubelet has not reported yet"),
-        "version": status.get("nodeInfo", {}).get("kubeletVersion", ""),
-        "boot_id": status.get("nodeInfo", {}).get("bootID", ""),
-        "address": next((item["address"] for item in status.get("addresses", []) if item["type"] == "InternalIP"), ""),
-        "control_plane": paths.CONTROL_PLANE_LABEL in node["metadata"].get("labels", {}),
-        "cordoned": node.get("spec", {}).get("unschedulable", False),
-        "cordoned_by": node["metadata"].get("annotations", {}).get(CORDONED, ""),
-        "initialised": cloud.handed_over(node) and not cloud.uninitialised(node),
-    }
+    return NodeSummary(
+        ready=ready.get("status") == "True",
+        why=ready.get("message", "its kubelet has not reported yet"),
+        version=status.get("nodeInfo", {}).get("kubeletVersion", ""),
+        boot_id=status.get("nodeInfo", {}).get("bootID", ""),
+        address=next((item["address"] for item in status.get("addresses", []) if item["type"] == "InternalIP"), ""),
+        control_plane=paths.CONTROL_PLANE_LABEL in node["metadata"].get("labels", {}),
+        cordoned=node.get("spec", {}).get("unschedulable", False),
+        cordoned_by=node["metadata"].get("annotations", {}).get(CORDONED, ""),
+        initialised=cloud.handed_over(node) and not cloud.uninitialised(node),
+    )
 
 
 def pins(api: Api) -> dict[str, dict[str, Any]]:
@@ -42,36 +44,36 @@ def set_pins(api: Api, changes: Mapping[str, Mapping[str, Any] | None]) -> None:
     api.patch(paths.NODE_PINS, {"data": data})
 
 
-def admit(api: Api, wanted: Sequence[Mapping[str, Any]], outcome: Outcome, check_mode: bool) -> None:
+def admit(api: Api, wanted: Sequence[WantedNode], outcome: Outcome, check_mode: bool) -> None:
     """A Node exists, with its taints, before its kubelet does, so no pod slips onto it."""
     known = pins(api)
-    changes = {node["name"]: node["pin"] for node in wanted if known.get(node["name"]) != node["pin"]}
+    changes = {node.name: node.pin for node in wanted if known.get(node.name) != node.pin}
     for name in changes:
         outcome.change(f"record the addresses of {name}")
     if changes and not check_mode:
         set_pins(api, changes)
     existing = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
     for node in wanted:
-        found = existing.get(node["name"])
+        found = existing.get(node.name)
         if found is None:
-            outcome.change(f"create Node {node['name']}")
+            outcome.change(f"create Node {node.name}")
             if check_mode:
                 continue
-            blank = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": node["name"]}}
+            blank = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": node.name}}
             patch = marks_patch(blank, node)
-            new = {**blank, **patch, "metadata": {**patch["metadata"], "name": node["name"]}}
-            if "provider_id" in node:
+            new = {**blank, **patch, "metadata": {**patch["metadata"], "name": node.name}}
+            if node.provider_id:
                 # A kubelet sets this only on a Node that it creates itself.
-                new["spec"]["providerID"] = node["provider_id"]
-            new.update({"status": node["status"]} if "status" in node else {})
-            found = api.create("/api/v1/nodes", cloud.as_registered(new, node["cloud"]) if "cloud" in node else new)
-        elif "cloud" not in node and cloud.handed_over(found):
+                new["spec"]["providerID"] = node.provider_id
+            new.update({"status": node.status} if node.status else {})
+            found = api.create("/api/v1/nodes", cloud.as_registered(new, node.cloud) if node.cloud else new)
+        elif not node.cloud and cloud.handed_over(found):
             found = cloud.take_back(api, found, outcome, check_mode)
         mark(api, found, node, outcome, check_mode)
         publish_addresses(api, found, node, outcome, check_mode)
 
 
-def mark(api: Api, found: Mapping[str, Any], wanted: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> None:
+def mark(api: Api, found: Mapping[str, Any], wanted: WantedNode, outcome: Outcome, check_mode: bool) -> None:
     patch = marks_patch(found, wanted)
     labels = {**found["metadata"].get("labels", {}), **patch["metadata"]["labels"]}
     before = _marks(found["metadata"].get("labels", {}), found.get("spec", {}).get("taints", []))
@@ -81,16 +83,16 @@ def mark(api: Api, found: Mapping[str, Any], wanted: Mapping[str, Any], outcome:
         and found["metadata"].get("annotations", {}).get(MANAGED) == patch["metadata"]["annotations"][MANAGED]
     ):
         return
-    outcome.change(f"labels and taints of Node {wanted['name']}", before, after)
+    outcome.change(f"labels and taints of Node {wanted.name}", before, after)
     if not check_mode:
         # Taints are one list. The version makes the write fail, rather than undo a controller's, if it has moved.
         patch["metadata"]["resourceVersion"] = found["metadata"]["resourceVersion"]
-        api.patch(f"/api/v1/nodes/{wanted['name']}", patch)
+        api.patch(f"/api/v1/nodes/{wanted.name}", patch)
 
 
-def marks_patch(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> dict[str, Any]:
+def marks_patch(found: Mapping[str, Any], wanted: WantedNode) -> dict[str, Any]:
     managed = json.loads(found["metadata"].get("annotations", {}).get(MANAGED, '{"labels": [], "taints": []}'))
-    ours = {_taint_id(taint): taint for taint in wanted["taints"]}
+    ours = {_taint_id(taint): taint for taint in wanted.taints}
     missing, taints = dict(ours), []
     for taint in found.get("spec", {}).get("taints", []):
         name = _taint_id(taint)
@@ -99,10 +101,10 @@ def marks_patch(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> dict[str
             taints.append(taint if taint.get("value", "") == ours[name].get("value", "") else ours[name])
         elif name not in managed["taints"]:
             taints.append(taint)
-    note = json.dumps({"labels": sorted(wanted["labels"]), "taints": sorted(ours)})
+    note = json.dumps({"labels": sorted(wanted.labels), "taints": sorted(ours)})
     return {
         "metadata": {
-            "labels": {**dict.fromkeys(managed["labels"]), **wanted["labels"]},
+            "labels": {**dict.fromkeys(managed["labels"]), **wanted.labels},
             "annotations": {MANAGED: note},
         },
         "spec": {"taints": [*taints, *missing.values()]},
@@ -110,14 +112,14 @@ def marks_patch(found: Mapping[str, Any], wanted: Mapping[str, Any]) -> dict[str
 
 
 def publish_addresses(
-    api: Api, found: Mapping[str, Any], wanted: Mapping[str, Any], outcome: Outcome, check_mode: bool
+    api: Api, found: Mapping[str, Any], wanted: WantedNode, outcome: Outcome, check_mode: bool
 ) -> bool:
     """Only for a node with addresses that its kubelet cannot know. That kubelet leaves the list alone."""
-    if not wanted["addresses"] or found.get("status", {}).get("addresses") == wanted["addresses"]:
+    if not wanted.addresses or found.get("status", {}).get("addresses") == wanted.addresses:
         return False
-    outcome.change(f"addresses of Node {wanted['name']}")
+    outcome.change(f"addresses of Node {wanted.name}")
     if not check_mode:
-        api.patch(f"/api/v1/nodes/{wanted['name']}/status", {"status": {"addresses": wanted["addresses"]}})
+        api.patch(f"/api/v1/nodes/{wanted.name}/status", {"status": {"addresses": wanted.addresses}})
     return True
 
 

@@ -58,9 +58,9 @@ def judge_serving(name: str, hosts: list[str], pins: Mapping[str, Mapping[str, A
 
 
 def consider(api: Api, request: dict[str, Any]) -> None:
-    spec = request["spec"]
-    is_client = spec["signerName"] == CLIENT_SIGNER and paths.STANDING_TOKEN_GROUP in spec.get("groups", ())
-    is_serving = spec["signerName"] == SERVING_SIGNER and spec.get("username", "").startswith(NODE_PREFIX)
+    asked = request["spec"]
+    is_client = asked["signerName"] == CLIENT_SIGNER and paths.STANDING_TOKEN_GROUP in asked.get("groups", ())
+    is_serving = asked["signerName"] == SERVING_SIGNER and asked.get("username", "").startswith(NODE_PREFIX)
     if request.get("status", {}).get("conditions") or not (is_client or is_serving):
         return
     record = api.get(paths.NODE_PINS)
@@ -68,7 +68,7 @@ def consider(api: Api, request: dict[str, Any]) -> None:
         raise SlipwayError("the list of nodes does not exist yet")
     pins = {name: json.loads(text) for name, text in record.get("data", {}).items()}
     try:
-        claims = x509.describe(base64.b64decode(spec["request"]).decode(), request=True)
+        claims = x509.describe(base64.b64decode(asked["request"]).decode(), request=True)
     except ValueError:
         claims = {"name": "", "groups": []}
     name = claims["name"][len(NODE_PREFIX) :]
@@ -77,8 +77,8 @@ def consider(api: Api, request: dict[str, Any]) -> None:
     elif is_client:
         key = hashlib.sha256(claims["public"].encode()).hexdigest()
         verdict = judge_client(name, key, api.get(f"/api/v1/nodes/{name}") is not None, pins.get(name), time.time())
-    elif claims["name"] != spec["username"]:
-        verdict = Verdict(f"{spec['username']} asks in the name of {claims['name']}")
+    elif claims["name"] != asked["username"]:
+        verdict = Verdict(f"{asked['username']} asks in the name of {claims['name']}")
     else:
         verdict = judge_serving(name, claims["hosts"], pins)
         if verdict.refusal and _has_cloud_controller(api):

@@ -11,6 +11,7 @@ from typing import Any
 
 from .._base import files
 from .._base.errors import SlipwayError
+from .._base.urls import join
 from . import sync_settings
 
 BACKEND = "servers"
@@ -56,10 +57,6 @@ _SERVER = re.compile(r"(?:\[(?P<ipv6>[0-9a-f:.]+)\]|(?P<host>[a-z0-9_][a-z0-9_.-
 
 def load_settings(path: str) -> dict[str, Any]:
     return sync_settings.load(path, "port", "ca_file", "servers_file", "config_file", "socket")
-
-
-def join(host: str, port: int | str) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 def split(server: object) -> tuple[str, int]:

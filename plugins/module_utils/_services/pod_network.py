@@ -11,21 +11,17 @@ from typing import Any, NamedTuple
 
 from .._base import files, process
 from .._base.errors import SlipwayError
+from .._model.host_settings import BRIDGE, DEVICE, LEAST_IPV6_MTU, VXLAN_OVERHEAD
 from . import sync_firewall
 from .sync_peers import Network, Peer
 
 BACKENDS = ("vxlan", "host-gw")
-DEVICE = "slipway.vx"
-BRIDGE = "cni0"
 # Marks our routes. No routing daemon known to iproute2 uses this number.
 PROTOCOL = "117"
 CONFLIST = "/etc/cni/net.d/10-slipway.conflist"
 BANDWIDTH_PLUGIN = "/opt/cni/bin/bandwidth"
 # Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
 IPAM_DIRECTORY = "/run/slipway/ipam"
-# What a tunnel over IPv4 adds to a packet, and the least that a link must carry for IPv6.
-VXLAN_OVERHEAD = 50
-LEAST_IPV6_MTU = 1280
 
 # Gateway and device, by the range that they lead to.
 Routes = dict[str, tuple[str, str]]

@@ -10,6 +10,7 @@ from .._base.errors import SlipwayError
 from .._base.journal import say
 from .._base.paths import Layout
 from .._components import health_checks, installed
+from .._host import managed_files
 from .._model.component import digest_of
 
 QUICK_PAUSE, SLOW_PAUSE, QUICK_TRIES = 0.3, 2.0, 200
@@ -19,9 +20,9 @@ def main(data_dir: str, name: str) -> None:
     component = installed.manifest(Layout(data_dir), name)
     if component is None:
         raise SlipwayError(f"{name} is not recorded in {data_dir}. Run site.yml.")
-    for gate in component.gates:
+    for condition in component.start_conditions:
         said, tries = "", 0
-        while problem := health_checks.problem(gate):
+        while problem := health_checks.problem(condition):
             if problem != said:
                 say(f"Waiting: {problem}")
             said, tries = problem, tries + 1
@@ -31,7 +32,7 @@ def main(data_dir: str, name: str) -> None:
     # With a unit file that systemd has not read, the process is not what the disk says.
     outdated = systemd.unit(component.unit).outdated
     started = {
-        "digest": "outdated" if outdated else digest_of(file.on_disk() for file in component.files),
+        "digest": "outdated" if outdated else digest_of(map(managed_files.on_disk, component.files)),
         "invocation": os.environ.get("INVOCATION_ID", ""),
     }
     files.write_json(installed.running_file(name), started)

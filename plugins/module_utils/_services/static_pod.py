@@ -20,12 +20,10 @@ from .._base.journal import say
 from .._base.paths import Layout
 from .._base.process import run
 from .._host import pod_process
+from .._model.host_settings import OPTIONAL_VOLUME
 from .static_pod_log import Follower
 
 KUBELET = "slipway-kubelet.service"
-LOGS = "/var/log/pods"
-# Volumes of this name and of no type show a host's files, if it has them.
-OPTIONAL = "host-"
 PAUSE = 0.2
 # Seconds for a container to appear: until the kubelet's reasons are shown, and until the next try.
 EXPLAIN_EVERY, START_LIMIT = 10, 120
@@ -33,27 +31,22 @@ EXPLAIN_EVERY, START_LIMIT = 10, 120
 GRACE, RELEASE_LIMIT = 60, 15
 
 
-def directory(layout: Layout) -> str:
-    """The kubelet's staticPodPath."""
-    return f"{layout.data}/agent/pod-manifests"
-
-
 def _placed(name: str) -> str:
     return f"{paths.RUN}/pods/{name}.json"
 
 
 def _link(layout: Layout, name: str) -> str:
-    return f"{directory(layout)}/slipway-{name}.json"
+    return f"{layout.pod_manifests}/slipway-{name}.json"
 
 
 def main(data_dir: str, name: str, source: str) -> None:
     layout, uid = Layout(data_dir), os.environ["INVOCATION_ID"]
     stopping: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, __: stopping.append(number))
-    log = Follower(f"{LOGS}/*_{uid}/{name}/0.log")
+    log = Follower(f"{paths.POD_LOGS}/*_{uid}/{name}/0.log")
     end(data_dir, name)
     files.write_json(_placed(name), instance(files.read_json(source), name, uid))
-    files.make_directory(directory(layout), 0o700)
+    files.make_directory(layout.pod_manifests, 0o700)
     os.symlink(_placed(name), _link(layout, name))
     try:
         process = _await_start(name, uid, log, stopping)
@@ -74,16 +67,16 @@ def main(data_dir: str, name: str, source: str) -> None:
 
 def instance(pod: dict[str, Any], name: str, uid: str) -> dict[str, Any]:
     """The manifest of one start. A file that is missing is left for the program to complain of."""
-    spec = pod["spec"]
+    template = pod["spec"]
     missing = {
         volume["name"]
-        for volume in spec.get("volumes") or ()
-        if volume["name"].startswith(OPTIONAL)
+        for volume in template.get("volumes") or ()
+        if volume["name"].startswith(OPTIONAL_VOLUME)
         and (volume.get("hostPath") or {}).keys() == {"path"}
         and not os.path.exists(volume["hostPath"]["path"])
     }
-    spec["volumes"] = [volume for volume in spec.get("volumes") or () if volume["name"] not in missing]
-    for container in (*(spec.get("initContainers") or ()), *spec["containers"]):
+    template["volumes"] = [volume for volume in template.get("volumes") or () if volume["name"] not in missing]
+    for container in (*(template.get("initContainers") or ()), *template["containers"]):
         mounts = container.get("volumeMounts") or ()
         container["volumeMounts"] = [mount for mount in mounts if mount["name"] not in missing]
         if container["name"] == name:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from .._base import files, process
+from .._base import files, process, urls
 from .._base.errors import SlipwayError
 from .._base.journal import say
 from .._base.paths import CLUSTER_MAP
@@ -66,7 +66,7 @@ def load_settings(path: str) -> dict[str, Any]:
 def endpoint_addresses(endpoint_slice: Mapping[str, Any]) -> list[str]:
     ports = [entry["port"] for entry in endpoint_slice.get("ports") or [] if entry.get("port")]
     addresses = [address for endpoint in endpoint_slice.get("endpoints") or [] for address in endpoint["addresses"]]
-    return sorted(balancer.join(address, port) for address in addresses for port in ports[:1])
+    return sorted(urls.join(address, port) for address in addresses for port in ports[:1])
 
 
 def _decode(text: str, key: str, kind: type) -> Any:

@@ -10,6 +10,8 @@ from .._base.journal import say
 from .._base.paths import Layout
 from .._cluster import certificates, identity
 from .._kube.access import admin_api
+from .._model.access import Access
+from .._model.serialization import load
 from .._pki import lifetime, pem
 from . import approval
 
@@ -18,9 +20,9 @@ KUBELET = "slipway-kubelet.service"
 
 
 def main(settings_path: str) -> None:
-    access = files.read_json(settings_path)
+    access = load(Access, files.read_json(settings_path))
     # A thread of its own, since renewal must go on while the API hangs.
-    threading.Thread(target=_keep_renewing, args=(Layout(access["data_dir"]),), daemon=True).start()
+    threading.Thread(target=_keep_renewing, args=(access.layout,), daemon=True).start()
     approval.serve(admin_api(access))
 
 
@@ -47,7 +49,7 @@ def renew(layout: Layout, *, unfinished: bool = False) -> list[str]:
     # The kubelet renews its own certificate, but needs a valid one to ask with. A clock that was ahead leaves none.
     end = pem.expiry(paths.KUBELET_CLIENT)
     if end and not pem.start(paths.KUBELET_CLIENT) <= time.time() <= end:
-        identity.sign_own(layout, spec["kubelet"])
+        identity.sign_own(layout, spec.kubelet)
         if systemd.unit(KUBELET).active:
             systemd.start([KUBELET])
         changes.append("replace the kubelet's expired certificate")

@@ -16,6 +16,7 @@ from .._kube import nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
 from .._kube.dns_diagnosis import OWNER_LABEL, PODS, pod_problem, query_problem
+from .._model.addon_steps import WaitForDns
 from .ready import NO_NETWORK
 
 DEPLOYMENTS = "/apis/apps/v1/namespaces/kube-system/deployments"
@@ -23,26 +24,27 @@ DEPLOYMENTS = "/apis/apps/v1/namespaces/kube-system/deployments"
 PATIENCE = 90
 
 
-def check(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    api, outcome, limit = admin_api(spec["access"]), Outcome(), spec["timeout"]
+def check(spec: WaitForDns, check_mode: bool) -> Outcome:
+    api, outcome, limit = admin_api(spec.access), Outcome(), spec.timeout
     patiently("the API", lambda: _remove(api, spec, outcome, check_mode), limit)
     if check_mode:
         return outcome
-    patience = min(limit, PATIENCE) if spec["needs"] and patiently("the API", lambda: _could_come(api), limit) else 0
-    if spec["awaited"]:
-        _await_network(api, spec["awaited"], patience, outcome)
-    if not spec["deployment"]:
+    patience = min(limit, PATIENCE) if spec.needs and patiently("the API", lambda: _could_come(api), limit) else 0
+    if spec.awaited:
+        _await_network(api, spec.awaited, patience, outcome)
+    service = spec.service
+    if service is None:
         return outcome
-    path = f"{DEPLOYMENTS}/{spec['deployment']}"
+    path = f"{DEPLOYMENTS}/{service.deployment}"
 
     def problem() -> str:
         found = rollout_problem(api.get(path), api.items(PODS), api.items("/api/v1/nodes"))
-        return found or query_problem(spec["address"], spec["name"])
+        return found or query_problem(service.address, service.name)
 
     nodes = patiently("the API", lambda: api.items("/api/v1/nodes"), limit)
-    missing = obstacle(spec["needs"], nodes, spec["tolerations"])
+    missing = obstacle(spec.needs, nodes, service.tolerations)
     try:
-        hopeful = patience if spec["needs"] == "Service proxy" else 0
+        hopeful = patience if spec.needs == "Service proxy" else 0
         wait_for("DNS to answer", problem, hopeful if missing else limit, pause=0.5)
     except SlipwayError:
         if not missing:
@@ -62,7 +64,7 @@ def _await_network(api: Api, names: Sequence[str], patience: float, outcome: Out
 
     def problem() -> str:
         cluster_nodes = [node for node in api.items("/api/v1/nodes") if node["metadata"]["name"] in names]
-        unready[:] = [node["metadata"]["name"] for node in cluster_nodes if not nodes.summary(node)["ready"]]
+        unready[:] = [node["metadata"]["name"] for node in cluster_nodes if not nodes.summary(node).ready]
         return ", ".join(unready)
 
     with contextlib.suppress(SlipwayError):
@@ -74,7 +76,7 @@ def _await_network(api: Api, names: Sequence[str], patience: float, outcome: Out
 
 def obstacle(needs: str, cluster_nodes: Sequence[Mapping[str, Any]], tolerations: Sequence[Mapping[str, str]]) -> str:
     """What the operator has chosen that can keep DNS from answering, however long the run waits."""
-    if needs == "Service proxy" or (needs and not any(nodes.summary(node)["ready"] for node in cluster_nodes)):
+    if needs == "Service proxy" or (needs and not any(nodes.summary(node).ready for node in cluster_nodes)):
         return f"you have installed a {needs}"
     passing = {"node.kubernetes.io/not-ready", *(toleration["key"] for toleration in tolerations)}
 
@@ -85,17 +87,17 @@ def obstacle(needs: str, cluster_nodes: Sequence[Mapping[str, Any]], tolerations
     return "a node is free of taints" if all(map(repels, cluster_nodes)) else ""
 
 
-def _remove(api: Api, spec: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> None:
+def _remove(api: Api, spec: WaitForDns, outcome: Outcome, check_mode: bool) -> None:
     """A CoreDNS from before addons had records. Whoever disables it often installs their own under the same names."""
     labelled = [
         item
-        for item in spec["leftovers"]
+        for item in spec.leftovers
         if dig(api.get(objects.path_of(item)) or {}, "metadata", "labels", OWNER_LABEL) == "slipway"
     ]
     if not labelled:
         return
     # An edited export of ours has the label too.
-    with contextlib.closing(Client(spec["access"], spec["timeout"])) as client:
+    with contextlib.closing(Client(spec.access, spec.timeout)) as client:
         held = {
             (key.kind, key.namespace, key.name) for record in Store(client).records.values() for key in record.entries
         }
@@ -112,7 +114,7 @@ def rollout_problem(
         return "its Deployment does not exist"
     status, alive = (
         deployment.get("status", {}),
-        {n["metadata"]["name"] for n in cluster_nodes if nodes.summary(n)["ready"]},
+        {n["metadata"]["name"] for n in cluster_nodes if nodes.summary(n).ready},
     )
     counts = {status.get(key, 0) for key in ("replicas", "updatedReplicas")}
     current = status.get("observedGeneration") == deployment["metadata"].get("generation")

@@ -2,31 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._base import systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._cluster import identity
 from .._components import converge, installed
-from .._model.component import Component, Need
+from .._model.component import Need
+from .._model.component_steps import RestartComponents, StartComponents, StartKubeletEarly, WaitForComponents
 from . import rolling_restart
 
 
-def start(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
-    [kubelet] = map(Component.load, spec["components"])
-    if spec["leaf"]:
+def start(spec: StartKubeletEarly, check_mode: bool) -> Outcome:
+    layout, kubelet, outcome = Layout(spec.data_dir), spec.kubelet, Outcome()
+    if spec.leaf:
         systemd.stop(kubelet.unit)
-        identity.sign_own(layout, spec["leaf"])
+        identity.sign_own(layout, spec.leaf)
         outcome.change("sign the kubelet's first certificate")
-    if converge.needs(layout, [kubelet])[0][1] is Need.ROLL:
-        # As it runs now it may take no pods, and the roll waits for a control plane that it has yet to start.
-        return rolling_restart.roll({**spec, "server": None, "retired": []}, check_mode)
-    outcome.changes += converge.start(spec, check_mode).changes
-    if installed.proven(layout, kubelet.name):
-        converge.wait(spec, check_mode)
+    if converge.needs(layout, [kubelet])[0][1] is Need.RESTART:
+        # With its old settings it may run no static pods, and the rolling restart needs the control plane to be up.
+        return rolling_restart.restart(RestartComponents(spec.data_dir, [kubelet], spec.timeout), check_mode)
+    outcome.changes += converge.start(StartComponents(spec.data_dir, [kubelet], spec.timeout), check_mode).changes
+    if installed.last_healthy(layout, kubelet.name):
+        converge.wait(WaitForComponents(spec.data_dir, [kubelet], spec.timeout), check_mode)
     else:
-        # It has not served as a node yet, so it is no generation to go back to.
-        converge.await_health(kubelet, spec["timeout"])
+        # It has not served as a node yet, so its files are not kept as the ones to go back to.
+        converge.await_health(kubelet, spec.timeout)
     return outcome

@@ -2,50 +2,42 @@
 
 from __future__ import annotations
 
-import bz2
-import gzip
 import json
 import shutil
 import tarfile
 import tempfile
 from collections.abc import Mapping
-from typing import IO, Any, Callable
+from typing import IO
 
 from .._base import stamps
 from .._base.errors import SlipwayError
+from .._base.image_names import OPENERS, qualified
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run
 from .._base.progress import doing
 from .._host import delivery
+from .._model.host_steps import ImportImages, PullImages
 
-STAMP = "images"
 LIMIT = 1800
 # Holds the checksum of the bundle's archive that an image came from.
 SOURCE_LABEL = "slipway.archive"
 PINNED = "io.cri-containerd.pinned"
-OPENERS: Mapping[str, Callable[..., Any]] = {
-    ".tar": open,
-    ".tar.gz": gzip.open,
-    ".tgz": gzip.open,
-    ".tar.bz2": bz2.open,
-    ".tbz": bz2.open,
-}
 
 
-def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
-    delivered, bundled = spec.pop(delivery.DELIVERED, {}), spec.get("bundled_images", ())
-    lacking = [image for image in bundled if image["name"] not in _imported_from(spec, image["sha256"])]
+def load(spec: ImportImages, check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec.data_dir), Outcome()
+    delivered, bundled = spec.delivered, spec.bundled_images
+    lacking = [image for image in bundled if image.name not in _imported_from(spec, image.sha256)]
     if request := delivery.request(lacking, delivered):
         return request
     for image in bundled:
         if image in lacking:
             with delivery.verified(image, delivered):
-                _import(spec, delivered[image["bundled"]], image["name"])
-            outcome.change(f"import {image['name']}")
-        _pin(spec, image["name"], f"{SOURCE_LABEL}={image['sha256']}")
-    for name in spec["archives"]:
+                _import(spec, delivered[image.bundled], image.name)
+            outcome.change(f"import {image.name}")
+        _pin(spec, image.name, f"{SOURCE_LABEL}={image.sha256}")
+    for name in spec.archives:
         opener = next(opener for suffix, opener in OPENERS.items() if name.endswith(suffix))
         with tempfile.NamedTemporaryFile(dir=layout.data, prefix=".slipway-") as plain:
             try:
@@ -56,29 +48,29 @@ def load(spec: dict[str, Any], check_mode: bool) -> Outcome:
             except (OSError, EOFError, tarfile.TarError, KeyError, TypeError, ValueError) as error:
                 raise SlipwayError(f"{layout.images}/{name} is not an image archive ({error}). Replace it.") from None
             _import(spec, plain.name, name)
-        for image in images:
-            _pin(spec, image)
+        for reference in images:
+            _pin(spec, reference)
         outcome.change(f"import {name}")
-    stamps.leave(layout, STAMP, spec, ())
+    stamps.leave(layout, spec.stamp, spec.stamped(), ())
     return outcome
 
 
-def ctr(spec: Mapping[str, Any], *words: str, timeout: float = 60) -> str:
-    return run([spec["ctr"], "--namespace=k8s.io", "images", *words], timeout=timeout).stdout
+def ctr(spec: ImportImages | PullImages, *words: str, timeout: float = 60) -> str:
+    return run([spec.ctr, "--namespace=k8s.io", "images", *words], timeout=timeout).stdout
 
 
-def _imported_from(spec: Mapping[str, Any], sha256: str) -> list[str]:
+def _imported_from(spec: ImportImages, sha256: str) -> list[str]:
     return ctr(spec, "list", "--quiet", f'labels."{SOURCE_LABEL}"=="{sha256}"').split()
 
 
-def _import(spec: Mapping[str, Any], path: str, name: str) -> None:
+def _import(spec: ImportImages, path: str, name: str) -> None:
     with doing(f"importing {name}"):
-        ctr(spec, "import", f"--snapshotter={spec['snapshotter']}", path, timeout=LIMIT)
+        ctr(spec, "import", f"--snapshotter={spec.snapshotter}", path, timeout=LIMIT)
 
 
-def _pin(spec: Mapping[str, Any], image: str, *labels: str) -> None:
+def _pin(spec: ImportImages, image: str, *labels: str) -> None:
     """Keeps the kubelet's garbage collection away from what cannot be pulled again."""
-    aliases = [f"{registry}/{image.partition('/')[2]}" for registry in spec["extra_registries"]]
+    aliases = [f"{registry}/{image.partition('/')[2]}" for registry in spec.extra_registries]
     aliases = [alias for alias in aliases if alias != image]
     if aliases:
         ctr(spec, "tag", "--force", image, *aliases)
@@ -104,12 +96,3 @@ def _oci_name(annotations: Mapping[str, str]) -> str:
         annotations.get("org.opencontainers.image.ref.name", ""),
     )
     return qualified(own) if own else standard if set(standard) & set("/:@") else ""
-
-
-def qualified(image: str) -> str:
-    first, slash, __ = image.partition("/")
-    if first in ("docker.io", "index.docker.io"):
-        return qualified(image.partition("/")[2])
-    if slash and ("." in first or ":" in first or first == "localhost"):
-        return image
-    return f"docker.io/{image}" if slash else f"docker.io/library/{image}"

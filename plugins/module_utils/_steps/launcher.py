@@ -1,4 +1,4 @@
-"""Runs a private module from sources in memory. The controller sends this file's text, and a call of `launch`."""
+"""Runs a step from sources in memory. The controller sends this file's text and a call of `launch`, as one script."""
 
 # ruff: noqa: E402
 import sys
@@ -14,19 +14,18 @@ import zlib
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
-PACKAGES = ("slipway", "slipway.module_utils")
-
 
 class Sources:
     """Finds and loads modules. Only those that are imported are compiled, and nothing is written."""
 
     def __init__(self, texts: "dict[str, str]") -> None:
-        self._texts = {**dict.fromkeys(PACKAGES, ""), **texts}
+        self._packages = {"slipway", *(name.rpartition(".")[0] for name in texts)}
+        self._texts = {**dict.fromkeys(self._packages, ""), **texts}
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> "ModuleSpec | None":
         if name not in self._texts:
             return None
-        return ModuleSpec(name, self, is_package=name in PACKAGES)  # type: ignore[arg-type]
+        return ModuleSpec(name, self, is_package=name in self._packages)  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
@@ -35,13 +34,17 @@ class Sources:
         exec(compile(self._texts[module.__name__], module.__name__, "exec"), vars(module))
 
 
-def launch(packed: str) -> None:
+def answer(packed: str) -> str:
+    """The step's answer, as JSON. `packed` holds the sources and the arguments of `serve`."""
     given = json.loads(zlib.decompress(binascii.a2b_base64(packed)))
     try:
         os.listdir(os.getcwd())
     except OSError:
         # Programs fail to start in a directory that is gone, or that root may not read.
         os.chdir("/")
-    sys.meta_path.insert(0, Sources(given["sources"]))
-    importlib.import_module("slipway.module_utils._module").launched.update(given["request"])
-    exec(compile(given["module"], given["name"], "exec"), {"__name__": "__main__", "__package__": "slipway.modules"})
+    sys.meta_path.insert(0, Sources({f"slipway.{name}": text for name, text in given["sources"].items()}))
+    return json.dumps({"slipway_answer": importlib.import_module("slipway._steps.serve").serve(*given["arguments"])})
+
+
+def launch(packed: str) -> None:
+    sys.stdout.write(f"{answer(packed)}\n")

@@ -16,6 +16,7 @@ from .._base.http import Network
 from .._base.outcome import Outcome
 from .._base.process import run
 from .._host import binaries, delivery
+from .._model.host_steps import ApplyPatches
 
 PARALLEL = 4
 # Kinds whose fields kubectl knows.
@@ -23,18 +24,18 @@ KNOWN_KINDS = ("Pod", "Deployment")
 LONGEST_REASON = 300
 
 
-def apply(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def apply(spec: ApplyPatches, check_mode: bool) -> Outcome:
     """Gives, for each job, the document after each of its patches, up to one that fails."""
-    download, delivered = spec["download"], spec.get(delivery.DELIVERED, {})
-    kubectl = next((path for path in spec["installed"] if os.access(path, os.X_OK)), "")
+    download, delivered = spec.download, spec.delivered
+    kubectl = next((path for path in spec.installed if os.access(path, os.X_OK)), "")
     if not kubectl and (request := delivery.request([download], delivered)):
         return request
     with tempfile.TemporaryDirectory(prefix=".slipway-", dir=None if kubectl else _place_for_programs()) as scratch:
         if not kubectl:
             kubectl = _borrow(spec, f"{scratch}/kubectl")
         with ThreadPoolExecutor(PARALLEL) as pool:
-            results = pool.map(lambda key: _job(kubectl, spec["jobs"][key], f"{scratch}/{key}"), spec["jobs"])
-            return Outcome(output=dict(zip(spec["jobs"], results)))
+            results = pool.map(lambda key: _job(kubectl, spec.jobs[key], f"{scratch}/{key}"), spec.jobs)
+            return Outcome(output=dict(zip(spec.jobs, results)))
 
 
 def _place_for_programs() -> str | None:
@@ -43,14 +44,14 @@ def _place_for_programs() -> str | None:
     return next((place for place in places if not os.statvfs(place).f_flag & (os.ST_NOEXEC | os.ST_RDONLY)), None)
 
 
-def _borrow(spec: Mapping[str, Any], path: str) -> str:
-    download = spec["download"]
-    if "bundled" in download:
-        with delivery.verified(download, spec[delivery.DELIVERED]) as stream:
-            binaries.install(stream, {"": path}, download["bundled"])
+def _borrow(spec: ApplyPatches, path: str) -> str:
+    download = spec.download
+    if download.bundled:
+        with delivery.verified(download, spec.delivered) as stream:
+            binaries.install(stream, {"": path}, download.bundled)
     else:
         with open(path, "w+b") as target:
-            binaries.save(download, target, Network(spec["env"], spec.get("ca_certificates", ())))
+            binaries.save(download, target, Network(spec.env, spec.ca_certificates))
         os.chmod(path, 0o700)
     return path
 

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._services.balancer import join
+from .._base.urls import join
+from .._model.host_steps import CheckPorts
 
 TIMEOUT = 4
 PARALLEL = 64
 
 
-def blocked(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def check(spec: CheckPorts, check_mode: bool) -> Outcome:
     with ThreadPoolExecutor(PARALLEL) as pool:
-        causes = list(pool.map(lambda target: _cause(target["address"], target["port"]), spec["targets"]))
+        causes = list(pool.map(lambda target: _cause(target.address, target.port), spec.targets))
     closed = [
-        f"{target['host']} at {join(target['address'], target['port'])} ({cause})"
-        for target, cause in zip(spec["targets"], causes)
+        f"{target.host} at {join(target.address, target.port)} ({cause})"
+        for target, cause in zip(spec.targets, causes)
         if cause
     ]
     if closed:

@@ -7,23 +7,24 @@ import glob
 import os
 import shutil
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run
+from .._base.version_numbers import numbers
 from .._components import installed
-from .._components.rollback import mentioned, numbers
+from .._components.rollback import mentioned
+from .._model.host_steps import TidyPrograms, TryPrograms
 
 # In each container's directory, containerd notes the shim and the runc that it was started with.
 TASK_FILES = ("shim-binary-path", "options.json", "runtime")
 
 
-def try_out(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def try_out(spec: TryPrograms, check_mode: bool) -> Outcome:
     """runc and the CNI plugins have no health check: the first sign of a bad one would be pods that do not start."""
-    for path in spec["programs"]:
+    for path in spec.programs:
         try:
             run([path, "--version"], input='{"cniVersion": "1.0.0"}', env={"CNI_COMMAND": "VERSION"}, timeout=20)
         except SlipwayError as error:
@@ -34,9 +35,9 @@ def try_out(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return Outcome()
 
 
-def tidy(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def tidy(spec: TidyPrograms, check_mode: bool) -> Outcome:
     outcome = Outcome()
-    for source, target in spec["copies"].items():
+    for source, target in spec.copies.items():
         if check_mode:
             outcome.change(f"replace {target}")
             continue
@@ -45,9 +46,9 @@ def tidy(spec: dict[str, Any], check_mode: bool) -> Outcome:
             raise SlipwayError(f"{source} is gone. Run again, which downloads it.")
         if files.write(target, content, 0o755):
             outcome.change(f"replace {target}")
-    in_use = set(mentioned(_references(Layout(spec["data_dir"]))))
-    for package, version in spec["versions"].items():
-        for old in _surplus(package, version, spec["before"]):
+    in_use = set(mentioned(_references(Layout(spec.data_dir))))
+    for package, version in spec.versions.items():
+        for old in _surplus(package, version, spec.before):
             if (package, old) not in in_use:
                 directory = os.path.dirname(paths.program(package, old, ""))
                 outcome.change(f"remove {directory}")
@@ -69,7 +70,7 @@ def _surplus(package: str, version: str, before: Mapping[str, str]) -> list[str]
 def _references(layout: Layout) -> Iterator[str]:
     """Texts that name programs which are still needed. Containers outlive the containerd that started them."""
     for name in installed.names(layout):
-        good = installed.proven(layout, name)
+        good = installed.last_healthy(layout, name)
         yield from (file.content for file in good.files) if good else ()
     tasks = f"{os.path.dirname(paths.CONTAINERD_SOCKET)}/io.containerd.runtime.v2.task"
     for name in TASK_FILES:

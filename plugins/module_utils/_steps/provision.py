@@ -6,91 +6,99 @@ import base64
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from typing import Any
 
 from .._base import files, paths, stamps
 from .._base.http import Network, shown
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.progress import doing
-from .._host import binaries, delivery, firewall, kernel, network_manager, packages, selinux_labels, site_ca
+from .._host import (
+    binaries,
+    delivery,
+    firewall,
+    kernel,
+    managed_files,
+    network_manager,
+    packages,
+    selinux_labels,
+    site_ca,
+)
 from .._model.component import File
+from .._model.downloads import Download
+from .._model.host_steps import Provision
+from .._model.serialization import dump
 
-STAMP = "provision"
 PARALLEL = 4
 
 
-def provision(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec["record"]["data_dir"]), Outcome()
-    delivered = spec.pop(delivery.DELIVERED, {})
-    downloads = [download for download in spec["downloads"] if binaries.absent(download)]
-    if not check_mode and (request := delivery.request(downloads, delivered)):
+def provision(spec: Provision, check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec.record.data_dir), Outcome()
+    downloads = [download for download in spec.downloads if binaries.absent(download)]
+    if not check_mode and (request := delivery.request(downloads, spec.delivered)):
         return request
-    _fetch(spec, downloads, delivered, outcome, check_mode)
+    _fetch(spec, downloads, outcome, check_mode)
     if not check_mode:
         files.make_directory(layout.data, 0o711)
-        kernel.load(spec["modules"])
+        kernel.load(spec.modules)
     wanted_files = [
-        File(layout.record, json.dumps(spec["record"], indent=2, sort_keys=True) + "\n"),
+        File(layout.record, json.dumps(dump(spec.record), indent=2, sort_keys=True) + "\n"),
         File(paths.POINTER, f"{layout.data}\n", 0o644),
-        *(File(**file) for file in spec["files"]),
+        *spec.files,
     ]
     for file in wanted_files:
-        file.put(outcome, check_mode)
-    for path in sorted(stamps.recorded(layout, f"{STAMP}-files").keys() - {file.path for file in wanted_files}):
+        managed_files.put(file, outcome, check_mode)
+    for path in sorted(stamps.recorded(layout, f"{spec.stamp}-files").keys() - {file.path for file in wanted_files}):
         outcome.change(f"remove {path}")
         if not check_mode:
             _remove_with_empty_directory(path)
-    _node_tool(spec.pop("node_tool"), outcome, check_mode)
-    links = [path for path, target in spec["links"].items() if _link(path, target, outcome, check_mode)]
-    labels = selinux_labels.apply(spec["selinux"], layout, outcome, check_mode) if spec.get("selinux") else []
-    kernel.apply(spec["sysctls"], outcome, check_mode)
-    rules = firewall.open_up(spec["firewall"], outcome, check_mode) if spec["firewall"] else []
+    _node_tool(spec.node_tool, outcome, check_mode)
+    links = [path for path, target in spec.links.items() if _link(path, target, outcome, check_mode)]
+    labels = selinux_labels.apply(spec.selinux, layout, outcome, check_mode) if spec.selinux else []
+    kernel.apply(spec.sysctls, outcome, check_mode)
+    rules = firewall.open_up(spec.firewall, outcome, check_mode) if spec.firewall else []
     if not check_mode:
-        if spec.get("network_manager"):
+        if spec.network_manager:
             network_manager.reload()
-        for directory in spec["directories"]:
+        for directory in spec.directories:
             files.make_directory(directory)
-        if spec["log"] and not os.path.exists(spec["log"]):
+        if spec.log and not os.path.exists(spec.log):
             # Left to systemd, it would be readable by all.
-            files.write(spec["log"], "")
-        stamps.leave(layout, f"{STAMP}-files", None, [file["path"] for file in spec["files"]])
-        unchanged = [*(file.path for file in wanted_files), paths.NODE_TOOL, *map(kernel.setting_path, spec["sysctls"])]
+            files.write(spec.log, "")
+        stamps.leave(layout, f"{spec.stamp}-files", None, [file.path for file in spec.files])
+        unchanged = [*(file.path for file in wanted_files), paths.NODE_TOOL, *map(kernel.setting_path, spec.sysctls)]
         unchanged += site_ca.installed()
         # Others share /opt/cni/bin and may put their own build there, so a binary only has to exist.
-        present = [path for download in spec["downloads"] for path in download["files"].values()]
-        present += [*links, *spec["directories"], *(packages.locate(need) or "" for need in spec["packages"])]
-        stamps.leave(layout, STAMP, spec, [*unchanged, *rules, *labels], present)
+        present = [path for download in spec.downloads for path in download.files.values()]
+        present += [*links, *spec.directories, *(packages.locate(need) or "" for need in spec.packages)]
+        stamps.leave(layout, spec.stamp, spec.stamped(), [*unchanged, *rules, *labels], present)
     return outcome
 
 
-def _fetch(
-    spec: dict[str, Any], downloads: list[dict[str, Any]], delivered: dict[str, str], outcome: Outcome, check_mode: bool
-) -> None:
-    missing, network = packages.missing(spec["packages"]), Network(spec["env"], spec.get("ca_certificates", ()))
+def _fetch(spec: Provision, downloads: list[Download], outcome: Outcome, check_mode: bool) -> None:
+    missing, network = packages.missing(spec.packages), Network(spec.env, spec.ca_certificates)
     site_ca.trust(network.ca_certificates, outcome, check_mode)
     if missing:
         outcome.change(f"install {', '.join(missing)}")
     for each in downloads:
-        outcome.change(f"copy {each['bundled']}" if "bundled" in each else f"download {shown(each['url'])}")
+        outcome.change(f"copy {each.bundled}" if each.bundled else f"download {shown(each.url)}")
     if check_mode:
         return
     # Downloads over TLS must wait for the trust store.
-    lacks_store = "certificates" in spec["packages"] and not packages.locate("certificates")
-    if lacks_store and (spec["https"] or network.ca_certificates):
+    lacks_store = "certificates" in spec.packages and not packages.locate("certificates")
+    if lacks_store and (spec.https or network.ca_certificates):
         with doing(f"installing {', '.join(missing)}"):
-            site_ca.install_packages(spec["packages"], spec["env"], network.ca_certificates)
+            site_ca.install_packages(spec.packages, spec.env, network.ca_certificates)
 
-    def obtain(download: dict[str, Any]) -> None:
-        if "bundled" in download:
-            with delivery.verified(download, delivered) as stream:
-                binaries.install(stream, download["files"], download["bundled"])
+    def obtain(download: Download) -> None:
+        if download.bundled:
+            with delivery.verified(download, spec.delivered) as stream:
+                binaries.install(stream, download.files, download.bundled)
         else:
             binaries.fetch(download, network)
 
     def install() -> None:
         with doing(f"installing {', '.join(missing) or 'packages'}"):
-            packages.install(spec["packages"], spec["env"])
+            packages.install(spec.packages, spec.env)
 
     with ThreadPoolExecutor(PARALLEL + 1) as pool:
         jobs = [pool.submit(install)]

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from .._base import stamps, systemd
 from .._base.errors import SlipwayError
@@ -15,33 +13,32 @@ from .._base.paths import Layout
 from .._base.progress import doing
 from .._components import installed
 from .._host import cri
+from .._model.host_steps import PullImages
 from . import rolling_restart
 from .images import LIMIT, PINNED, ctr
 
-STAMP = "pull"
 # On those that this step pinned. It never unpins what came from an archive, which could not be pulled again.
 OWN_LABEL = "slipway.pulled"
 PARALLEL = 4
 
 
-def pull(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout, outcome, started = Layout(spec["data_dir"]), Outcome(), time.time()
-    runtime = spec.pop("runtime")
-    lacking = [image for image in spec["images"] if not cri.has_image(spec["socket"], image)]
-    failed = _try(spec["socket"], lacking)
-    if failed and (restarts := rolling_restart.roll({**runtime, "server": None, "retired": []}, check_mode).changes):
+def pull(spec: PullImages, check_mode: bool) -> Outcome:
+    layout, outcome, started = Layout(spec.data_dir), Outcome(), time.time()
+    lacking = [image for image in spec.images if not cri.has_image(spec.socket, image)]
+    failed = _try(spec.socket, lacking)
+    if failed and (restarts := rolling_restart.restart(spec.runtime, check_mode).changes):
         # A new login, proxy or CA may be what the pull needs, and the roll comes after it. Containers keep running.
         outcome.changes += restarts
-        failed = _try(spec["socket"], failed)
+        failed = _try(spec.socket, failed)
     if failed:
         raise SlipwayError(
             f"Cannot pull {', '.join(failed)}. The control plane was not touched. Check the versions, "
             f"system-default-registry, slipway_registries and any proxy. {_reason(failed[0], started)}"
         )
     outcome.changes += [f"pull {image}" for image in lacking]
-    if spec["ctr"]:
+    if spec.ctr:
         _pin(layout, spec)
-    stamps.leave(layout, STAMP, spec, ())
+    stamps.leave(layout, spec.stamp, spec.stamped(), ())
     return outcome
 
 
@@ -62,14 +59,14 @@ def _reason(image: str, since: float) -> str:
     return f"containerd said: {told[-1]}" if told else "The runtime's log says why."
 
 
-def _pin(layout: Layout, spec: Mapping[str, Any]) -> None:
+def _pin(layout: Layout, spec: PullImages) -> None:
     """The images of the last healthy generation stay too, as a roll may go back to them."""
     listed = ctr(spec, "list", "--quiet").split()
     pinned = ctr(spec, "list", "--quiet", f'labels."{PINNED}"==pinned').split()
-    for image in set(spec["images"]).intersection(listed).difference(pinned):
+    for image in set(spec.images).intersection(listed).difference(pinned):
         ctr(spec, "label", image, f"{PINNED}=pinned", f"{OWN_LABEL}=yes")
-    generations = filter(None, (installed.proven(layout, name) for name in installed.names(layout)))
-    in_use = "".join(file.content for good in generations for file in good.files) if spec["images"] else ""
+    generations = filter(None, (installed.last_healthy(layout, name) for name in installed.names(layout)))
+    in_use = "".join(file.content for good in generations for file in good.files) if spec.images else ""
     for image in ctr(spec, "list", "--quiet", f'labels."{OWN_LABEL}"==yes').split():
-        if image not in spec["images"] and json.dumps(image) not in in_use:
+        if image not in spec.images and json.dumps(image) not in in_use:
             ctr(spec, "label", image, f"{PINNED}=", f"{OWN_LABEL}=")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from .._base import files, paths, systemd
@@ -14,55 +15,56 @@ from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._cluster import admission
 from .._kube import cloud, nodes
-from .._kube.access import admin_api, patiently
+from .._kube.access import admin_api, api_of, patiently
 from .._kube.api import Api, ApiError
+from .._model.node_steps import WaitForNodes, WaitForOwnNode, WantedNode
 
 NO_NETWORK = "flannel-backend is none and no pod network is installed yet, so nodes stay NotReady. Install one."
 
 
-def nodes_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def nodes_ready(spec: WaitForNodes, check_mode: bool) -> Outcome:
     """Seen from a server, which also proves that it reaches each kubelet and trusts its certificate."""
-    api, outcome = admin_api(spec["access"]), Outcome()
-    waiting = {node["name"]: node for node in spec["nodes"] if node["pin"]["host"] not in spec["absent"]}
+    api, outcome = admin_api(spec.access), Outcome()
+    waiting = {node.name: node for node in spec.nodes if node.host not in spec.absent}
 
     def problem() -> str:
         existing = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
         problems = []
         for name, wanted in list(waiting.items()):
             found = existing.get(name)
-            if found and "cloud" in wanted and not cloud.handed_over(found):
-                found = cloud.hand_over(api, found, wanted["cloud"], outcome)
+            if found and wanted.cloud and not cloud.handed_over(found):
+                found = cloud.hand_over(api, found, wanted.cloud, outcome)
             if found:
                 nodes.publish_addresses(api, found, wanted, outcome, False)
             trouble = _unready(found, wanted, outcome) or _kubelet_problem(api, name)
             if trouble:
-                problems.append(f"{wanted['pin']['host']}: {trouble}")
+                problems.append(f"{wanted.host}: {trouble}")
             else:
                 del waiting[name]
         return "; ".join(problems)
 
     try:
-        wait_for("the nodes to be Ready", problem, spec["timeout"], pause=0.5)
+        wait_for("the nodes to be Ready", problem, spec.timeout, pause=0.5)
     except SlipwayError as error:
         # Nodes that took pods before they were handed over must go on doing so.
-        for name in [name for name, wanted in waiting.items() if "cloud" in wanted]:
+        for name in [name for name, wanted in waiting.items() if wanted.cloud]:
             with contextlib.suppress(SlipwayError):
                 if (node := api.get(f"/api/v1/nodes/{name}")) and cloud.was_live(node) and cloud.uninitialised(node):
                     cloud.take_back(api, node, outcome, False)
         advice = "" if cloud.WAITING in str(error) else " See `journalctl -u slipway-kubelet` there."
         raise SlipwayError(f"{error}{advice}") from None
-    if spec.get("token"):
-        admission.revoke(api, spec["token"])
-    if spec.get("network_follows") and NO_NETWORK in outcome.notices:
+    if spec.token:
+        admission.revoke(api, spec.token)
+    if spec.network_follows and NO_NETWORK in outcome.notices:
         outcome.notices.remove(NO_NETWORK)
     return outcome
 
 
-def own_node_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def own_node_ready(spec: WaitForOwnNode, check_mode: bool) -> Outcome:
     """For an agent that joined by token: there is no server to ask, so it uses its own identity."""
-    wanted, outcome = spec["node"], Outcome()
-    api = Api(spec["api_url"], Layout(spec["data_dir"]).node_ca, paths.KUBELET_CLIENT)
-    path = f"/api/v1/nodes/{wanted['name']}"
+    wanted, outcome = spec.node, Outcome()
+    api = api_of(spec.access)
+    path = f"/api/v1/nodes/{wanted.name}"
 
     def problem() -> str:
         trouble = _unready(api.get(path), wanted, outcome)
@@ -70,34 +72,34 @@ def own_node_ready(spec: dict[str, Any], check_mode: bool) -> Outcome:
 
     if not check_mode:
         try:
-            wait_for("this node to be Ready", problem, spec["timeout"], pause=0.5)
+            wait_for("this node to be Ready", problem, spec.timeout, pause=0.5)
         except SlipwayError as error:
             raise SlipwayError(f"{error} The kubelet's log:\n{systemd.last_lines('slipway-kubelet.service')}") from None
-        files.remove(Layout(spec["data_dir"]).join_token)
+        files.remove(Layout(spec.access.data_dir).join_token)
 
     def label() -> None:
         found = api.get(path)
         if found:
-            nodes.mark(api, found, {**wanted, "taints": []}, outcome, check_mode)
+            nodes.mark(api, found, replace(wanted, taints=[]), outcome, check_mode)
 
-    patiently("this node's labels", label, spec["timeout"])
+    patiently("this node's labels", label, spec.timeout)
     return outcome
 
 
-def _unready(found: Mapping[str, Any] | None, wanted: Mapping[str, Any], outcome: Outcome) -> str:
+def _unready(found: Mapping[str, Any] | None, wanted: WantedNode, outcome: Outcome) -> str:
     if found is None:
         return "its Node does not exist"
     summary = nodes.summary(found)
     # A machine that replaces another inherits its Node, and for a while its Ready.
-    if summary["boot_id"] != wanted["boot_id"]:
+    if summary.boot_id != wanted.boot_id:
         return "its kubelet has not reported yet"
-    if "cloud" in wanted and cloud.uninitialised(found):
+    if wanted.cloud and cloud.uninitialised(found):
         return cloud.WAITING
-    if not summary["ready"] and wanted["own_network"] and "NetworkPluginNotReady" in summary["why"]:
+    if not summary.ready and wanted.own_network and "NetworkPluginNotReady" in summary.why:
         if NO_NETWORK not in outcome.notices:
             outcome.notices.append(NO_NETWORK)
         return ""
-    return "" if summary["ready"] else summary["why"]
+    return "" if summary.ready else summary.why
 
 
 def _kubelet_problem(api: Api, name: str) -> str:

@@ -3,96 +3,92 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Any
 
 from .._base import files, systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._base.paths import Layout
-from .._base.process import run
+from .._base.paths import BOOT_ID, Layout
 from .._base.waiting import wait_for
 from .._components import converge, installed
 from .._etcd.client import Etcd
 from .._etcd.cluster_lock import KEY, server_turn
 from .._kube import draining, nodes
 from .._kube.access import admin_api, patiently
+from .._model.reboot_steps import DrainForReboot, Reboot, ResumeAfterReboot, UncordonLeftovers, WaitAfterReboot
 from .rolling_restart import API_SERVER, STEADY
 
 PURPOSE = "reboot"
-BOOT_ID = "/proc/sys/kernel/random/boot_id"
 API_UNIT = f"slipway-{API_SERVER}.service"
-# The delay lets this step answer before its connection ends.
-TRIGGER = ("systemd-run", "--collect", "--on-active=2", "--timer-property=AccuracySec=100ms", "systemctl", "reboot")
 
 
-def release(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def release(spec: UncordonLeftovers, check_mode: bool) -> Outcome:
     """Uncordon what an interrupted run left, so that the drains of this one have room."""
-    api, outcome = admin_api(spec["access"]), Outcome()
+    api, outcome = admin_api(spec.access), Outcome()
 
     def work() -> None:
         for node in api.items("/api/v1/nodes"):
-            if draining.cordoned_by(node) == PURPOSE and nodes.summary(node)["ready"]:
+            if draining.cordoned_by(node) == PURPOSE and nodes.summary(node).ready:
                 if check_mode:
                     outcome.change(f"uncordon {node['metadata']['name']}")
                 else:
                     draining.uncordon(api, node["metadata"]["name"], PURPOSE, outcome)
 
-    patiently("the API", work, spec["timeout"])
+    patiently("the API", work, spec.timeout)
     return outcome
 
 
-def drain(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def drain(spec: DrainForReboot, check_mode: bool) -> Outcome:
     outcome = Outcome()
-    draining.drain(admin_api(spec["access"]), [spec["node"]], PURPOSE, spec["timeout"], outcome, returning=True)
+    draining.drain(admin_api(spec.access), [spec.node], PURPOSE, spec.timeout, outcome, returning=True)
     return outcome
 
 
-def trigger(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def trigger(spec: Reboot, check_mode: bool) -> Outcome:
     output = {"boot_id": (files.read_text(BOOT_ID) or "").strip(), "lease": ""}
-    access = spec["server"]
+    access = spec.server
     if not access:
-        run(TRIGGER)
+        systemd.reboot_soon()
         return Outcome(["reboot"], output=output)
     try:
-        with server_turn(access, spec["timeout"], linger=True):
+        with server_turn(access, spec.timeout, linger=True):
             output["lease"] = f"{Etcd.of(access).ask('get', KEY)['kvs'][0]['lease']:x}"
             systemd.stop(API_UNIT)
-            run(TRIGGER)
+            systemd.reboot_soon()
     except SlipwayError:
         if not systemd.unit(API_UNIT).active:
             systemd.start([API_UNIT])
-        draining.give_back(admin_api(access), [spec["node"]], PURPOSE)
+        draining.give_back(admin_api(access), [spec.node], PURPOSE)
         raise
     return Outcome(["stop the API server", "reboot"], output=output)
 
 
-def settle(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout = Layout(spec["data_dir"])
-    for name in spec["components"]:
+def settle(spec: WaitAfterReboot, check_mode: bool) -> Outcome:
+    layout = Layout(spec.data_dir)
+    for name in spec.components:
         component = installed.manifest(layout, name)
         if component:
-            converge.await_health(component, spec["timeout"], STEADY if name == API_SERVER else 0)
+            converge.await_health(component, spec.timeout, STEADY if name == API_SERVER else 0)
     return Outcome()
 
 
-def resume(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    api, name, outcome = admin_api(spec["access"]), spec["node"], Outcome()
+def resume(spec: ResumeAfterReboot, check_mode: bool) -> Outcome:
+    api, name, outcome = admin_api(spec.access), spec.node, Outcome()
 
     def problem() -> str:
         node = api.get(draining.node_path(name))
         summary = nodes.summary(node) if node else None
-        if not summary or summary["boot_id"] != spec["boot_id"]:
+        if not summary or summary.boot_id != spec.boot_id:
             return "its kubelet has not reported since the reboot"
-        as_before = spec["without_network"] and "NetworkPluginNotReady" in summary["why"]
-        return "" if summary["ready"] or as_before else summary["why"]
+        as_before = spec.without_network and "NetworkPluginNotReady" in summary.why
+        return "" if summary.ready or as_before else summary.why
 
     try:
-        wait_for(f"Node {name} to be Ready", problem, spec["timeout"], pause=0.5)
+        wait_for(f"Node {name} to be Ready", problem, spec.timeout, pause=0.5)
     except SlipwayError as error:
         raise SlipwayError(f"{error} It stays cordoned. See `journalctl -u slipway-kubelet` there.") from None
-    if spec["lease"]:
+    if spec.lease:
         # The lock goes with its lease. If that has expired, the lock is free or another run's.
         with contextlib.suppress(SlipwayError):
-            Etcd.of(spec["access"]).call("lease", "revoke", spec["lease"])
-    patiently("the API", lambda: draining.uncordon(api, name, PURPOSE, outcome), spec["timeout"])
+            Etcd.of(spec.access).call("lease", "revoke", spec.lease)
+    patiently("the API", lambda: draining.uncordon(api, name, PURPOSE, outcome), spec.timeout)
     return outcome

@@ -4,84 +4,66 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from .._base import paths, systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._cluster.admission import server_lists
-from .._etcd.client import Etcd, Member, quorum
+from .._etcd.client import Etcd
 from .._etcd.cluster_lock import cluster_lock
 from .._kube import draining, nodes
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
+from .._model.cluster import Member, removal_refusal
+from .._model.removal_steps import DeleteNodes, DrainForRemoval, RemoveMembers, WithdrawServer
 
 PURPOSE = "remove_node"
 CONTROL_PLANE = ("kube-scheduler", "kube-controller-manager", "kube-apiserver")
 
 
-def refusal(members: Sequence[Member], healthy: Collection[str], leaving: Sequence[str]) -> str:
-    """Why the members with these IDs cannot leave, one after the other. Empty if they can."""
-    voters = {member.id: member for member in members if not member.learner}
-    for identifier in leaving:
-        gone = voters.pop(identifier, None)
-        if gone is None:
-            continue
-        if not voters:
-            return f"{gone.label} is the last server."
-        down = [member.label for member in voters.values() if member.id not in healthy]
-        if len(voters) - len(down) < quorum(len(voters)):
-            return (
-                f"Without {gone.label}, etcd would have {len(voters) - len(down)} healthy of {len(voters)} voters, "
-                f"which is no quorum. Not healthy: {', '.join(down)}."
-            )
-    return ""
-
-
 def _insist_on_quorum(etcd: Etcd, members: Sequence[Member], leaving: Sequence[str]) -> list[Member]:
     """Returns the healthy voters."""
     healthy = [member for member in members if not member.learner and etcd.healthy(member)]
-    problem = refusal(members, {member.id for member in healthy}, leaving)
+    problem = removal_refusal(members, {member.id for member in healthy}, leaving)
     if problem:
-        raise Hopeless(f"{problem} Bring the other servers back, or remove the dead ones first.")
+        raise PermanentError(f"{problem} Bring the other servers back, or remove the dead ones first.")
     return healthy
 
 
-def drain(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def drain(spec: DrainForRemoval, check_mode: bool) -> Outcome:
     outcome = Outcome()
-    if spec["members"]:
-        etcd = Etcd.of(spec["access"])
-        _insist_on_quorum(etcd, etcd.members(), spec["members"])
-    draining.drain(admin_api(spec["access"]), spec["nodes"], PURPOSE, spec["timeout"], outcome, returning=False)
+    if spec.members:
+        etcd = Etcd.of(spec.access)
+        _insist_on_quorum(etcd, etcd.members(), spec.members)
+    draining.drain(admin_api(spec.access), spec.nodes, PURPOSE, spec.timeout, outcome, returning=False)
     return outcome
 
 
-def expel(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    """`access` leads to a server that stays. With `own`, this host is the one that leaves."""
-    access, limit, outcome = spec["access"], spec["timeout"], Outcome()
+def expel(spec: RemoveMembers, check_mode: bool) -> Outcome:
+    access, limit, outcome = spec.access, spec.timeout, Outcome()
     api, etcd = admin_api(access), Etcd.of(access)
-    with cluster_lock(etcd, access["node_name"], limit):
+    with cluster_lock(etcd, access.node_name, limit):
         try:
-            healthy = _insist_on_quorum(etcd, etcd.members(), spec["members"])
-        except Hopeless:
-            draining.give_back(api, spec["drained"], PURPOSE)
+            healthy = _insist_on_quorum(etcd, etcd.members(), spec.members)
+        except PermanentError:
+            draining.give_back(api, spec.drained, PURPOSE)
             raise
-        patiently("the API", lambda: _unlist(api, spec["nodes"], outcome), limit)
-        for name in CONTROL_PLANE if spec["own"] else ():
+        patiently("the API", lambda: _unlist(api, spec.nodes, outcome), limit)
+        for name in CONTROL_PLANE if spec.own else ():
             systemd.stop(f"slipway-{name}.service")
-        _hand_over(etcd, healthy, spec["members"])
-        for identifier in spec["members"]:
+        _hand_over(etcd, healthy, spec.members)
+        for identifier in spec.members:
             _remove_member(etcd, identifier, limit, outcome)
     return outcome
 
 
-def withdraw(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def withdraw(spec: WithdrawServer, check_mode: bool) -> Outcome:
     """As `expel` with `own`, for a server that is no member because the cluster's etcd is outside."""
-    access, outcome = spec["access"], Outcome()
-    with cluster_lock(Etcd.of(access), access["node_name"], spec["timeout"]):
-        patiently("the API", lambda: _unlist(admin_api(access), spec["nodes"], outcome), spec["timeout"])
+    access, outcome = spec.access, Outcome()
+    with cluster_lock(Etcd.of(access), access.node_name, spec.timeout):
+        patiently("the API", lambda: _unlist(admin_api(access), spec.nodes, outcome), spec.timeout)
         for name in CONTROL_PLANE:
             systemd.stop(f"slipway-{name}.service")
     return outcome
@@ -120,25 +102,23 @@ def _unlist(api: Api, names: Sequence[str], outcome: Outcome) -> None:
         outcome.change(f"take {', '.join(sorted(servers.keys() - staying.keys()))} off the list of servers")
 
 
-def forget(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def forget(spec: DeleteNodes, check_mode: bool) -> Outcome:
     """A server's entry in the endpoints of default/kubernetes is left to expire with its lease."""
-    api, outcome = admin_api(spec["access"]), Outcome()
-    patiently("the API", lambda: _forget(api, spec, outcome), spec["timeout"])
+    api, outcome = admin_api(spec.access), Outcome()
+    patiently("the API", lambda: _forget(api, spec, outcome), spec.timeout)
     return outcome
 
 
-def _forget(api: Api, spec: Mapping[str, Any], outcome: Outcome) -> None:
-    _unlist(api, spec["nodes"], outcome)
-    for name in spec["nodes"]:
+def _forget(api: Api, spec: DeleteNodes, outcome: Outcome) -> None:
+    _unlist(api, spec.nodes, outcome)
+    for name in spec.nodes:
         if api.delete(draining.node_path(name)):
             outcome.change(f"delete Node {name}")
         for pod in draining.pods_on(api, name):
             api.delete(
                 draining.pod_path(pod), {"gracePeriodSeconds": 0, "preconditions": {"uid": pod["metadata"]["uid"]}}
             )
-    pinned = [
-        name for name, pin in nodes.pins(api).items() if name in spec["nodes"] or pin.get("host") in spec["hosts"]
-    ]
+    pinned = [name for name, pin in nodes.pins(api).items() if name in spec.nodes or pin.get("host") in spec.hosts]
     if pinned:
         nodes.set_pins(api, dict.fromkeys(pinned))
         outcome.change(f"forget the addresses of {', '.join(pinned)}")

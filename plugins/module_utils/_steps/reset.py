@@ -6,14 +6,15 @@ import contextlib
 import glob
 import os
 import time
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from .._base import files, mounts, paths, stamps, systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run
 from .._host import network_manager, selinux_labels, site_ca
+from .._model.record import NodeRecord
+from .._model.removal_steps import ResetHost, StopComponents
 from .._services import pod_network
 from . import reset_data, reset_pods, reset_rules
 
@@ -44,7 +45,7 @@ def units(directory: str) -> list[str]:
     )
 
 
-def stop(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def stop(spec: StopComponents, check_mode: bool) -> Outcome:
     found = units(paths.UNITS)
     for unit in found:
         systemd.disable(unit)
@@ -53,13 +54,13 @@ def stop(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return Outcome([f"stop {unit}" for unit in found])
 
 
-def reset(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    record, outcome = spec["record"], stop(spec, check_mode)
-    layout = Layout(record["data_dir"])
+def reset(spec: ResetHost, check_mode: bool) -> Outcome:
+    record, outcome = spec.record, stop(StopComponents(), check_mode)
+    layout = Layout(record.data_dir)
     directories = [paths.KUBELET_DIR, *POD_LOGS, *_end_pods(record, outcome)]
     pod_network.remove(bridge=True)
     network_manager.forget()
-    reset_rules.remove(paths.program("kubernetes", record["versions"]["kubernetes"], "kube-proxy"))
+    reset_rules.remove(paths.program("kubernetes", record.versions["kubernetes"], "kube-proxy"))
     _remove_units()
     remove_kubeconfigs(layout, outcome)
     site_ca.trust((), outcome, check_mode)
@@ -68,23 +69,23 @@ def reset(spec: dict[str, Any], check_mode: bool) -> Outcome:
         files.remove(path)
     if os.path.islink(paths.KUBECTL_LINK) and mounts.below(os.readlink(paths.KUBECTL_LINK), paths.PROGRAMS):
         files.remove(paths.KUBECTL_LINK)
-    kept = KEYS_KEPT if "datastore" in record.get("access", {}) else ALL_KEPT
+    kept = KEYS_KEPT if record.access.datastore else ALL_KEPT
     remove_state(layout, [*directories, paths.PROGRAMS, paths.RUN], paths.POINTER, outcome, kept)
-    outcome.notices = [f"{spec['host']}: {notice}" for notice in outcome.notices]
+    outcome.notices = [f"{spec.host}: {notice}" for notice in outcome.notices]
     return outcome
 
 
-def _end_pods(record: Mapping[str, Any], outcome: Outcome) -> list[str]:
+def _end_pods(record: NodeRecord, outcome: Outcome) -> list[str]:
     """Returns the runtime's directories that are ours to delete."""
-    if not record["runtime"]:
+    if not record.runtime:
         reset_pods.kill(outcome)
-    elif not reset_pods.remove_from(record["runtime"], outcome):
+    elif not reset_pods.remove_from(record.runtime, outcome):
         return []
     mounts.unmount(lambda point: point.startswith(POD_NAMESPACES))
     for path in glob.glob(f"{POD_NAMESPACES}*"):
         with contextlib.suppress(OSError):
             os.unlink(path)
-    if record["runtime"]:
+    if record.runtime:
         return []
     shared = systemd.unit("containerd.service").active
     return [f"{RUNTIME_STATE}/{part}" for part in RUNTIME_STATE_OF_PODS] if shared else [RUNTIME_STATE]

@@ -11,8 +11,6 @@ import os
 import shutil
 import socket
 import time
-from collections.abc import Mapping
-from typing import Any
 
 from .._backup import survivor
 from .._backup.snapshots import LIMIT
@@ -26,6 +24,20 @@ from .._cluster.server_survey import cluster_record
 from .._components import installed
 from .._etcd.client import Etcd
 from .._kube.access import admin_api, patiently
+from .._model import stored
+from .._model.backup_steps import (
+    BeginRestore,
+    FinishRestore,
+    InstallSnapshot,
+    RescueSurvivor,
+    SetDataAside,
+    StopForRestore,
+    UnpackSnapshot,
+)
+from .._model.record import RestoreMarker
+from .._model.removal_steps import DeleteNodes
+from .._model.serialization import dump
+from .._model.survey import SnapshotSource
 from . import remove_node, restore_source
 
 LEAST_BUMP = 1_000_000_000
@@ -36,9 +48,9 @@ def _staging(layout: Layout) -> str:
     return f"{layout.etcd}-restored"
 
 
-def prepare(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def prepare(spec: UnpackSnapshot, check_mode: bool) -> Outcome:
     """Builds the new data beside the old."""
-    access = spec["access"]
+    access = spec.access
     etcd = Etcd.of(access)
     staging, etcdutl = _staging(etcd.layout), etcd.beside("etcdutl")
     for directory in (os.path.dirname(etcd.layout.keys), os.path.dirname(staging)):
@@ -47,29 +59,29 @@ def prepare(spec: dict[str, Any], check_mode: bool) -> Outcome:
     files.make_directory(staging, 0o700)
     database = f"{staging}/etcd.db"
     try:
-        contents = restore_source.unpack(spec, database)
-        if spec["checksum"] not in ("", contents.checksum):
-            raise SlipwayError(f"{spec['source']['name']} has changed since it was checked. Run again.")
+        contents = restore_source.unpack(spec.source, spec.archive, database)
+        if spec.checksum not in ("", contents.checksum):
+            raise SlipwayError(f"{spec.source.name} has changed since it was checked. Run again.")
         status = json.loads(run([etcdutl, "snapshot", "status", database, "--write-out=json"], timeout=LIMIT).stdout)
         options = {
             "data-dir": f"{staging}/etcd",
-            "name": access["node_name"],
-            "initial-advertise-peer-urls": access["peer_url"],
-            "initial-cluster": f"{access['node_name']}={access['peer_url']}",
-            "initial-cluster-token": spec["token"],
+            "name": access.node_name,
+            "initial-advertise-peer-urls": access.peer_url,
+            "initial-cluster": f"{access.node_name}={access.peer_url}",
+            "initial-cluster-token": spec.token,
             "bump-revision": bump(status["revision"], time.time()),
             "mark-compacted": "true",
         }
         flags = [f"--{name}={value}" for name, value in options.items()]
         run([etcdutl, "snapshot", "restore", database, *flags], timeout=LIMIT)
         for name, data in contents.keys.items():
-            if name != os.path.basename(etcd.layout.founding):
+            if name != os.path.basename(etcd.layout.bootstrap):
                 files.write(f"{staging}/pki/{name}", data)
     except (SlipwayError, OSError):
         shutil.rmtree(staging)
         raise
     files.remove(database)
-    return Outcome([f"unpack {spec['source']['name']}"])
+    return Outcome([f"unpack {spec.source.name}"])
 
 
 def bump(revision: int, now: float) -> int:
@@ -77,11 +89,11 @@ def bump(revision: int, now: float) -> int:
     return LEAST_BUMP + max(0, int(now * 1e6) - revision)
 
 
-def fence(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def fence(spec: StopForRestore, check_mode: bool) -> Outcome:
     """Stops all but containerd, so pods go on. On a server, nothing comes back at boot either."""
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    layout, outcome = Layout(spec.data_dir), Outcome()
     units = [found.unit for name in _components(layout) if (found := installed.manifest(layout, name))]
-    for unit in units if spec["ports"] else ():
+    for unit in units if spec.ports else ():
         systemd.disable(unit)
     systemd.reload()
     for unit in units:
@@ -93,9 +105,9 @@ def fence(spec: dict[str, Any], check_mode: bool) -> Outcome:
         outcome.change(f"stop {unit}")
 
     def still_open() -> str:
-        return next((f"port {port} is still open" for port in spec["ports"] if _listens(spec["address"], port)), "")
+        return next((f"port {port} is still open" for port in spec.ports if _listens(spec.address, port)), "")
 
-    wait_for("the control plane to stop", still_open, spec["timeout"])
+    wait_for("the control plane to stop", still_open, spec.timeout)
     return outcome
 
 
@@ -109,49 +121,45 @@ def _listens(address: str, port: int) -> bool:
     return False
 
 
-def rescue(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    path = survivor.rescue(spec, spec["timeout"])
-    return Outcome([f"save {path}"], output={"source": {"kind": "server", "path": path, "name": path}})
+def rescue(spec: RescueSurvivor, check_mode: bool) -> Outcome:
+    path = survivor.rescue(spec.settings, spec.timeout)
+    return Outcome([f"save {path}"], output={"source": dump(SnapshotSource("server", path, path))})
 
 
-def begin(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    source = spec["source"]
-    marker = {
-        "state": RESTORE_UNDER_WAY,
-        "asked": spec["asked"],
-        "path": source["path"] if source["kind"] == "server" else "",
-    }
-    files.write_json(Layout(spec["data_dir"]).restore, marker)
+def begin(spec: BeginRestore, check_mode: bool) -> Outcome:
+    path = spec.source.path if spec.source.kind == "server" else ""
+    marker = RestoreMarker(RESTORE_UNDER_WAY, spec.asked, path)
+    stored.write(Layout(spec.data_dir).restore, marker)
     return Outcome(["record that a restore is under way"])
 
 
-def clear(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
     """Leaves a host as one that has no cluster's data, and that follows the restored cluster's versions."""
-    layout, outcome = Layout(spec["data_dir"]), Outcome()
+    layout, outcome = Layout(spec.data_dir), Outcome()
     # Their last good generation may be of a later version than the snapshot.
     for name in _components(layout):
         installed.uninstall(layout, name)
     for path in restore_source.set_aside_by_restore(layout):
         if os.path.isdir(path):
-            outcome.notices.append(f"{spec['host']}: set aside in {files.set_aside(path)}")
+            outcome.notices.append(f"{spec.host}: set aside in {files.set_aside(path)}")
             outcome.change(f"set {path} aside")
-    files.remove(layout.formed)
-    if not spec["first"]:
+    files.remove(layout.bootstrapped)
+    if not spec.first:
         files.remove(layout.restore)
         shutil.rmtree(_staging(layout), ignore_errors=True)
     # The CA goes last, since it is by the CA that the next run knows a stranger.
-    for path in (os.path.dirname(paths.KUBELET_CLIENT), layout.node_ca) if spec["stranger"] else ():
+    for path in (os.path.dirname(paths.KUBELET_CLIENT), layout.node_ca) if spec.foreign_identity else ():
         if os.path.exists(path):
             outcome.change(f"set another cluster's identity aside in {files.set_aside(path)}")
-    if spec["record"] and files.write_json(layout.record, spec["record"]):
+    if spec.record and stored.write(layout.record, spec.record):
         outcome.change(layout.record)
-    if os.path.exists(layout.known_servers) and files.write_json(layout.known_servers, spec["servers"]):
+    if os.path.exists(layout.known_servers) and files.write_json(layout.known_servers, spec.servers):
         outcome.change("record the servers")
     return outcome
 
 
-def install(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    layout = Layout(spec["data_dir"])
+def install(spec: InstallSnapshot, check_mode: bool) -> Outcome:
+    layout = Layout(spec.data_dir)
     staging, keys = _staging(layout), f"{layout.keys}.new"
     # The keys may be on another disk than etcd.
     shutil.rmtree(keys, ignore_errors=True)
@@ -161,18 +169,16 @@ def install(spec: dict[str, Any], check_mode: bool) -> Outcome:
     files.replace(keys, layout.keys)
     files.replace(f"{staging}/etcd", layout.etcd)
     shutil.rmtree(staging)
-    files.write(layout.formed, "This server is a member of a cluster that was restored.\n")
+    files.write(layout.bootstrapped, "This server is a member of a cluster that was restored.\n")
     files.write_json(layout.restore, {**files.read_json(layout.restore), "state": RESTORE_INSTALLED})
     return Outcome(["put the snapshot's data and keys in place"])
 
 
-def finish(spec: Mapping[str, Any], check_mode: bool) -> Outcome:
+def finish(spec: FinishRestore, check_mode: bool) -> Outcome:
     """A server that only the snapshot lists must leave the balancers: if it came back, it would serve the old data."""
-    api = admin_api(spec["access"])
-    gone = sorted(
-        patiently("the API", lambda: cluster_record(api), spec["timeout"])["servers"].keys() - spec["servers"]
-    )
-    outcome = remove_node.forget({**spec, "nodes": gone, "hosts": []}, check_mode)
-    files.remove(Layout(spec["access"]["data_dir"]).restore)
+    api = admin_api(spec.access)
+    gone = sorted(patiently("the API", lambda: cluster_record(api), spec.timeout).servers.keys() - spec.servers)
+    outcome = remove_node.forget(DeleteNodes(spec.access, spec.timeout, gone), check_mode)
+    files.remove(spec.access.layout.restore)
     outcome.change("record that the restore has finished")
     return outcome

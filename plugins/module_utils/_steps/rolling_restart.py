@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Mapping
-from typing import Any
 
 from .._base import systemd
 from .._base.errors import SlipwayError
@@ -13,37 +11,36 @@ from .._base.paths import Layout
 from .._components import converge, etcd_version, installed, rollback
 from .._etcd.cluster_lock import server_turn
 from .._model.component import Component, Need, compare
+from .._model.component_steps import RestartComponents
 
 # Also the time that the nodes' balancers need to take a server back before the next one goes.
 STEADY = 3.0
 API_SERVER = "kube-apiserver"
 # etcd stalls while its API server holds connections, and a leader idles once its API server has been away.
 FOLLOWERS = {"etcd": (API_SERVER,), API_SERVER: ("kube-controller-manager", "kube-scheduler")}
-ADVICE = "Correct the option and run again."
 
 
-def roll(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    """An upgrade adds `moves` and `advice` to the spec and, on a server, `members`, `snapshot` and `runners`."""
-    layout, outcome = Layout(spec["data_dir"]), Outcome(list(spec.get("moves", ())))
-    components = [Component.load(data) for data in spec["components"]]
-    if any(each.run_by and not (installed.proven(layout, each.name) or each).run_by for each in components):
+def restart(spec: RestartComponents, check_mode: bool) -> Outcome:
+    layout, outcome = Layout(spec.data_dir), Outcome(list(spec.moves))
+    components = list(spec.components)
+    if any(each.run_by and not (installed.last_healthy(layout, each.name) or each).run_by for each in components):
         # They become pods in the middle of an upgrade, and cannot wait for the kubelet's turn.
-        components += map(Component.load, spec.get("runners", ()))
+        components += spec.runners
     if restarts(layout, components):
         if check_mode:
             for component in restarts(layout, components):
                 installed.install(layout, component, outcome, True)
                 outcome.change(f"restart {component.unit}")
         else:
-            turn = server_turn(spec["server"], spec["timeout"]) if spec["server"] else contextlib.nullcontext()
+            turn = server_turn(spec.server, spec.timeout) if spec.server else contextlib.nullcontext()
             with turn:
                 _restart_or_go_back(layout, restarts(layout, components), spec, outcome)
     for component in components:
-        if component.parked and "moves" in spec:
+        if component.disabled and spec.upgrading:
             installed.install(layout, component, outcome, check_mode)
             if not check_mode:
                 systemd.reload()
-    for name in set(spec["retired"]) & set(installed.names(layout)):
+    for name in set(spec.retired) & set(installed.names(layout)):
         outcome.change(f"remove slipway-{name}")
         if not check_mode:
             installed.uninstall(layout, name)
@@ -56,9 +53,9 @@ def restarts(layout: Layout, components: list[Component]) -> list[Component]:
     pending = [
         component
         for component in components
-        if not component.parked
-        and (state := states[component.name]).proven
-        and (state.proven != component.digest or compare(component, state) is Need.ROLL)
+        if not component.disabled
+        and (state := states[component.name]).last_healthy
+        and (state.last_healthy != component.digest or compare(component, state) is Need.RESTART)
     ]
     return _with_followers(pending, components)
 
@@ -81,16 +78,16 @@ def _runners_first(components: list[Component]) -> list[Component]:
     return sorted(components, key=lambda component: component.name not in _runners(components))
 
 
-def _restart_or_go_back(layout: Layout, components: list[Component], spec: Mapping[str, Any], outcome: Outcome) -> None:
-    steps = {each.name: rollback.one_way_step(installed.proven(layout, each.name), each) for each in components}
+def _restart_or_go_back(layout: Layout, components: list[Component], spec: RestartComponents, outcome: Outcome) -> None:
+    steps = {each.name: rollback.one_way_step(installed.last_healthy(layout, each.name), each) for each in components}
     touched: list[Component] = []
     kept: list[str] = []
     try:
         for component in _runners_first(components):
             touched.append(component)
-            _restart(layout, component, spec["timeout"], outcome)
+            _restart(layout, component, spec.timeout, outcome)
             if steps[component.name]:
-                installed.prove(layout, component)
+                installed.mark_healthy(layout, component)
                 touched = [each for each in touched if each.name not in (component.name, *component.run_by)]
                 kept.append(f"{component.unit} stays at {steps[component.name]}, as going back is not safe.")
     except SlipwayError as error:
@@ -99,34 +96,34 @@ def _restart_or_go_back(layout: Layout, components: list[Component], spec: Mappi
         else:
             result = _go_back(layout, _with_followers(touched, components), spec)
         lines = [str(error), result, *kept]
-        if "snapshot" in spec:
-            lines.append(f"The snapshot that this run took is {spec['snapshot']} on {spec['snapshot_host']}.")
+        if spec.snapshot:
+            lines.append(f"The snapshot that this run took is {spec.snapshot} on {spec.snapshot_host}.")
         raise SlipwayError("\n".join(lines)) from None
     for component in components:
-        installed.prove(layout, component)
+        installed.mark_healthy(layout, component)
 
 
-def _etcd_must_stay(spec: Mapping[str, Any], etcd: Component, version: str) -> bool:
+def _etcd_must_stay(spec: RestartComponents, etcd: Component, version: str) -> bool:
     """The member is stopped first, so that the answer cannot change. With nobody to ask, etcd itself refuses."""
     systemd.stop(etcd.unit)
-    if not etcd_version.has_moved(spec["server"], spec["members"], version):
+    if not spec.server or not etcd_version.has_moved(spec.server, spec.members, version):
         return False
     systemd.start([etcd.unit, f"slipway-{API_SERVER}.service"])
     return True
 
 
-def _go_back(layout: Layout, touched: list[Component], spec: Mapping[str, Any]) -> str:
-    previous = _runners_first([installed.proven(layout, component.name) or component for component in touched])
+def _go_back(layout: Layout, touched: list[Component], spec: RestartComponents) -> str:
+    previous = _runners_first([installed.last_healthy(layout, component.name) or component for component in touched])
     try:
         for component in previous:
-            _restart(layout, component, spec["timeout"], Outcome())
+            _restart(layout, component, spec.timeout, Outcome())
     except SlipwayError as error:
         for component in previous:
             installed.install(layout, component, Outcome(), False)
         systemd.reload()
         systemd.start([component.unit for component in previous if not systemd.unit(component.unit).active])
         return f"The previous files were restored, and failed too. {error}"
-    return f"The previous files were restored and are running again. {spec.get('advice', ADVICE)}"
+    return f"The previous files were restored and are running again. {spec.advice}"
 
 
 def _restart(layout: Layout, component: Component, limit: float, outcome: Outcome) -> None:
@@ -134,6 +131,6 @@ def _restart(layout: Layout, component: Component, limit: float, outcome: Outcom
         systemd.stop(f"slipway-{API_SERVER}.service")
     converge.activate(layout, component, outcome)
     outcome.change(f"restart {component.unit}")
-    good = installed.proven(layout, component.name)
+    good = installed.last_healthy(layout, component.name)
     unchanged = good is not None and good.digest == component.digest and component.name != API_SERVER
     converge.await_health(component, limit, 0 if unchanged else STEADY)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from typing import Any
 
 from .._base import files, paths, systemd
 from .._base.errors import SlipwayError
@@ -14,31 +13,32 @@ from .._cluster import admission, identity
 from .._components import converge, installed
 from .._etcd.client import Etcd
 from .._kube.access import admin_api, patiently
+from .._model.key_steps import RenewKubeletCertificates, RenewServerCertificates, RevokeToken
 from .._pki import lifetime, pem
 
 
-def leaves(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def renew_server(spec: RenewServerCertificates, check_mode: bool) -> Outcome:
     from .._cluster import certificates
 
-    layout = Layout(spec["access"]["data_dir"])
+    layout = spec.access.layout
     if check_mode:
-        return Outcome([f"issue the certificate {name}" for name in certificates.recorded(layout)["leaves"]])
+        return Outcome([f"issue the certificate {name}" for name in certificates.recorded(layout).leaves])
     with certificates.lock():
         outcome = certificates.converge(certificates.recorded(layout), lifetime.ON_DEMAND)
 
     def problem() -> str:
-        if "datastore" not in spec["access"]:
-            Etcd.of(spec["access"]).members()
-        admin_api(spec["access"]).text("/readyz")
+        if not spec.access.datastore:
+            Etcd.of(spec.access).members()
+        admin_api(spec.access).text("/readyz")
         return ""
 
-    wait_for("etcd and the API server to accept the new certificates", problem, spec["timeout"])
+    wait_for("etcd and the API server to accept the new certificates", problem, spec.timeout)
     return outcome
 
 
-def kubelet(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def renew_kubelet(spec: RenewKubeletCertificates, check_mode: bool) -> Outcome:
     """A kubelet renews only when it sees fit, or when it starts without a certificate. Its pods keep running."""
-    layout = Layout(spec["data_dir"])
+    layout = Layout(spec.data_dir)
     component = installed.manifest(layout, "kubelet")
     if component is None:
         raise SlipwayError("This host has no kubelet. Run site.yml.")
@@ -52,15 +52,15 @@ def kubelet(spec: dict[str, Any], check_mode: bool) -> Outcome:
         systemd.stop(component.unit)
         for link in links:
             files.remove(link)
-        if "token" in spec:
-            files.write(layout.join_token, spec["token"])
+        if spec.token:
+            files.write(layout.join_token, spec.token)
         else:
             from .._cluster import certificates
 
-            identity.sign_own(layout, certificates.recorded(layout)["kubelet"])
+            identity.sign_own(layout, certificates.recorded(layout).kubelet)
         systemd.start([component.unit])
-        wait_for("the kubelet's new certificates", problem, spec["timeout"])
-        converge.await_health(component, spec["timeout"])
+        wait_for("the kubelet's new certificates", problem, spec.timeout)
+        converge.await_health(component, spec.timeout)
     except (SlipwayError, OSError) as error:
         for link, target in previous.items():
             files.link(link, target)
@@ -71,7 +71,7 @@ def kubelet(spec: dict[str, Any], check_mode: bool) -> Outcome:
     return Outcome(["renew the kubelet's certificates", f"restart {component.unit}"])
 
 
-def revoke(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    api = admin_api(spec["access"])
-    patiently("the API", lambda: admission.revoke(api, spec["token"]), spec["timeout"])
+def revoke(spec: RevokeToken, check_mode: bool) -> Outcome:
+    api = admin_api(spec.access)
+    patiently("the API", lambda: admission.revoke(api, spec.token), spec.timeout)
     return Outcome()

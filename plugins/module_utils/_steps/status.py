@@ -6,20 +6,21 @@ import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 from .._base import systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run
-from .._etcd.client import Etcd, Member
+from .._etcd.client import Etcd
+from .._model.cluster import Member
+from .._model.status_steps import ReadMembers, ReadSnapshots
 
 SNAPSHOT_UNIT = "slipway-snapshot.service"
 
 
-def members(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    etcd = Etcd.of(spec["access"])
-    listed = [Member(**entry) for entry in spec["members"]]
+def members(spec: ReadMembers, check_mode: bool) -> Outcome:
+    etcd = Etcd.of(spec.access)
+    listed = spec.members
     with ThreadPoolExecutor(len(listed)) as pool:
         states = pool.map(lambda member: _state(etcd, member), listed)
         return Outcome(output={member.peer_url: state for member, state in zip(listed, states)})
@@ -35,10 +36,10 @@ def _state(etcd: Etcd, member: Member) -> dict[str, bool]:
     return {"healthy": member.learner or etcd.healthy(member), "leader": f"{status.get('leader', 0):x}" == member.id}
 
 
-def snapshots(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    directory = spec["directory"]
+def snapshots(spec: ReadSnapshots, check_mode: bool) -> Outcome:
+    directory = spec.directory
     found: dict[str, str] = {}
-    pattern = re.compile(rf".+-{re.escape(spec['node_name'])}-(\d{{1,11}})\.tar(\.gz)?")
+    pattern = re.compile(rf".+-{re.escape(spec.node_name)}-(\d{{1,11}})\.tar(\.gz)?")
     names = os.listdir(directory) if os.path.isdir(directory) else []
     taken = [(int(match[1]), name) for name in names if (match := pattern.fullmatch(name))]
     if taken:

@@ -10,8 +10,7 @@ import pwd
 import socket
 import sys
 import time
-from dataclasses import asdict
-from typing import Any
+from dataclasses import replace
 
 from .._base import files, paths, stamps, systemd
 from .._base.errors import SlipwayError
@@ -22,6 +21,10 @@ from .._base.process import which
 from .._components import installed
 from .._host import addresses, firewall, kernel, network_manager, packages, resolvers, resources
 from .._host.selinux import host_mode
+from .._model import host_settings, stored
+from .._model.record import NodeRecord
+from .._model.serialization import dump
+from .._model.survey import FileContent, Listing, Login, ReadHost, Survey
 from .._pki import pem
 
 LARGEST_FILE = 1 << 20
@@ -43,7 +46,7 @@ RIVAL_FILES = {
 }
 
 
-def survey(spec: dict[str, Any], check_mode: bool) -> Outcome:
+def survey(spec: ReadHost, check_mode: bool) -> Outcome:
     if os.geteuid() != 0:
         raise SlipwayError(
             "The play did not become root. Allow sudo for the login, and do not set ansible_become: false."
@@ -53,78 +56,81 @@ def survey(spec: dict[str, Any], check_mode: bool) -> Outcome:
     if not os.path.isdir("/run/systemd/system"):
         raise SlipwayError("This host does not run systemd, which Slipway needs.")
     with host_lock(reading=True):
-        found = {**_machine(), **_slipway(spec["data_dir"]), "fitness": resources.look(spec["data_dir"])}
-    paths = {*spec["read"], *found["record"].get("read", ())}
-    found["files"] = {path: read(path) for path in paths}
-    found["listings"] = {path: _listing(path) for path in {*spec["list"], *found["record"].get("list", ())}}
-    found["groups"] = {name: _group_id(name) for name in {*spec["groups"], *found["record"].get("groups", ())}}
-    return Outcome(output={**found, "time": time.time()})
+        found = _with_own_state(_machine(spec.data_dir), spec.data_dir)
+    record = found.record
+    found = replace(
+        found,
+        files={path: read(path) for path in {*spec.read, *record.read}},
+        listings={path: _listing(path) for path in {*spec.listed, *record.listed}},
+        groups={name: _group_id(name) for name in {*spec.groups, *record.groups}},
+        time=time.time(),
+    )
+    return Outcome(output=dump(found))
 
 
-def _machine() -> dict[str, Any]:
+def _machine(data_dir: str) -> Survey:
     units = systemd.units([*RIVAL_UNITS, "containerd.service", "ufw.service", "firewalld.service"])
     rivals = {f"{name} ({unit})" for unit, name in RIVAL_UNITS.items() if units[unit].active or units[unit].enabled}
     rivals |= {f"{name} ({path})" for path, name in RIVAL_FILES.items() if os.path.exists(path)}
     status = dict(line.partition(":")[::2] for line in _text("/proc/self/status").splitlines())
     login = pwd.getpwuid(int(os.environ.get("SUDO_UID", "0")))
-    return {
-        "hostname": socket.gethostname(),
-        "machine_id": _text("/etc/machine-id"),
-        "boot_id": _text("/proc/sys/kernel/random/boot_id"),
-        "architecture": platform.machine(),
-        "glibc": platform.libc_ver()[1],
-        "python": sys.executable,
-        "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
-        "can_raise_limits": bool(int(status["CapBnd"], 16) >> CAP_SYS_RESOURCE & 1)
+    return Survey(
+        hostname=socket.gethostname(),
+        machine_id=_text("/etc/machine-id"),
+        boot_id=_text("/proc/sys/kernel/random/boot_id"),
+        architecture=platform.machine(),
+        glibc=platform.libc_ver()[1],
+        python=sys.executable,
+        cgroup_v2=os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
+        can_raise_limits=bool(int(status["CapBnd"], 16) >> CAP_SYS_RESOURCE & 1)
         and _text("/proc/self/uid_map").split() == ["0", "0", "4294967295"],
-        "apparmor": _text("/sys/module/apparmor/parameters/enabled") == "Y"
+        apparmor=_text("/sys/module/apparmor/parameters/enabled") == "Y"
         and os.path.exists("/sys/kernel/security/apparmor"),
-        "selinux": host_mode(),
-        "package_manager": packages.manager(),
-        "lacking_packages": packages.lacking(),
-        "haproxy": os.path.realpath(which("haproxy") or "/usr/sbin/haproxy"),
-        "kernel": {name: _text(kernel.setting_path(name)) for name in kernel.KUBELET_EXPECTS},
-        "firewall": firewall.active(units["firewalld.service"].active),
-        "other_containerd": units["containerd.service"].active or units["containerd.service"].enabled,
-        "rivals": sorted(rivals),
-        "addresses": addresses.addresses(),
-        "default_interface": addresses.default_interface(),
-        "listeners": addresses.foreign_listeners(),
-        "resolvers": {path: resolvers.nameservers(_text(path)) for path in resolvers.FILES},
-        "network_manager": network_manager.installed(),
-        "logins": [
-            {"home": user.pw_dir, "uid": user.pw_uid, "gid": user.pw_gid}
-            for user in dict.fromkeys((pwd.getpwuid(0), login))
-        ],
-    }
+        selinux=host_mode(),
+        package_manager=packages.manager(),
+        lacking_packages=packages.lacking(),
+        haproxy=os.path.realpath(which("haproxy") or "/usr/sbin/haproxy"),
+        kernel={name: _text(kernel.setting_path(name)) for name in host_settings.KUBELET_EXPECTS},
+        firewall=firewall.active(units["firewalld.service"].active),
+        other_containerd=units["containerd.service"].active or units["containerd.service"].enabled,
+        rivals=sorted(rivals),
+        addresses=addresses.addresses(),
+        default_interface=addresses.default_interface(),
+        listeners=addresses.foreign_listeners(),
+        resolvers={path: resolvers.nameservers(_text(path)) for path in resolvers.FILES},
+        network_manager=network_manager.installed(),
+        logins=[Login(user.pw_dir, user.pw_uid, user.pw_gid) for user in dict.fromkeys((pwd.getpwuid(0), login))],
+        resources=resources.look(data_dir),
+    )
 
 
-def _slipway(configured: str) -> dict[str, Any]:
+def _with_own_state(machine: Survey, configured: str) -> Survey:
     pointed = _text(paths.POINTER)
-    data_dir = pointed or configured
-    layout = Layout(data_dir)
-    record = files.read_json(layout.record, {})
-    if record.get("format", paths.FORMAT) > paths.FORMAT:
-        raise SlipwayError(f"{data_dir} was written by a later Slipway (format {record['format']}). Update Slipway.")
+    layout = Layout(pointed or configured)
+    # Looked at first, as a later format may have another shape.
+    written = files.read_json(layout.record, {}).get("format", paths.FORMAT)
+    if written > paths.FORMAT:
+        raise SlipwayError(f"{layout.data} was written by a later Slipway (format {written}). Update Slipway.")
+    record = stored.read(NodeRecord, layout.record)
     if not record:
-        return {"record": {}, "lost_state": pointed, "brought_ca": pem.file_hash(layout.key("ca.crt"))}
-    # Only here, as a blank host needs neither HTTP nor TLS.
+        return replace(machine, lost_state=pointed, brought_ca=pem.file_hash(layout.key("ca.crt")))
+    # Imported late, so that a fresh host does not pay for loading HTTP and TLS.
     from .._cluster import server_survey
 
-    states = installed.states(layout, installed.names(layout), probe=True)
-    return {
-        "record": record,
-        "stamps": stamps.holding(layout),
-        "components": {name: asdict(state) for name, state in states.items()},
-        "node_ca": pem.file_hash(layout.node_ca),
-        "identity_expiry": pem.expiry(paths.KUBELET_CLIENT),
-        "known_servers": files.read_json(layout.known_servers, []),
-        **server_survey.server(layout, record, states),
-    }
+    node = replace(
+        machine,
+        record=record,
+        stamps=stamps.holding(layout),
+        components=installed.states(layout, installed.names(layout), probe=True),
+        node_ca=pem.file_hash(layout.node_ca),
+        identity_expiry=pem.expiry(paths.KUBELET_CLIENT),
+        known_servers=files.read_json(layout.known_servers, []),
+    )
+    return server_survey.extended(node, layout)
 
 
-def read(path: str, *, deep: bool = True) -> dict[str, Any]:
-    entry: dict[str, Any] = {"kind": "missing", "text": None, "error": None, "entries": {}}
+def read(path: str, *, deep: bool = True) -> FileContent:
+    entry: FileContent = {"kind": "missing", "text": None, "error": None, "entries": {}}
     try:
         if os.path.isdir(path):
             names = sorted(os.listdir(path)) if deep else []
@@ -147,12 +153,13 @@ def read(path: str, *, deep: bool = True) -> dict[str, Any]:
     return entry
 
 
-def _listing(path: str) -> dict[str, Any]:
+def _listing(path: str) -> Listing:
     """Names and sizes, for what is too large to read."""
     if os.path.isfile(path):
         status = os.stat(path)
-        own = {"executable": os.access(path, os.X_OK), "written": [status.st_size, status.st_mtime_ns]}
-        return {"kind": "file", "entries": {}, **own}
+        return Listing(
+            kind="file", entries={}, executable=os.access(path, os.X_OK), written=[status.st_size, status.st_mtime_ns]
+        )
     if not os.path.isdir(path):
         return {"kind": "file" if os.path.exists(path) else "missing", "entries": {}}
     entries = {}

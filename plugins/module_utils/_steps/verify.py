@@ -8,11 +8,12 @@ from typing import Any
 
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._base.waiting import Hopeless, wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._kube import nodes
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api, ApiError
 from .._kube.dns_diagnosis import pod_problem
+from .._model.status_steps import VerifyCluster
 
 NAMESPACES = "/api/v1/namespaces"
 PORT = 8080
@@ -33,8 +34,8 @@ SERVICE = {
 }
 
 
-def verify(spec: dict[str, Any], check_mode: bool) -> Outcome:
-    api, limit, word = admin_api(spec["access"]), spec["timeout"], secrets.token_hex(4)
+def verify(spec: VerifyCluster, check_mode: bool) -> Outcome:
+    api, limit, word = admin_api(spec.access), spec.timeout, secrets.token_hex(4)
     serving, fetching = choose(patiently("the API", lambda: api.items("/api/v1/nodes"), limit))
     name, outcome = f"slipway-verify-{word}", Outcome()
     base = f"{NAMESPACES}/{name}"
@@ -47,9 +48,9 @@ def verify(spec: dict[str, Any], check_mode: bool) -> Outcome:
             limit,
         )
         _create(api, f"{base}/services", SERVICE, limit)
-        _create(api, f"{base}/pods", pod("web", serving, spec["image"], SERVE, word), limit)
+        _create(api, f"{base}/pods", pod("web", serving, spec.image, SERVE, word), limit)
         wait_for(f"a pod on {serving} to serve HTTP", lambda: _problem(api, base, "web"), limit, pause=0.5)
-        _create(api, f"{base}/pods", pod("client", fetching, spec["image"], FETCH, word), limit)
+        _create(api, f"{base}/pods", pod("client", fetching, spec.image, FETCH, word), limit)
         wait_for(f"a pod on {fetching} to fetch the Service", lambda: _problem(api, base, "client"), limit, pause=0.5)
     finally:
         try:
@@ -65,7 +66,7 @@ def choose(candidates: Sequence[Mapping[str, Any]]) -> tuple[str, str]:
     usable = sorted(
         (bool(node.get("spec", {}).get("taints")), node["metadata"]["name"])
         for node in candidates
-        if nodes.summary(node)["ready"] and not node.get("spec", {}).get("unschedulable")
+        if nodes.summary(node).ready and not node.get("spec", {}).get("unschedulable")
     )
     if not usable:
         raise SlipwayError("No node is Ready and uncordoned, so no pod can run. The playbook status shows the nodes.")
@@ -124,11 +125,11 @@ def _create(api: Api, path: str, item: Mapping[str, Any], limit: float) -> None:
 def _problem(api: Api, base: str, name: str) -> str:
     found = api.get(f"{base}/pods/{name}")
     if found is None:
-        raise Hopeless(f"The pod {name} was deleted during the test. Run again.")
+        raise PermanentError(f"The pod {name} was deleted during the test. Run again.")
     status = found.get("status", {})
     containers = status.get("containerStatuses", [])
     if status.get("phase") == "Failed":
-        raise Hopeless(_failure(found))
+        raise PermanentError(_failure(found))
     if status.get("phase") == "Succeeded" if name == "client" else any(item["ready"] for item in containers):
         return ""
     events = api.items(f"{base}/events?fieldSelector=type%3DWarning,involvedObject.name%3D{name}")

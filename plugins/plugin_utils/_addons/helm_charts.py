@@ -100,7 +100,7 @@ def chart_of(item: Item, parent: Declared) -> tuple[Declared, bytes]:
     }
     if archive or "://" in chart:
         written.update(repo=None, chart=item.name if archive else chart)
-    elif "oci://" not in str(spec["repo"]):
+    elif "oci://" not in str(spec.get("repo")):
         # k3s lets the repository's name stand before the chart's.
         written["chart"] = chart.rpartition("/")[2]
     return declared.one(written), archive

@@ -7,7 +7,7 @@ import hashlib
 import os
 import ssl
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +47,7 @@ def load(listed: Sequence[Declared], files: Files, fetch: Fetch, report: Report,
             chart["values"] = helm_charts.with_set(chart["values"], item.body["spec"]["set"])
     found = list(loader.found.values())
     report.secrets = _secrets(found, report.secrets)
-    return Addons(True, found, list(map(asdict, report.faults())), list(report.warnings), sorted(report.secrets))
+    return Addons(True, found, list(report.faults()), list(report.warnings), sorted(report.secrets))
 
 
 def _secrets(found: Sequence[Mapping[str, Any]], declared: set[str]) -> set[str]:

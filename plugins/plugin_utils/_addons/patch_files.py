@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._base.errors import SlipwayError
+from ...module_utils._model.survey import Patches
 from .._options.report import Invalid, nearest
 from . import documents
 from .files import Files
@@ -26,24 +27,25 @@ LARGEST, MOST = 1 << 20, 200
 NAMING = "Name it TARGET[SUFFIX][+TYPE].yaml or .json."
 
 
-def survey(directory: str, files: Files) -> dict[str, Any]:
-    """For the plan: each patch in order, and what is wrong as pairs of problem and remedy."""
-    found: dict[str, Any] = {"listed": [], "faults": [], "warnings": []}
+def survey(directory: str, files: Files) -> Patches:
+    """For the plan: each patch in order, and what is wrong."""
+    listed: list[dict[str, Any]] = []
+    faults: list[list[str]] = []
+    warnings: list[str] = []
     try:
         paths = _paths(directory, files)
     except Invalid as error:
-        return {**found, "faults": [[error.problem, error.remedy]]}
+        return Patches(faults=[[error.problem, error.remedy]])
     for path in paths:
-        shown = os.path.join(directory, path.name)
         try:
-            found["listed"] += _patches(path, shown, files, found["warnings"])
+            listed += _patches(path, os.path.join(directory, path.name), files, warnings)
         except Invalid as error:
-            found["faults"].append([error.problem, error.remedy])
+            faults.append([error.problem, error.remedy])
         except SlipwayError as error:
-            found["faults"].append([str(error), ""])
-    if len(found["listed"]) > MOST:
-        return {**found, "listed": [], "faults": [[f"{directory} holds more than {MOST} patches.", "Join some."]]}
-    return found
+            faults.append([str(error), ""])
+    if len(listed) > MOST:
+        return Patches([], [[f"{directory} holds more than {MOST} patches.", "Join some."]], warnings)
+    return Patches(listed, faults, warnings)
 
 
 def _paths(directory: str, files: Files) -> list[Path]:

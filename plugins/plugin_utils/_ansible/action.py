@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ansible.plugins.action import ActionBase
 
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.outcome import Outcome
+from ...module_utils._model.spec import Spec
 from . import launch, run_state, ticker
-from .remote import call_quietly
-
-COLLECTION = "slipway.k8s"
 
 
 class Action(ActionBase):
@@ -37,17 +35,16 @@ class Action(ActionBase):
     def masked(self, progress: str) -> str:
         return "still at work" if self._no_log else str(run_state.masked(progress))
 
-    def call(self, module: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> Outcome:
-        """Run a private module on the task's host."""
-        text = json.dumps({"slipway_spec": spec})
+    def call(self, spec: Spec, task_vars: dict[str, Any]) -> Outcome:
+        """Runs a step on the task's host."""
         with ticker.listening():
-            result = launch.call(self, module, text, task_vars) or call_quietly(
-                self, f"{COLLECTION}.{module}", {"spec": text}, task_vars
-            )
-        if "outcome" not in result:
-            details = (result.get(key) for key in ("error", "msg", "module_stderr", "module_stdout"))
-            raise SlipwayError("\n".join(str(detail).strip() for detail in details if detail))
-        return Outcome(**json.loads(result["outcome"]))
+            return launch.call(self, spec, task_vars)
+
+    def changed(self, changes: Sequence[str]) -> dict[str, Any]:
+        """The task's result. Check mode prints the changes even without -v."""
+        if changes and self._task.check_mode:
+            return {"changed": True, "would": list(changes), "_ansible_verbose_always": True}
+        return {"changed": True, "did": list(changes)} if changes else {"changed": False}
 
 
 def plain(value: Any) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,8 @@ from ansible.errors import AnsibleError
 from ansible.release import __version__
 
 from ...module_utils._base.errors import SlipwayError
-from ...module_utils._components.rollback import numbers
+from ...module_utils._base.version_numbers import numbers
+from ...module_utils._model.addon_steps import FetchManifests
 from .._addons.files import Files
 from .._addons.loading import Fetch
 from .._options.variables import Variables
@@ -61,15 +62,11 @@ def _cause(error: AnsibleError) -> str:
     return f" ({found[0]})" if found else ""
 
 
-def network_of(variables: Variables) -> Mapping[str, Any]:
-    return {"env": variables.env, "ca_certificates": variables.ca_certificates}
-
-
 def fetch_on_host(action: Any, task_vars: dict[str, Any], variables: Variables) -> Fetch:
     def fetch(urls: Sequence[str], limit: int) -> list[bytes | SlipwayError]:
-        spec = {"action": "fetch", "urls": urls, "limit": limit, **network_of(variables)}
+        spec = FetchManifests(urls, limit, variables.env, variables.ca_certificates)
         try:
-            answers = action.call("_addon_sources", spec, task_vars).output["answers"]
+            answers = action.call(spec, task_vars).output["answers"]
         except SlipwayError as error:
             return [error] * len(urls)
         return [SlipwayError(each["error"]) if "error" in each else base64.b64decode(each["data"]) for each in answers]

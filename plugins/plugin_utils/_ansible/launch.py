@@ -1,7 +1,7 @@
-"""Runs a private module without Ansible's wrapper, which costs the controller and the host more than most steps do.
+"""Sends a step to a host, with just the code that it needs.
 
-The call still goes through the task's connection, become and environment. Where the wrapper is needed, to find a
-Python or to do without pipelining, the same module runs inside it.
+Ansible's module wrapper costs more CPU time than most steps do, so the step is piped to Python as one script, through
+the task's connection, become and environment. The wrapper carries it where Python must be found or pipelining is off.
 """
 
 from __future__ import annotations
@@ -11,27 +11,55 @@ import json
 import re
 import zlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
+from ...module_utils._base.errors import SlipwayError
+from ...module_utils._base.outcome import Outcome
+from ...module_utils._model.serialization import dump
+from ...module_utils._model.spec import Spec
 from . import sources
-from .remote import quiet, without_json
+from .remote import call_quietly, quiet, without_json
 
-PLUGINS = Path(__file__).parent.parent
 COMMAND_NOT_FOUND = 127
 ANSWER = re.compile(r'\{"slipway_answer": .*\}')
 
 
-def call(action: Any, module: str, spec: str, task_vars: Mapping[str, Any]) -> dict[str, Any] | None:
-    """The module's result, or None if it has not run and needs the wrapper."""
+def call(action: Any, spec: Spec, task_vars: dict[str, Any]) -> Outcome:
+    packed = pack(spec, bool(action._task.check_mode))
+    result = _piped(action, packed, task_vars) or call_quietly(
+        action, "slipway.k8s._step", {"packed": packed}, task_vars
+    )
+    answer = json.loads(result["answer"])["slipway_answer"] if "answer" in result else result
+    if "outcome" not in answer:
+        details = (answer.get(key) for key in ("error", "msg", "module_stderr", "module_stdout"))
+        raise SlipwayError("\n".join(str(detail).strip() for detail in details if detail))
+    return Outcome(**answer["outcome"])
+
+
+def pack(spec: Spec, check_mode: bool) -> str:
+    model = type(spec).__module__.rpartition("module_utils.")[2]
+    given = {
+        "sources": sources.needed_by("_steps.serve", model, spec.function.rpartition(".")[0]),
+        "arguments": [f"{model}.{type(spec).__name__}", dump(spec), check_mode],
+    }
+    return base64.b64encode(zlib.compress(json.dumps(given).encode(), 1)).decode()
+
+
+def script(packed: str) -> bytes:
+    launcher = (sources.DIRECTORY / "_steps/launcher.py").read_text(encoding="utf-8")
+    return f'{launcher}\nlaunch("{packed}")\n'.encode()
+
+
+def _piped(action: Any, packed: str, task_vars: Mapping[str, Any]) -> dict[str, Any] | None:
+    """A result like the wrapper's, or None if the step has not run and needs the wrapper."""
     python = _python(action, task_vars)
     if not (python and action._is_pipelining_enabled("new")):
         return None
-    command = f"{action._compute_environment_string()} {python}".strip()
     with quiet(action):
-        done = action._low_level_execute_command(command, in_data=script(module, spec, bool(action._task.check_mode)))
+        command = f"{action._compute_environment_string()} {python}".strip()
+        done = action._low_level_execute_command(command, in_data=script(packed))
     if found := ANSWER.search(done["stdout"]):
-        return dict(json.loads(found[0])["slipway_answer"])
+        return {"answer": found[0]}
     if done["rc"] == COMMAND_NOT_FOUND:
         return None
     return {
@@ -39,19 +67,6 @@ def call(action: Any, module: str, spec: str, task_vars: Mapping[str, Any]) -> d
         "module_stderr": without_json(done["stderr"]),
         "module_stdout": without_json(done["stdout"]),
     }
-
-
-def script(module: str, spec: str, check_mode: bool) -> bytes:
-    code = (PLUGINS / f"modules/{module}.py").read_text(encoding="utf-8")
-    launcher = (sources.DIRECTORY / "_launcher.py").read_text(encoding="utf-8")
-    given = {
-        "name": module,
-        "module": code,
-        "sources": {f"slipway.module_utils.{name}": text for name, text in sources.imported_by(code).items()},
-        "request": {"spec": spec, "check_mode": check_mode},
-    }
-    packed = base64.b64encode(zlib.compress(json.dumps(given).encode(), 1)).decode()
-    return f'{launcher}\nlaunch("{packed}")\n'.encode()
 
 
 def _python(action: Any, task_vars: Mapping[str, Any]) -> str:

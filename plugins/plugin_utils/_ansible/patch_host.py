@@ -11,13 +11,12 @@ def chosen() -> str:
     """A server that has joined has kubectl. Any other host has to fetch one, and must be inside the limit."""
     if not run_state.get(WANTED):
         return ""
-    inventory, fallback = run_state.get("inventory"), ""
-    for name in sorted(inventory["roles"], key=lambda name: inventory["roles"][name] != "server"):
-        survey = run_state.get("hosts", name, default={}).get("survey")
-        is_server = inventory["roles"][name] == "server"
-        if survey and is_server and survey["record"]:
+    inventory, fallback = run_state.inventory(), ""
+    for name in sorted(inventory.roles, key=lambda name: inventory.roles[name] != "server"):
+        survey, is_server = run_state.host(name).survey, inventory.roles[name] == "server"
+        if is_server and survey.record:
             return name
-        fallback = fallback or (name if survey and name in inventory["selected"] else "")
+        fallback = fallback or (name if survey and name in inventory.selected else "")
         if fallback and not is_server:
             break
     return fallback

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -11,13 +11,14 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.outcome import Outcome
 from ...module_utils._base.progress import doing
-from ...module_utils._host.delivery import DELIVERED, LACKS
+from ...module_utils._model.downloads import LACKS
+from ...module_utils._model.spec import BundleSpec, Spec
 
 
-def call(action: Any, module: str, spec: Mapping[str, Any], task_vars: dict[str, Any]) -> Outcome:
+def call(action: Any, spec: Spec, task_vars: dict[str, Any]) -> Outcome:
     """As `action.call`. The files go to the login user's temporary directory, which the action removes at its end."""
-    outcome: Outcome = action.call(module, spec, task_vars)
-    if "bundle" not in spec or LACKS not in outcome.output:
+    outcome: Outcome = action.call(spec, task_vars)
+    if not isinstance(spec, BundleSpec) or LACKS not in outcome.output:
         return outcome
     shell, delivered = action._connection._shell, {}
     directory = shell.tmpdir or action._make_tmp_path()
@@ -25,7 +26,7 @@ def call(action: Any, module: str, spec: Mapping[str, Any], task_vars: dict[str,
         delivered[path] = shell.join_path(directory, f"bundled-{number}")
         try:
             with doing(f"copying {os.path.basename(path)} ({number + 1} of {len(outcome.output[LACKS])})"):
-                action._transfer_file(os.path.join(spec["bundle"], path), delivered[path])
+                action._transfer_file(os.path.join(spec.bundle, path), delivered[path])
         except AnsibleConnectionFailure:
             raise
         except AnsibleError as error:
@@ -33,7 +34,7 @@ def call(action: Any, module: str, spec: Mapping[str, Any], task_vars: dict[str,
                 f"{path} could not be copied from slipway_airgap_dir to {directory}. Check the space there, or set "
                 f"ansible_remote_tmp. {error}"
             ) from None
-    outcome = action.call(module, {**spec, DELIVERED: delivered}, task_vars)
+    outcome = action.call(replace(spec, delivered=delivered), task_vars)  # type: ignore[type-var]
     if LACKS in outcome.output:
         raise SlipwayError(f"The host lost {', '.join(outcome.output[LACKS])} during this step. Run again.")
     return outcome

@@ -1,16 +1,17 @@
-"""Guards for playbooks that list the roles themselves. Without them, a role that is left out is an empty success."""
+"""Fails a run that has left part of its plan undone, which would otherwise look like a success."""
 
 from __future__ import annotations
 
 from ...module_utils._base.errors import SlipwayError
 from .._formats.faults import name_hosts
-from . import run_state
+from .._plan.state.tasks import Task
+from . import run_state, steps
 
-# The steps that a host's settings depend on, and what it takes to run each.
+# For playbooks that list the roles themselves: the steps that a host's settings depend on, and how to have each run.
 ESSENTIAL = {
-    "node_start": "List the role slipway.k8s.agent for them, as servers need it too",
-    "roll": "They need restarts: list the role slipway.k8s.roll before slipway.k8s.addons",
-    "upgrade": "An upgrade takes several passes: import the playbook slipway.k8s.site",
+    Task.NODE_START: "List the role slipway.k8s.agent for them, as servers need it too",
+    Task.RESTART: "They need restarts: list the role slipway.k8s.roll before slipway.k8s.addons",
+    Task.UPGRADE: "An upgrade takes several passes: import the playbook slipway.k8s.site",
 }
 
 
@@ -20,13 +21,24 @@ def require_plan() -> None:
 
 
 def require_hosts_done() -> None:
-    failed = set(run_state.failed_hosts())
-    hosts = [host for host in run_state.get("inventory")["selected"] if host not in failed]
-    for step, remedy in reversed(ESSENTIAL.items()):
-        left = [host for host in hosts if run_state.has("steps", host, step) and not has_run(host, step)]
-        if left:
-            raise SlipwayError(f"{name_hosts(left)}: the plan is not carried out there. {remedy}.")
+    undone = _undone()
+    for task, remedy in reversed(ESSENTIAL.items()):
+        if task in undone:
+            raise SlipwayError(f"{name_hosts(undone[task])}: the plan is not carried out there. {remedy}.")
 
 
-def has_run(host: str, step: str) -> bool:
-    return run_state.has("outputs", host, step)
+def require_all_done() -> None:
+    lines = [
+        f"- {task} on {name_hosts([host or 'the servers' for host in hosts])}" for task, hosts in _undone().items()
+    ]
+    if lines:
+        raise SlipwayError("\n".join(["No task ran these steps of the plan. Please report this fault:", *lines]))
+
+
+def _undone() -> dict[Task, list[str]]:
+    failed = run_state.failed_hosts()
+    found: dict[Task, list[str]] = {}
+    for host, task in run_state.get("expected"):
+        if host not in failed and not steps.is_done(task, host):
+            found.setdefault(task, []).append(host)
+    return found

@@ -6,22 +6,46 @@ into output and fact caches, and would make each task carry every host's plan.
 
 from __future__ import annotations
 
-import json
 import os
+import pickle
 import shutil
-from collections.abc import Iterable
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
 
 from ansible import constants
 
 from ...module_utils._base.args import STARS
-from .._plan.state.model import Plan, Step
+from ...module_utils._model.serialization import dump
+from ...module_utils._model.survey import Survey
+from .._plan.state.controller_steps import ModuleCall
+from .._plan.state.inputs import CLUSTER
+from .._plan.state.model import Plan
+from .._plan.state.tasks import Task
 
-CLUSTER = ""
 # Starring out anything shorter would garble messages, and show by the gaps what the secret is.
 SHORTEST_MASKED = 6
+
+
+@dataclass(frozen=True)
+class Inventory:
+    # `server` or `agent`, by host.
+    roles: Mapping[str, str]
+    # The hosts inside --limit.
+    selected: Sequence[str]
+
+
+@dataclass(frozen=True)
+class HostEntry:
+    """What the run has read of one host."""
+
+    # Its name or address for SSH.
+    address: str
+    variables: Mapping[str, Any] = field(default_factory=dict)
+    # What is wrong with each variable that could not be templated.
+    problems: Mapping[str, str] = field(default_factory=dict)
+    survey: Survey = field(default_factory=Survey)
 
 
 def _path(*parts: str) -> str:
@@ -34,14 +58,15 @@ def begin() -> None:
 
 def put(value: Any, *key: str) -> None:
     os.makedirs(_path(*key[:-1]), 0o700, exist_ok=True)
-    with open(_path(*key), "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        json.dump(value, stream)
+    with open(_path(*key), "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
+        pickle.dump(value, stream)
 
 
 def get(*key: str, default: Any = None) -> Any:
+    """Only this run writes here, so unpickling is safe."""
     try:
-        with open(_path(*key)) as stream:
-            return json.load(stream)
+        with open(_path(*key), "rb") as stream:
+            return pickle.load(stream)
     except FileNotFoundError:
         return default
 
@@ -50,18 +75,29 @@ def has(*key: str) -> bool:
     return os.path.exists(_path(*key))
 
 
+def inventory() -> Inventory:
+    found: Inventory = get("inventory")
+    return found
+
+
+def host(name: str) -> HostEntry:
+    """Empty for a host that the run has not tried to read."""
+    found: HostEntry = get("hosts", name) or HostEntry(name)
+    return found
+
+
 def save_plan(plan: Plan) -> None:
+    expected = []
     for host, steps in (*plan.steps.items(), (CLUSTER, plan.cluster_steps)):
-        for name, each in steps.items():
-            put(vars(each), "steps", host, name)
+        for task, step in steps.items():
+            put(step, "steps", host, task)
+            # A public module leaves no note that it has run, and a node is given back only after a failure.
+            if not isinstance(step.spec, ModuleCall) and task is not Task.UPGRADE_GIVE_BACK:
+                expected.append((host, task))
+    put(expected, "expected")
     put({**plan.groups, "lead": plan.lead, "serial": plan.serial}, "groups")
-    put([asdict(fault) for fault in plan.faults], "faults")
-    put({"postponed": plan.postponed, **plan.summary}, "summary")
-
-
-def step(host: str, name: str) -> Step | None:
-    found = get("steps", host, name)
-    return Step(**found) if found else None
+    put(plan.faults, "faults")
+    put(dump({"postponed": plan.postponed, **plan.summary}), "summary")
 
 
 def set_failed(host: str) -> None:

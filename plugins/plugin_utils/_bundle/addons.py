@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,16 @@ from ...module_utils._addons.helm_cli import Helm
 from ...module_utils._base import files
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._kube.api import encode
+from ...module_utils._model.access import Access
 from .._addons import declared, documents, loading, stored
 from .._addons.files import Files
+from .._addons.pod_images import images_in
 from .._formats import releases
-from .._formats.faults import Fault, describe
+from .._formats.faults import describe
 from .._options.report import Report
 from .._options.variables import Variables
 from .._plan.components import dns
 from .._plan.steps import addon_specs
-
-CONTAINER_LISTS = ("containers", "initContainers")
 
 
 def needs_helm(variables: Variables, files: Files | None = None) -> bool:
@@ -56,7 +56,7 @@ def gather(
     listed = declared.every(variables.addons, variables.extra_manifests, report)
     addons = loading.load(listed, replace(files or Files()), fetch, report)
     if addons.faults:
-        raise SlipwayError("\n".join(describe(Fault(**fault) for fault in addons.faults)))
+        raise SlipwayError("\n".join(describe(addons.faults)))
     version = variables.version or releases.DEFAULTS["kubernetes"]
     images = dns.images(variables.dns, version, registry)
     images += [addon_specs.job_image(version, registry)] if variables.addon_runner == "job" else []
@@ -86,39 +86,14 @@ def _manifest(url: str, path: Path, download: Callable[[str, Path], None]) -> by
     return path.read_bytes()
 
 
-def images_in(value: Any) -> Iterator[str]:
-    """Of pods, wherever an object has their template. A ConfigMap may hold one as text."""
-    if isinstance(value, list):
-        for item in value:
-            yield from images_in(item)
-    elif isinstance(value, dict) and value.get("kind") == "ConfigMap":
-        for text in value["data"].values() if isinstance(value.get("data"), dict) else ():
-            yield from _images_in_text(text)
-    elif isinstance(value, dict) and value.get("kind") != "CustomResourceDefinition":
-        for key, item in value.items():
-            containers = item if key in CONTAINER_LISTS and isinstance(item, list) else ()
-            named = (container.get("image") for container in containers if isinstance(container, dict))
-            yield from (image for image in named if image and isinstance(image, str))
-            yield from images_in(item)
-
-
-def _images_in_text(text: Any) -> list[str]:
-    try:
-        found = documents.read(text, "", []) if isinstance(text, str) and "containers" in text else []
-    except SlipwayError:
-        return []
-    pods = [value for __, value in found if isinstance(value, dict) and value.get("kind") == "Pod"]
-    return [image for image in images_in(pods) if not set(image) & set("${ ")]
-
-
 def _rendered(addon: Mapping[str, Any], directory: Path, helm: str, variables: Variables, version: str) -> list[Any]:
     if not helm:
         raise SlipwayError("It is a HelmChart inside a URL. For a bundle, list the chart itself in slipway_addons.")
     chart = addon["chart"]
     with tempfile.TemporaryDirectory(prefix="slipway-") as scratch:
         # Pulling and rendering need no cluster.
-        access = {"data_dir": scratch, "api_url": "https://cluster.invalid"}
-        program = Helm(helm, scratch, {"access": access, "env": variables.env}, variables.wait_timeout)
+        access = Access(data_dir=scratch, api_url="https://cluster.invalid")
+        program = Helm(helm, scratch, access, variables.env, variables.wait_timeout)
         path = program.fetch(chart, chart["version"])
         if not chart["archive"]:
             files.write(stored.chart(directory, chart), Path(path).read_bytes(), 0o644)

@@ -10,14 +10,16 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from ...module_utils._base import files
+from ...module_utils._base import files, image_names
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.http import Network, shown
 from ...module_utils._base.process import which
 from ...module_utils._host import binaries
+from ...module_utils._model.downloads import Download
+from ...module_utils._model.survey import Survey
 from .._addons.files import Files
 from .._formats import releases
 from .._options.settings import Settings
@@ -54,7 +56,7 @@ def fill(
                 # Patches are applied with kubectl, which is among a server's files.
                 _release_files(store, variables, versions, architecture, role == "server" or bool(variables.patches))
                 for image in (pause, *own.values(), *of_cluster, variables.verify_image, *variables.bundle_images):
-                    _image(store, settings, images.canonical(image), architecture)
+                    _image(store, settings, image_names.canonical(image), architecture)
         store.finish()
     except OSError as error:
         raise SlipwayError(
@@ -73,17 +75,17 @@ def _network(variables: Variables) -> Network:
 
 def _downloads(
     variables: Variables, versions: Mapping[str, str], architecture: str, server: bool, glibc: str = NEW_GLIBC
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, Download]:
     machine = next(machine for machine, name in releases.ARCHITECTURES.items() if name == architecture)
     found = releases.downloads(
-        versions, {"architecture": machine, "glibc": glibc}, variables.mirror, server=server, runtime=True, cni_bin=""
+        versions, Survey(architecture=machine, glibc=glibc), variables.mirror, server=server, runtime=True, cni_bin=""
     )
     return {sources.path_of(download, variables): download for download in found}
 
 
-def _keep(store: Store, path: str, download: Mapping[str, Any], variables: Variables, network: Network) -> None:
+def _keep(store: Store, path: str, download: Download, variables: Variables, network: Network) -> None:
     pin = sources.pin_for(path, variables)
-    store.keep(path, lambda stream: binaries.save({**download, "sha256": pin}, stream, network), pin)
+    store.keep(path, lambda stream: binaries.save(replace(download, sha256=pin), stream, network), pin)
 
 
 def _release_files(
@@ -98,9 +100,9 @@ def _release_files(
         except binaries.NotFound:
             if path in needed:
                 raise
-            store.note_unpublished(shown(wanted[path]["url"]))
+            store.note_unpublished(shown(wanted[path].url))
 
-    published = [path for path, each in wanted.items() if shown(each["url"]) not in store.catalogue.unpublished]
+    published = [path for path, each in wanted.items() if shown(each.url) not in store.catalogue.unpublished]
     with ThreadPoolExecutor(PARALLEL) as pool:
         list(pool.map(keep, published))
 
@@ -142,7 +144,7 @@ def _helm(store: Store, variables: Variables, scratch: Path) -> str:
     own = releases.ARCHITECTURES.get(platform.machine()) if platform.system() == "Linux" else None
     network, program = _network(variables), scratch / "helm"
 
-    def release(architecture: str) -> tuple[str, dict[str, Any]]:
+    def release(architecture: str) -> tuple[str, Download]:
         found = releases.helm_download(variables.versions.get("helm", releases.HELM), architecture, variables.mirror)
         return sources.path_of(found, variables), found
 
@@ -153,7 +155,7 @@ def _helm(store: Store, variables: Variables, scratch: Path) -> str:
         stored = path in store.catalogue.files and checksum(store.root / path) == store.catalogue.files[path]
         with (store.root / path).open("rb") if stored else tempfile.TemporaryFile() as stream:
             if not stored:
-                binaries.save({**download, "sha256": sources.pin_for(path, variables)}, stream, network)
+                binaries.save(replace(download, sha256=sources.pin_for(path, variables)), stream, network)
             binaries.install(stream, {"helm": str(program)}, path)
     elif not which("helm"):
         raise SlipwayError("Finding the images of the charts in slipway_addons needs helm here. Install it.")

@@ -7,9 +7,9 @@ import os
 import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ...module_utils._base.errors import SlipwayError
+from ...module_utils._model.survey import Bundle
 
 NAME = "slipway-bundle.json"
 FORMAT = 1
@@ -72,15 +72,15 @@ def _refuse_k3s(root: Path) -> None:
         )
 
 
-def survey(directory: str) -> dict[str, Any]:
+def survey(directory: str) -> Bundle:
     """For the plan: the files that are really there, or the problem."""
     root = located(directory)
     try:
         found = read(root)
     except SlipwayError as error:
-        return {"problem": str(error)}
+        return Bundle(problem=str(error))
     if found is None or not found.finished:
         state = "is an unfinished bundle" if found else "holds no bundle" if root.exists() else "does not exist"
-        return {"problem": f"{root} on the controller {state}. Fill it with the playbook bundle."}
+        return Bundle(problem=f"{root} on the controller {state}. Fill it with the playbook bundle.")
     files = {path: sha256 for path, sha256 in found.files.items() if os.access(root / path, os.R_OK)}
-    return {"root": str(root), "files": files, "images": found.images}
+    return Bundle(str(root), files, found.images)

@@ -6,7 +6,6 @@ import base64
 import hashlib
 import json
 import os
-import re
 import shutil
 import tarfile
 import tempfile
@@ -18,20 +17,12 @@ from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.http import Network
 from ...module_utils._base.process import run, which
 from ...module_utils._base.progress import doing
-from ...module_utils._steps.images import qualified
 from .._formats.registries import Endpoint, Registries, sources_of, tls_of
 from .store import checksum
 
 TOOLS = ("crane", "skopeo")
 LIMIT = 3600
 SKOPEO_POLICIES = ("~/.config/containers/policy.json", "/etc/containers/policy.json")
-
-
-def canonical(image: str) -> str:
-    """The name that containerd looks an image up by: a digest replaces the tag."""
-    name, at, digest = qualified(image).partition("@")
-    repository = re.sub(r":[\w.-]+$", "", name)
-    return f"{repository}@{digest}" if at else name if name != repository else f"{name}:latest"
 
 
 def trusting(network: Network, scratch: Path) -> dict[str, str]:

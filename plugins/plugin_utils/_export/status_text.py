@@ -88,6 +88,6 @@ def _remarks(status: Mapping[str, Any]) -> list[str]:
         remarks.append("etcd did not answer, and may have no quorum. Shown are the servers that have its data.")
     if status["unreachable"]:
         remarks.append(f"Could not be read: {', '.join(status['unreachable'])}")
-    if strangers := [node["name"] for node in nodes if not node["host"]]:
-        remarks.append(f"Not in the inventory: {', '.join(strangers)}")
+    if unlisted := [node["name"] for node in nodes if not node["host"]]:
+        remarks.append(f"Not in the inventory: {', '.join(unlisted)}")
     return remarks

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from ...module_utils._base.paths import program
-from ...module_utils._components.rollback import numbers
+from ...module_utils._base.version_numbers import numbers
+from ...module_utils._model.downloads import Download
+from ...module_utils._model.survey import Survey
 from . import version_table
 
 # The newest that the tests run.
@@ -39,26 +40,26 @@ def _base(mirror: str) -> str:
     return f"{mirror.rstrip('/')}/" if mirror else "https://"
 
 
-def helm_download(version: str, arch: str, mirror: str) -> dict[str, Any]:
+def helm_download(version: str, arch: str, mirror: str) -> Download:
     url = f"{_base(mirror)}get.helm.sh/helm-v{version}-linux-{arch}.tar.gz"
-    return {"url": url, "checksum_url": f"{url}.sha256sum", "files": {"helm": program("helm", version, "helm")}}
+    return Download({"helm": program("helm", version, "helm")}, url, f"{url}.sha256sum")
 
 
 def downloads(
     versions: Mapping[str, str],
-    survey: Mapping[str, Any],
+    survey: Survey,
     mirror: str,
     *,
     server: bool,
     runtime: bool,
     cni_bin: str,
     helm: bool = False,
-) -> list[dict[str, Any]]:
-    arch, base = ARCHITECTURES[survey["architecture"]], _base(mirror)
+) -> list[Download]:
+    arch, base = ARCHITECTURES[survey.architecture], _base(mirror)
     found = [helm_download(versions.get("helm", HELM), arch, mirror)] if helm else []
 
     def add(url: str, checksum_url: str, files: Mapping[str, str]) -> None:
-        found.append({"url": url, "checksum_url": checksum_url, "files": dict(files)})
+        found.append(Download(files, url, checksum_url))
 
     def release(repository: str, package: str) -> str:
         return f"{base}github.com/{repository}/releases/download/v{versions[package]}"
@@ -74,7 +75,7 @@ def downloads(
         url = f"{directory}/etcd-v{versions['etcd']}-linux-{arch}.tar.gz"
         add(url, f"{directory}/SHA256SUMS", programs("etcd", "etcd", "etcdctl", "etcdutl"))
     if runtime:
-        build = "containerd" if numbers(survey["glibc"]) >= CONTAINERD_GLIBC else "containerd-static"
+        build = "containerd" if numbers(survey.glibc) >= CONTAINERD_GLIBC else "containerd-static"
         url = f"{release('containerd/containerd', 'containerd')}/{build}-{versions['containerd']}-linux-{arch}.tar.gz"
         add(url, f"{url}.sha256sum", programs("containerd", "containerd", "containerd-shim-runc-v2", "ctr"))
         directory = release("opencontainers/runc", "runc")

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-from ...module_utils._components.rollback import series
+from ...module_utils._base.version_numbers import series
 
 Series = tuple[int, ...]
 

@@ -7,9 +7,9 @@ from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Any
 
 from .._formats import tokens
-from .merge import Given
 from .names import MAX_NODE_NAME
 from .network import of_family
+from .option import Given
 from .report import Report
 from .table import BY_NAME
 

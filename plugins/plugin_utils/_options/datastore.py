@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from ipaddress import IPv6Address
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from . import scalars
+from .option import Given
 from .report import Invalid, Report
 from .table import BY_NAME
-
-if TYPE_CHECKING:
-    from .merge import Given
 
 ENDPOINT = "datastore-endpoint"
 FILES = ("datastore-cafile", "datastore-certfile", "datastore-keyfile")

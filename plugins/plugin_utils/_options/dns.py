@@ -9,7 +9,7 @@ from typing import Any
 
 from .._formats.unknown_keys import describe_unknown
 from . import layers, names, network, scalars, values
-from .merge import Given
+from .option import Given
 from .report import Invalid, Report, kind_of, shown
 
 VARIABLE = "slipway_dns"

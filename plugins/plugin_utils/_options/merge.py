@@ -3,21 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
 
 from . import scalars, values
 from .layers import Layer
-from .option import Option
+from .option import Given, Option
 from .report import Invalid, Report, nearest, shown_key
 from .table import BY_ENVIRONMENT, BY_NAME, BY_SPELLING
 
 _KNOWN = tuple(spelling for spelling in BY_SPELLING if len(spelling) > 1)
-
-
-class Given(NamedTuple):
-    value: Any
-    origin: str
-    rank: int  # of the source: a higher one wins
 
 
 def merge(layers: Iterable[Layer], role: str, report: Report) -> dict[str, Given]:

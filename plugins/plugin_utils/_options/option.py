@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 _UNSET = {"bool": False, "count": 0, "port": 0}
 
@@ -39,3 +39,9 @@ class Option:
 
     def applies_to(self, role: str) -> bool:
         return self.scope == "node" or (self.scope == "agent") == (role == "agent")
+
+
+class Given(NamedTuple):
+    value: Any
+    origin: str
+    rank: int  # of the source: a higher one wins

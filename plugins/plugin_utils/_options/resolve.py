@@ -12,7 +12,8 @@ from . import backup, consistency, datastore, dns, k3s_ansible, layers, secrets,
 from . import variables as public
 from .host_files import DEFAULT_CONFIG, DEFAULT_FILES, HostFiles
 from .layers import Layer
-from .merge import Given, merge
+from .merge import merge
+from .option import Given
 from .report import Invalid, Report
 from .settings import Settings
 from .table import BY_NAME

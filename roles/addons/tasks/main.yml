@@ -1,27 +1,27 @@
 - name: Wait for the nodes to be Ready
   slipway.k8s._step:
-    cluster: ready
+    name: ready
     after_hosts: true
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
 - name: Install Helm
   slipway.k8s._step:
-    cluster: helm
+    name: helm
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
   tags: [addons]
 
 - name: Apply the addons
   slipway.k8s._step:
-    cluster: addons
+    name: addons
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
   tags: [addons]
 
 - name: Wait for DNS to answer
   slipway.k8s._step:
-    cluster: dns
+    name: dns
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
   tags: [addons]

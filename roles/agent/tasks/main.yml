@@ -1,10 +1,10 @@
 # site.yml has done this in a play of its own. A playbook that lists the roles has not.
-- name: Admit the nodes
+- name: Register the nodes
   ansible.builtin.import_role:
     name: slipway.k8s.server
     tasks_from: admit
 
-- name: Give the node its identity
+- name: Set up the kubelet's credentials
   slipway.k8s._step:
     name: identity
 

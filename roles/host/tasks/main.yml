@@ -1,9 +1,10 @@
 - name: Turn on the memory cgroup and reboot
   slipway.k8s._reboot:
+    name: memory_cgroup
 
 - name: Check the memory cgroup
   slipway.k8s._step:
-    name: rebooted
+    name: memory_cgroup_check
 
 - name: Install packages, binaries and kernel settings
   slipway.k8s._step:

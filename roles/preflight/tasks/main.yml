@@ -2,10 +2,10 @@
   slipway.k8s._begin:
   run_once: true
 
-- name: Read each host
+- name: Inspect each host
   slipway.k8s._survey:
 
-- name: Read the servers outside the limit
+- name: Inspect the servers outside the limit
   slipway.k8s._survey:
     host: "{{ item }}"
   loop: "{{ query('slipway.k8s._planned', 'outside') }}"
@@ -17,11 +17,11 @@
   when: preflight_operation in ('site', 'restore')
   tags: [addons]
 
-- name: Make the plan
+- name: Plan the changes
   slipway.k8s._plan:
     operation: "{{ preflight_operation }}"
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'patcher') }}"
 
-- name: Check what the plan cannot know, and report
+- name: Run the preflight checks
   ansible.builtin.import_tasks: verdict.yml

@@ -1,18 +1,7 @@
-- name: Check the SELinux options
-  slipway.k8s._step:
-    name: selinux
-
-- name: Check the image credential providers
-  slipway.k8s._step:
-    name: credential_providers
-
-- name: Check the ports between hosts
-  slipway.k8s._step:
-    name: ports
-
-- name: Check the outside etcd
-  slipway.k8s._step:
-    name: datastore
+# Included, so that a run with nothing to check pays for one skipped task instead of six.
+- name: Check the hosts that are new or have special options
+  ansible.builtin.include_tasks: checks.yml
+  when: lookup('slipway.k8s._planned', 'preflight', host=inventory_hostname)
 
 - name: Report the faults
   slipway.k8s._verdict:

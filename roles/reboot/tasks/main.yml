@@ -4,9 +4,9 @@
   when: ansible_connection | default('') in ['local', 'ansible.builtin.local']
 
 # A failure waits until the end, so that the rest of the batch is not left cordoned.
-- name: Cordon and drain
+- name: Cordon and drain the node
   slipway.k8s._step:
-    name: drain
+    name: reboot_drain
   delegate_to: "{{ reboot_via }}"
   register: reboot_drain
   ignore_errors: true
@@ -16,14 +16,15 @@
   block:
     - name: Reboot
       slipway.k8s._reboot:
+        name: reboot
 
     - name: Wait for the components
       slipway.k8s._step:
-        name: settle
+        name: reboot_wait
 
     - name: Wait for the Node and uncordon it
       slipway.k8s._step:
-        name: resume
+        name: reboot_resume
       delegate_to: "{{ reboot_via }}"
 
 - name: Stop at a host that could not be drained

@@ -1,11 +1,11 @@
-- name: Cordon and drain
+- name: Cordon and drain the nodes
   slipway.k8s._step:
-    cluster: drain
+    name: remove_drain
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
 - name: Take dead servers out of etcd
   slipway.k8s._step:
-    cluster: expel
+    name: remove_dead_members
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"

@@ -1,7 +1,7 @@
-- name: Stop the agents' services, so that they start with no memory of the old data
+- name: Stop the agents' services
   slipway.k8s._step:
-    name: fence
+    name: restore_stop
 
 - name: Point the agents at the servers
   slipway.k8s._step:
-    name: clear
+    name: restore_set_aside

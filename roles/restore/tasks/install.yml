@@ -1,3 +1,3 @@
 - name: Put the snapshot in place
   slipway.k8s._step:
-    name: install
+    name: restore_install

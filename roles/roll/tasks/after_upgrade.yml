@@ -1,4 +1,4 @@
-- name: Put CNI plugins in place and clear old programs
+- name: Install the new CNI plugins and delete old versions
   slipway.k8s._step:
     name: tidy
 
@@ -8,6 +8,6 @@
 
 - name: Record the cluster's versions
   slipway.k8s._step:
-    cluster: record_versions
+    name: record_versions
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"

@@ -4,4 +4,4 @@
 
 - name: Take a snapshot
   slipway.k8s._step:
-    name: snapshot
+    name: upgrade_snapshot

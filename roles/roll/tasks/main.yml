@@ -1,3 +1,3 @@
-- name: Restart what has changed
+- name: Restart the components that have changed
   slipway.k8s._step:
-    name: roll
+    name: restart

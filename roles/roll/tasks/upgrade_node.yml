@@ -1,7 +1,7 @@
 # A failure waits until the end, so that the rest of the batch is not left cordoned.
-- name: Cordon and drain
+- name: Cordon and drain the node
   slipway.k8s._step:
-    name: drain
+    name: upgrade_drain
   delegate_to: "{{ roll_via }}"
   register: roll_drain
   ignore_errors: true
@@ -13,15 +13,15 @@
   register: roll_upgrade
   ignore_errors: true
 
-- name: Uncordon a node that went back
+- name: Uncordon a node that was rolled back
   slipway.k8s._step:
-    name: give_back
+    name: upgrade_give_back
   delegate_to: "{{ roll_via }}"
   when: roll_upgrade is failed
 
 - name: Wait for the Node and uncordon it
   slipway.k8s._step:
-    name: resume
+    name: upgrade_resume
   delegate_to: "{{ roll_via }}"
   when: roll_drain is not failed and roll_upgrade is not failed
 

@@ -1,15 +1,15 @@
-- name: Mint a join token
+- name: Create a join token
   slipway.k8s._step:
-    cluster: mint
+    name: mint_token
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
 - name: Renew the kubelet's certificates
   slipway.k8s._step:
-    name: kubelet
+    name: renew_kubelet
 
 - name: Revoke the token
   slipway.k8s._step:
-    cluster: revoke
+    name: revoke_token
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"

@@ -1,7 +1,7 @@
 - name: Renew the server's certificates
   slipway.k8s._step:
-    name: leaves
+    name: renew_server
 
 - name: Renew the kubelet's certificates
   slipway.k8s._step:
-    name: kubelet
+    name: renew_kubelet

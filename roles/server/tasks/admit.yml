@@ -1,13 +1,13 @@
-- name: Record the cluster's settings and admit its nodes
+- name: Record the cluster's settings and register its nodes
   slipway.k8s._step:
-    cluster: admit
+    name: admit
     once: true
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
-- name: Phase mark-control-plane
+- name: Label the servers as control plane
   slipway.k8s._step:
-    cluster: mark_control_plane
+    name: mark_control_plane
     once: true
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"

@@ -1,15 +1,16 @@
-- name: Phase etcd, announce a learner
+- name: Add the server to etcd as a learner
   slipway.k8s._step:
     name: join_announce
 
-- name: Phase etcd, write the data directory
-  slipway.k8s._step:
-    name: join_config
+- name: Configure the new etcd member
+  ansible.builtin.import_tasks: etcd_config.yml
+  vars:
+    server_etcd: "{{ lookup('slipway.k8s._module_call', 'join_config') }}"
 
-- name: Phase etcd, start the member
+- name: Start the new etcd member
   slipway.k8s._step:
     name: join_start
 
-- name: Phase etcd, promote the member
+- name: Promote the learner to a voting member
   slipway.k8s._step:
     name: join_promote

@@ -1,10 +1,10 @@
-- name: Make a one-time key
+- name: Request the cluster's keys
   slipway.k8s._step:
     name: keys_request
 
-- name: Create the cluster's keys, or seal them for new servers
+- name: Create the cluster's keys, or send them to new servers
   slipway.k8s._step:
-    cluster: keys_share
+    name: keys_share
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
@@ -16,13 +16,14 @@
   slipway.k8s._step:
     name: certificates
 
-- name: Start what runs the control plane
+- name: Start the kubelet for the static pods
   slipway.k8s._step:
-    name: bootstrap
+    name: early_kubelet
 
-- name: Configure etcd for its founding
-  slipway.k8s._step:
-    name: etcd_found
+- name: Configure the initial etcd members
+  ansible.builtin.import_tasks: etcd_config.yml
+  vars:
+    server_etcd: "{{ lookup('slipway.k8s._module_call', 'etcd_config') }}"
 
 - name: Start etcd
   slipway.k8s._step:
@@ -32,9 +33,9 @@
   slipway.k8s._step:
     name: etcd_wait
 
-- name: Wait for all founders, or for the outside etcd
+- name: Wait for the initial etcd members, or for the external etcd
   slipway.k8s._step:
-    name: etcd_formed
+    name: etcd_bootstrapped
 
 - name: Join servers, one at a time
   ansible.builtin.include_tasks:

@@ -1,12 +1,12 @@
 - name: Save a snapshot
   slipway.k8s._step:
-    name: take
+    name: snapshot
 
-- name: Fetch it, and say where it is
+- name: Fetch the snapshot and show where it is
   slipway.k8s._snapshot_result:
   register: snapshot_result
 
-- name: Publish its places as data
+- name: Publish the snapshot's locations
   ansible.builtin.set_stats:
     data:
       slipway_saved_snapshot: "{{ snapshot_result.snapshot }}"

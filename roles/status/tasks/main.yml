@@ -1,19 +1,19 @@
-- name: Ask etcd's members
+- name: Check etcd's members
   slipway.k8s._step:
-    cluster: members
+    name: status_members
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
-- name: Look at the snapshots
+- name: Check the snapshots
   slipway.k8s._step:
-    name: snapshots
+    name: status_snapshots
 
 - name: Show the status
   slipway.k8s._report:
   run_once: true
   register: status_report
 
-- name: Publish the status as data
+- name: Publish the status
   ansible.builtin.set_stats:
     data:
       slipway_status: "{{ status_report.status }}"

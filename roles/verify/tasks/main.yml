@@ -1,16 +1,19 @@
 - name: Fetch a Service by its name, from pod to pod
   slipway.k8s._step:
-    cluster: inside
+    name: verify_inside
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
 - name: Call the API from the controller
-  slipway.k8s._step:
-    cluster: outside
+  slipway.k8s.cluster_info:
+    kubeconfig: "{{ verify_call.arguments.kubeconfig }}"
+    context: "{{ verify_call.arguments.context }}"
+  when: verify_call.planned
   run_once: true
   delegate_to: localhost
   become: false
   vars:
+    verify_call: "{{ lookup('slipway.k8s._module_call', 'verify_outside') }}"
     ansible_become: false
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import dns
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import dns
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.dns import read
 from cluster.harness import lab, workload
 from cluster.harness.waiting import until

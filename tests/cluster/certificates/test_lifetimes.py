@@ -6,7 +6,7 @@ import time
 
 import pytest
 import yaml
-from ansible_collections.slipway.k8s.plugins.module_utils import _x509
+from ansible_collections.slipway.k8s.plugins.module_utils._pki import x509 as pki
 from cluster.harness import lab, probes, workload
 from cluster.harness.kube import Kube, credentials, exported
 from cluster.harness.waiting import until
@@ -94,7 +94,7 @@ def expire_the_longer_lived(server):
     ca, _, key = credentials()
 
     def lapsed(key, name):
-        return _x509.issue(ca, lab.read(server, f"{KEYS}/ca.key"), _x509.public_key(key), name, lifetime=-1)
+        return pki.issue(ca, lab.read(server, f"{KEYS}/ca.key"), pki.public_key(key), name, lifetime=-1)
 
     path = f"{LEAVES}/kubelet-client"
     lab.write(server, f"{path}.crt", lapsed(lab.read(server, f"{path}.key"), TO_KUBELETS), "600")
@@ -125,7 +125,7 @@ def front_proxy_ca_ending_in(server, days, monkeypatch):
     path = f"{KEYS}/front-proxy-ca"
     original = lab.read(server, f"{path}.crt")
     monkeypatch.setattr(_x509, "AUTHORITY_LIFETIME", int(days * 24 * 3600))
-    lab.write(server, f"{path}.crt", _x509.authority("slipway-front-proxy-ca", lab.read(server, f"{path}.key")), "600")
+    lab.write(server, f"{path}.crt", pki.authority("slipway-front-proxy-ca", lab.read(server, f"{path}.key")), "600")
     try:
         yield
     finally:

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import yaml
-from ansible_collections.slipway.k8s.plugins.module_utils import _x509
+from ansible_collections.slipway.k8s.plugins.module_utils._pki import x509 as pki
 from cluster.harness import lab
 from cluster.harness.waiting import until
 
@@ -55,11 +55,11 @@ def set_up_etcd():
     host, version = cast()[3], _whole_lab()["vars"]["slipway_versions"]["etcd"]
     release = f"{lab.MIRROR}/github.com/etcd-io/etcd/releases/download/v{version}"
     lab.python(host, _FETCH, f"{release}/etcd-v{version}-linux-amd64.tar.gz", HOME)
-    ca_key = _x509.new_key()
-    files = {"ca.crt": _x509.authority("site", ca_key)}
+    ca_key = pki.new_key()
+    files = {"ca.crt": pki.authority("site", ca_key)}
     for name, usages, hosts in (("server", ("client", "server"), [lab.address(host)]), ("client", ("client",), [])):
-        key = files[f"{name}.key"] = _x509.new_key()
-        files[f"{name}.crt"] = _x509.issue(files["ca.crt"], ca_key, _x509.public_key(key), name, (), usages, hosts)
+        key = files[f"{name}.key"] = pki.new_key()
+        files[f"{name}.crt"] = pki.issue(files["ca.crt"], ca_key, pki.public_key(key), name, (), usages, hosts)
     _write(host, HOME, files)
     start_etcd()
 

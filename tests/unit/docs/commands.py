@@ -9,8 +9,9 @@ import sys
 from functools import cache
 
 import yaml
-from ansible_collections.slipway.k8s.tests.unit.docs import pages, snippets
-from ansible_collections.slipway.k8s.tests.unit.docs.pages import ROOT
+
+from . import pages, snippets
+from .pages import ROOT
 
 # Other people's programs. Only the quoting is checked, and the files of ours that they name.
 FOREIGN = {

@@ -11,7 +11,8 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.table import BY_NAME
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.variables import NAMES
-from ansible_collections.slipway.k8s.tests.unit.docs import pages
+
+from . import pages
 
 PREFIX = "slipway.k8s."
 _GROUP_KEYS = {"hosts", "vars", "children"}

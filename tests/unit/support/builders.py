@@ -10,8 +10,8 @@ from dataclasses import asdict
 
 from ansible_collections.slipway.k8s.plugins.module_utils._base.stamps import digest
 from ansible_collections.slipway.k8s.plugins.module_utils._components.rollback import versions_of
-from ansible_collections.slipway.k8s.plugins.module_utils._host.kernel import KUBELET_EXPECTS
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import Component, State, modes_of
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_settings import KUBELET_EXPECTS
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats.faults import describe
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import certificates, provision, stages
@@ -60,7 +60,7 @@ def fitness(free=20_000, **changes):
     }
 
 
-def blank(name, **changes):
+def fresh(name, **changes):
     return {
         "hostname": name,
         "machine_id": digest(name)[:32],
@@ -94,8 +94,8 @@ def blank(name, **changes):
     }
 
 
-def blanks(*names):
-    return {name: blank(name) for name in names}
+def fresh_hosts(*names):
+    return {name: fresh(name) for name in names}
 
 
 def host(name, survey, variables=None, *, selected=True, host_role=None, connection_address=""):
@@ -138,7 +138,7 @@ def plan(surveys, variables=None, **keywords):
 
 def cluster(*names, variables=None, **keywords):
     """The surveys of a healthy cluster that one run has built on blank hosts."""
-    return converged(request(blanks(*names), variables, **keywords))
+    return converged(request(fresh_hosts(*names), variables, **keywords))
 
 
 def converged(asked):
@@ -165,8 +165,8 @@ def converged(asked):
     for node in situation.servers:
         survey = surveys[node.host.name]
         survey["stamps"]["certificates"] = digest(certificates.spec(node, situation))
-        founding = situation.membership.founding or node.host.survey.get("founding")
-        survey.update(ca=CA, founding=founding, formed=True, wal=True, members=members, cluster=view)
+        bootstrap = situation.membership.bootstrap or node.host.survey.get("founding")
+        survey.update(ca=CA, bootstrap=bootstrap, bootstrapped=True, wal=True, members=members, cluster=view)
         survey["expiry"] = {"ca.crt": NOW + 10 * YEAR, "kube-apiserver.crt": NOW + YEAR}
     return json.loads(json.dumps(surveys))
 
@@ -206,10 +206,10 @@ def _joined(node, situation):
 
 
 def running(component):
-    live = "" if component.parked else component.digest
+    live = "" if component.disabled else component.digest
     found = (digest(component.manifest()), component.digest, modes_of(component.files))
     flags = {"active": bool(live), "enabled": True, "healthy": bool(live)}
-    return State(*found, running=live, proven=live, versions=versions_of(component) if live else {}, **flags)
+    return State(*found, running=live, last_healthy=live, versions=versions_of(component) if live else {}, **flags)
 
 
 def stopped(survey):
@@ -220,10 +220,10 @@ def stopped(survey):
     return survey
 
 
-def half_founded(survey, *, keys=True, wal=False, formed=False):
+def half_bootstrapped(survey, *, keys=True, wal=False, bootstrapped=False):
     """A founder of `cluster` as it was when its founding was cut off."""
     early = {"stamps": {}, "components": {}, "node_ca": "", "identity_expiry": 0, "known_servers": []}
-    own = {"wal": wal, "formed": formed} if keys else {"ca": "", "founding": None, "wal": False, "formed": False}
+    own = {"wal": wal, "formed": bootstrapped} if keys else {"ca": "", "founding": None, "wal": False, "formed": False}
     return {**stopped(survey), **early, **own}
 
 

@@ -24,8 +24,8 @@ class Failed(Exception):
 class Server:
     record: dict = field(default_factory=dict)
     ca: str = ""
-    founding: dict | None = None
-    formed: bool = False
+    bootstrap: dict | None = None
+    bootstrapped: bool = False
     # Whose data its log holds: a founding's token, and a member's ID.
     wal: tuple | None = None
     # What etcd would start from if it had no log.
@@ -75,7 +75,9 @@ class World:
         return bool(token) and self.up(token, name) and self.majority(token, self.up) and name in self.voters(token)
 
     def whole(self):
-        return all(self.healthy(name) and server.formed for name, server in self.servers.items()) and bool(self.served)
+        return all(self.healthy(name) and server.bootstrapped for name, server in self.servers.items()) and bool(
+            self.served
+        )
 
     def wipe(self, name):
         self.servers[name] = Server()
@@ -87,11 +89,13 @@ class World:
         if name in self.unreachable:
             return {}
         if not server.record:
-            return builders.blank(name)
-        found = builders.blank(name, record=server.record, ca=server.ca, founding=server.founding, formed=server.formed)
+            return builders.fresh(name)
+        found = builders.fresh(
+            name, record=server.record, ca=server.ca, bootstrap=server.bootstrap, bootstrapped=server.bootstrapped
+        )
         found.update(wal=bool(server.wal), known_servers=server.known_servers, stamps={}, identity_expiry=0)
         found["components"] = {
-            component: asdict(State(running=digest, proven=digest, active=server.running))
+            component: asdict(State(running=digest, last_healthy=digest, active=server.running))
             for component, digest in server.components.items()
         }
         if self.healthy(name):
@@ -144,23 +148,25 @@ class World:
     def keys_share(self, name, server, spec):
         if spec["create"]:
             assert not any(other.ca for other in self.servers.values()), "a second set of keys"
-            server.ca, server.founding = f"ca-{next(self.ids)}", spec["founding"]
+            server.ca, server.bootstrap = f"ca-{next(self.ids)}", spec["founding"]
 
     def keys_receive(self, name, server, spec):
         if not server.ca:
-            server.ca, server.founding = self.servers[self.lead].ca, spec["founding"]
-        elif spec["founding"] and server.founding != spec["founding"]:
+            server.ca, server.bootstrap = self.servers[self.lead].ca, spec["founding"]
+        elif spec["founding"] and server.bootstrap != spec["founding"]:
             assert not self.served, "the data of a cluster that has served was set aside"
-            assert server.founding["token"] in spec["abandoned"]
-            server.founding, server.wal, server.config, server.running = spec["founding"], None, None, False
+            assert server.bootstrap["token"] in spec["abandoned"]
+            server.bootstrap, server.wal, server.config, server.running = spec["founding"], None, None, False
 
     def etcd_found(self, name, server, spec):
         assert spec["initial_cluster_state"] == "new"
         assert not self.served, "`new` after an API server may have run"
         token = spec["initial_cluster_token"]
-        founders = [pair.partition("=")[0] for pair in spec["initial_cluster"].split(",")]
-        members = self.clusters.setdefault(token, {founder: Member(next(self.ids)) for founder in founders})
-        assert sorted(members) == sorted(founders) == sorted(self.servers)
+        initial_members = [pair.partition("=")[0] for pair in spec["initial_cluster"].split(",")]
+        members = self.clusters.setdefault(
+            token, {initial_member: Member(next(self.ids)) for initial_member in initial_members}
+        )
+        assert sorted(members) == sorted(initial_members) == sorted(self.servers)
         assert server.wal or not members[name].started, "a member that has lost its log starts as new"
         server.config = (token, members[name].id)
 
@@ -180,7 +186,7 @@ class World:
         self.etcd_wait(name, server, spec)
         if not all(self.clusters[server.wal[0]][voter].started for voter in self.voters(server.wal[0])):
             raise Failed
-        server.formed = True
+        server.bootstrapped = True
         server.components.setdefault("etcd", _digest(spec["component"]))
 
     def reached(self, spec):
@@ -196,7 +202,13 @@ class World:
         if mine and server.announced == mine.id and (server.wal or not mine.started):
             return
         assert not (self.has_data(token, name) and not mine.learner), "a voter's data was set aside"
-        server.founding, server.formed, server.wal, server.config, server.running = None, False, None, None, False
+        server.bootstrap, server.bootstrapped, server.wal, server.config, server.running = (
+            None,
+            False,
+            None,
+            None,
+            False,
+        )
         stale = [name, *(other for other, _ in spec["also_stale"])]
         for other, member in list(members.items()):
             if (other in stale or member.learner) and not self.up(token, other):
@@ -211,11 +223,11 @@ class World:
         self.clusters[self.reached(spec)][name].learner = False
 
     def join_mark(self, name, server, spec):
-        server.formed = True
+        server.bootstrapped = True
         server.components.setdefault("etcd", _digest(spec["component"]))
 
     def control_plane_start(self, name, server, spec):
-        if server.formed:
+        if server.bootstrapped:
             assert self.served in (None, server.wal[0]), "a second cluster serves"
             self.served = server.wal[0]
 

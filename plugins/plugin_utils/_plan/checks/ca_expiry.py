@@ -14,11 +14,11 @@ NOTICE = YEAR
 
 def _first_end(host: Host) -> tuple[float, str]:
     """The seconds that the host's first CA to end has left, by its own clock, and that CA with its date."""
-    ends = [(end, name) for name, end in host.survey.get("expiry", {}).items() if end and name.endswith("ca.crt")]
+    ends = [(end, name) for name, end in host.survey.expiry.items() if end and name.endswith("ca.crt")]
     if not ends:
         return float("inf"), ""
     end, name = min(ends)
-    return end - host.survey["time"], f"The CA {name} is valid until {time.strftime('%Y-%m-%d', time.gmtime(end))}"
+    return end - host.survey.time, f"The CA {name} is valid until {time.strftime('%Y-%m-%d', time.gmtime(end))}"
 
 
 def faults(hosts: Iterable[Host]) -> Iterator[Fault]:

@@ -16,7 +16,7 @@ NAME_REMEDY = "Give each its own node-name, or set with-node-id."
 
 
 def faults(situation: Situation) -> Iterator[Fault]:
-    for check in (_duplicates, _existing_nodes, _strangers, _clocks):
+    for check in (_duplicates, _existing_nodes, _other_clusters, _clocks):
         yield from check(situation)
     yield from ca_expiry.faults(situation.request.hosts)
 
@@ -38,32 +38,28 @@ def _duplicates(situation: Situation) -> Iterator[Fault]:
 
 def _existing_nodes(situation: Situation) -> Iterator[Fault]:
     """A blank machine may take over a Node only if it stands where the old one stood."""
-    existing = situation.view.get("nodes", {})
-    by_address = {entry["address"]: name for name, entry in existing.items() if entry["ready"]}
+    existing = situation.view.nodes
+    by_address = {entry.address: name for name, entry in existing.items() if entry.ready}
     for node in situation.selected:
-        if node.host.survey.get("identity_expiry"):
+        if node.host.survey.identity_expiry:
             continue
         entry = existing.get(node.name)
-        replaces = (
-            entry
-            and not situation.by_token
-            and (entry["pin"].get("host") == node.host.name or entry["address"] in node.ips)
-        )
+        replaces = entry and not situation.by_token and (entry.host == node.host.name or entry.address in node.ips)
         if entry and not replaces:
-            owner = entry["pin"].get("host") or entry["address"]
+            owner = entry.host or entry.address
             problem = f"The cluster already has a node named {node.name} ({owner})."
             yield node.host.fault(
                 "node-name", problem, "Set node-name or with-node-id, or remove that node with remove_node."
             )
         address = next(iter(node.ips), "")
         other = by_address.get(address, node.name)
-        if other != node.name and existing[other]["pin"].get("host") != node.host.name:
+        if other != node.name and existing[other].host != node.host.name:
             yield node.host.fault(
                 "node-ip", f"The node {other} already has the address {address}.", "Set another node-ip."
             )
 
 
-def _strangers(situation: Situation) -> Iterator[Fault]:
+def _other_clusters(situation: Situation) -> Iterator[Fault]:
     if situation.membership.faults:
         return
     for node in situation.nodes:
@@ -74,8 +70,8 @@ def _strangers(situation: Situation) -> Iterator[Fault]:
 
 def _clocks(situation: Situation) -> Iterator[Fault]:
     """Each offset is known only to within the time that its survey took, and the doubt counts for the host."""
-    offsets = {node.host.name: node.host.survey["clock"] for node in situation.nodes}
-    reference = [node.host.survey["clock"] for node in situation.servers] or list(offsets.values())
+    offsets = {node.host.name: node.host.survey.clock for node in situation.nodes}
+    reference = [node.host.survey.clock for node in situation.servers] or list(offsets.values())
     if not reference:
         return
     least, most = (statistics.median_low(bounds[side] for bounds in reference) for side in (0, 1))
@@ -89,11 +85,11 @@ def _clocks(situation: Situation) -> Iterator[Fault]:
 def warnings(situation: Situation) -> Iterator[str]:
     names = {node.name for node in situation.nodes}
     read = {node.host.name for node in situation.nodes}
-    for name, entry in situation.view.get("nodes", {}).items():
-        host = entry["pin"].get("host")
+    for name, entry in situation.view.nodes.items():
+        host = entry.host
         if name not in names and host and (host in read or host not in situation.request.inventory):
             yield f"The node {name} is in the cluster but not in the inventory. It stays until you run remove_node."
     yield from ca_expiry.warnings(situation.request.hosts)
     membership = situation.membership
-    if membership.voters == 2 and (membership.founding or membership.joiners):
+    if membership.voters == 2 and (membership.bootstrap or membership.joiners):
         yield "Two servers survive the loss of neither. Use one or three."

@@ -23,7 +23,7 @@ def _hosts(situation: Situation) -> list[Host]:
 def nowhere(situation: Situation, component: str) -> bool:
     def runs(host: Host) -> bool:
         as_it_is = host.survey and not host.selected
-        return component in host.survey.get("components", ()) if as_it_is else not host.disables(component)
+        return component in host.survey.components if as_it_is else not host.disables(component)
 
     hosts = _hosts(situation)
     return any(host.selected and host.disables(component) for host in hosts) and not any(map(runs, hosts))

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from ....module_utils._base.image_names import canonical
 from ..._addons.patch_files import COREDNS, PODS
-from ..._bundle.images import canonical
-from ..._formats import releases
 from ..components import dns, executor, patches
 from ..components.patches import VARIABLE
 from ..components.stages import Components
@@ -19,7 +18,7 @@ from ..state.situation import Situation
 def check(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> None:
     for node in situation.selected:
         found = [*executor.of(node).faults(node), *_patch_faults(node, situation)]
-        warnings = list(node.host.survey.get("patches", {}).get("warnings", ()))
+        warnings = list(node.host.survey.patches.warnings)
         if node.host.name in wanted:
             found += _unbundled(node, situation, wanted[node.host.name])
             warnings += _idle_patches(node, wanted[node.host.name])
@@ -30,7 +29,7 @@ def check(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) ->
 
 def _patch_faults(node: Node, situation: Situation) -> Findings:
     host, lead = node.host, situation.lead
-    for problem, remedy in host.survey.get("patches", {}).get("faults", ()):
+    for problem, remedy in host.survey.patches.faults:
         yield VARIABLE, problem, remedy
     # Agents pass over the servers' patches, so that one directory can serve all hosts.
     for patch in patches.listed(host, *PODS) if host.is_server and not executor.of(node).has_pods else ():
@@ -53,11 +52,10 @@ def _idle_patches(node: Node, own: Components) -> Iterator[str]:
 
 def _unbundled(node: Node, situation: Situation, own: Components) -> Findings:
     """An image that a patch names may be in a registry inside the site."""
-    chosen, architecture = executor.of(node), releases.ARCHITECTURES.get(node.host.survey["architecture"])
-    held = sources.bundle_of(node.host)["images"].get(architecture)
+    chosen, held = executor.of(node), sources.images_held(node.host)
     official = chosen.official_images(node.versions, situation.cluster["system-default-registry"]).values()
     needed = [image for image in chosen.images(own.in_order) if image in official]
-    lacking = [image for image in needed if held and not node.outside_runtime and canonical(image) not in held]
+    lacking = [image for image in needed if held and not node.external_runtime and canonical(image) not in held]
     if lacking:
         remedy = "Run the playbook bundle with this inventory, and with the same versions set in it."
         yield sources.VARIABLE, f"The bundle lacks {', '.join(lacking)}.", remedy

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from ....module_utils._base import paths
-from ....module_utils._host.kernel import KUBELET_EXPECTS
-from ....module_utils._steps.images import OPENERS
+from ....module_utils._base.image_names import OPENERS
+from ....module_utils._model.host_settings import KUBELET_EXPECTS
 from ..._formats import tokens
 from ..._formats.faults import Fault
 from ..components import cloud, control_plane, hardening, node_labels, node_services, provision, runtime, selinux
@@ -83,21 +83,21 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
 
 def _machine(node: Node, situation: Situation) -> Findings:
     survey = node.host.survey
-    if survey["rivals"]:
+    if survey.rivals:
         yield (
             "",
-            f"It already runs {' and '.join(survey['rivals'])}.",
+            f"It already runs {' and '.join(survey.rivals)}.",
             "Slipway does not adopt a cluster. Uninstall that first.",
         )
-    wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey["kernel"].get(name) != value]
+    wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey.kernel.get(name) != value]
     if node["protect-kernel-defaults"] and wrong and not hardening.sysctls(node, situation):
         yield (
             "protect-kernel-defaults",
             "With protect-kernel-defaults the kubelet would not start.",
             f"Set in /etc/sysctl.d: {', '.join(wrong)}.",
         )
-    ours = node.host.record.get("data_dir") == node.layout.data
-    for entry in () if ours else survey["listings"].get(node.layout.data, {}).get("entries", {}):
+    ours = node.host.record.data_dir == node.layout.data
+    for entry in () if ours else survey.entries_of(node.layout.data):
         # Images may be put in `agent` beforehand, and a disk mounted under `server`.
         if entry not in ("agent", "server", "lost+found") and not entry.startswith("."):
             yield (
@@ -124,9 +124,9 @@ def _ports(node: Node, situation: Situation) -> Findings:
     if not node["disable-apiserver-lb"]:
         wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
     for port, option in wanted.items():
-        owner = node.host.survey["listeners"].get(port)
+        owner = node.host.survey.listeners.get(port)
         # Once the host has joined, the tunnel is our own.
-        if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey["rivals"]:
+        if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey.rivals:
             protocol, __, number = port.partition("/")
             yield (
                 option,
@@ -137,25 +137,25 @@ def _ports(node: Node, situation: Situation) -> Findings:
 
 def _fixed(node: Node, situation: Situation) -> Findings:
     host, record = node.host, node.host.record
-    if record and host.ca and record["data_dir"] != node.layout.data:
+    if record and host.ca and record.data_dir != node.layout.data:
         yield (
             "data-dir",
-            f"data-dir is {record['data_dir']} on this host, and cannot become {node.layout.data}.",
+            f"data-dir is {record.data_dir} on this host, and cannot become {node.layout.data}.",
             REJOIN,
         )
-    if record and host.ca and record["role"] != host.role:
+    if record and host.ca and record.role != host.role:
         yield (
             "",
-            f"It joined as {'a server' if record['role'] == 'server' else 'an agent'}, and is now in the other group.",
+            f"It joined as {'a server' if record.role == 'server' else 'an agent'}, and is now in the other group.",
             REJOIN,
         )
     if not (record and host.settled):
         return
     fixed = {
-        "node-name": (record["node_name"], node.name),
-        "container-runtime-endpoint": (record["runtime"], node.outside_runtime),
-        "snapshotter": (record["snapshotter"], node["snapshotter"]),
-        **({"node-ip": (record["node_ip"], node.ip)} if host.is_server else {}),
+        "node-name": (record.node_name, node.name),
+        "container-runtime-endpoint": (record.runtime, node.external_runtime),
+        "snapshotter": (record.snapshotter, node["snapshotter"]),
+        **({"node-ip": (record.node_ip, node.ip)} if host.is_server else {}),
     }
     for option, (before, after) in fixed.items():
         if before != after:
@@ -168,17 +168,17 @@ def _options(node: Node, situation: Situation) -> Findings:
         for key in dict.fromkeys(map(argument_key, node[option])):
             if key in reserved:
                 yield option, f"{option} {key} would put this component at odds with the others.", reserved[key]
-    if node["resolv-conf"] and survey["listings"][node["resolv-conf"]]["kind"] != "file":
+    if node["resolv-conf"] and survey.kind_of(node["resolv-conf"]) != "file":
         yield (
             "resolv-conf",
             f"resolv-conf {node['resolv-conf']} is not a file on this host.",
             "Create it, or remove the option.",
         )
     group = node["write-kubeconfig-group"]
-    if group and survey["groups"][group] is None:
+    if group and survey.groups[group] is None:
         yield "write-kubeconfig-group", f"There is no group {group} on this host.", "Create it, or name another."
     config = argument_value(node["kubelet-arg"], "config")
-    if config and survey["files"][config]["text"] is None:
+    if config and survey.files[config]["text"] is None:
         yield (
             "kubelet-arg",
             f"The kubelet's config {config} cannot be read on this host.",
@@ -206,21 +206,21 @@ def _options(node: Node, situation: Situation) -> Findings:
 
 
 def _runtime(node: Node, situation: Situation) -> Findings:
-    survey, endpoint = node.host.survey, node.outside_runtime
+    survey, endpoint = node.host.survey, node.external_runtime
     option = "container-runtime-endpoint" if node["container-runtime-endpoint"] else "docker"
-    if not endpoint and survey["other_containerd"] and not survey["rivals"]:
+    if not endpoint and survey.other_containerd and not survey.rivals:
         remedy = f"Disable it, or set container-runtime-endpoint to {paths.CONTAINERD_SOCKET} to use it."
         yield "container-runtime-endpoint", "The host's own containerd.service holds containerd's socket.", remedy
-    if endpoint.startswith("unix://") and survey["listings"][endpoint.removeprefix("unix://")]["kind"] != "file":
+    if endpoint.startswith("unix://") and survey.kind_of(endpoint.removeprefix("unix://")) != "file":
         yield (
             option,
             f"There is no socket at {endpoint}.",
             f"Install and start {'cri-dockerd' if option == 'docker' else 'that runtime'} first.",
         )
     images = node["image-service-endpoint"]
-    if images and survey["listings"][images.removeprefix("unix://")]["kind"] != "file":
+    if images and survey.kind_of(images.removeprefix("unix://")) != "file":
         yield "image-service-endpoint", f"There is no socket at {images}.", "Start that service first."
-    if runtime.outside_setting(node, r"""disabled_plugins\s*=.*["'](cri|io.containerd.grpc.v1.cri)["']"""):
+    if runtime.external_setting(node, r"""disabled_plugins\s*=.*["'](cri|io.containerd.grpc.v1.cri)["']"""):
         yield (
             option,
             "/etc/containerd/config.toml disables the CRI plugin.",
@@ -256,8 +256,8 @@ def _joining(node: Node, situation: Situation) -> Findings:
     alone = "An agent that joins by token cannot do this. List the servers in the inventory."
     for label in filter(node_labels.restricted, node_labels.labels(node)):
         yield "node-label", f"Only a server can set the label {label}.", alone
-    recorded = node.host.record.get("taints") if node.host.survey.get("identity_expiry") else None
-    if recorded is not None and recorded != list(node["node-taint"]):
+    recorded = node.host.record.taints if node.host.survey.identity_expiry else None
+    if recorded is not None and list(recorded) != list(node["node-taint"]):
         yield "node-taint", "Only a server can change the taints of a node that has joined.", alone
     for option in ("node-external-ip", "node-internal-dns", "node-external-dns"):
         if node[option]:
@@ -274,7 +274,7 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
         yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."
     if argument_value(node["kube-apiserver-arg"], "authentication-config"):
         yield "Your authentication-config decides what anonymous requests reach. The balancers need /readyz."
-    if node["pause-image"] and node.outside_runtime:
+    if node["pause-image"] and node.external_runtime:
         yield "pause-image does not reach a runtime that you run. Configure it in that runtime."
     if node["alsologtostderr"] and not node["log"]:
         yield "alsologtostderr adds nothing without log: the components already write to the journal."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 
 from ....module_utils._host.resolvers import nameservers
-from ....module_utils._services.pod_network import LEAST_IPV6_MTU, VXLAN_OVERHEAD
+from ....module_utils._model.host_settings import LEAST_IPV6_MTU, VXLAN_OVERHEAD
 from ..._formats.faults import Fault
 from ..components import common, node_services, provision, resolver
 from ..state import addresses
@@ -53,7 +53,7 @@ def _links(node: Node, situation: Situation) -> Findings:
     if dual and not tunnelled and addresses.interface_of(node.host, node.ipv6) not in ("", interface):
         problem = f"host-gw routes both families through {interface}, which does not have {node.ipv6}."
         yield "node-ip", problem, f"Give an IPv6 address of {interface}."
-    link = next((entry.get("mtu") for entry in node.host.survey["addresses"] if entry["interface"] == interface), 0)
+    link = next((entry.mtu for entry in node.host.survey.addresses if entry.interface == interface), 0)
     if not link:
         return
     overhead = VXLAN_OVERHEAD if tunnelled else 0
@@ -73,7 +73,7 @@ def _name_servers(node: Node, situation: Situation) -> Findings:
     path, cluster = node["resolv-conf"], situation.cluster
     if not path or "coredns" in cluster["disable"]:
         return
-    listed = nameservers(node.host.survey["files"][path]["text"] or "")
+    listed = nameservers(node.host.survey.text_of(path))
     # A link-local server is only out of reach. These would make CoreDNS ask itself.
     looping = [server for server in listed if resolver.is_local(server, cluster) and not server.startswith("fe80:")]
     if looping:
@@ -82,7 +82,7 @@ def _name_servers(node: Node, situation: Situation) -> Findings:
 
 
 def warnings(node: Node, situation: Situation) -> Iterator[str]:
-    firewall, variables = node.host.survey["firewall"], node.host.settings.variables
+    firewall, variables = node.host.survey.firewall, node.host.settings.variables
     if not any(resolver.choose(node, situation.cluster)):
         yield f"No name server that pods could reach is configured, so they use {resolver.FALLBACK}. Set resolv-conf."
     if firewall and not variables.manage_firewall:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
 
-from ....module_utils._components.rollback import series
+from ....module_utils._base.version_numbers import series
 from ..._formats import version_table
 from ..state import versions
 from ..state.model import Findings
@@ -52,7 +52,7 @@ def warnings(node: Node) -> Iterator[str]:
             f"From {_dotted(kubelet)}, Kubernetes is announced to need containerd {_dotted(needed)} or later, and this "
             f"host has {own['containerd']}. Set one in slipway_versions."
         )
-    if version_table.kubernetes(own["kubernetes"]).on_cgroup_v1 and not node.host.survey["cgroup_v2"]:
+    if version_table.kubernetes(own["kubernetes"]).on_cgroup_v1 and not node.host.survey.cgroup_v2:
         yield (
             f"Kubernetes {own['kubernetes']} runs on cgroup v1 only because Slipway tells it to, and a later version "
             "will not. Boot the host with systemd.unified_cgroup_hierarchy=1."

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
-from ....module_utils._host.boot_line import WORDS
+from ....module_utils._model.host_settings import MEMORY_CGROUP_WORDS
+from ....module_utils._model.host_steps import ConfirmMemoryCgroup, EnableMemoryCgroup
+from ....module_utils._model.survey import Disk
 from ..._formats import releases
 from ..components import node_services
-from ..state.model import Findings, Plan, Step
+from ..state.model import Findings, Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
 
 # In MiB. A board sold as 1 GB reports about 900.
 LEAST_MEMORY = {"server": 850, "agent": 400}
@@ -22,10 +24,10 @@ EVICTION = 0.05
 
 def faults(node: Node, situation: Situation) -> Findings:
     survey = node.host.survey
-    machine = survey["fitness"]
-    if survey["architecture"] not in releases.ARCHITECTURES:
-        yield "", f"Its architecture is {survey['architecture']}.", "Use a 64-bit amd64 or arm64 system."
-    elif machine["bits"] != 64:
+    machine = survey.resources
+    if survey.architecture not in releases.ARCHITECTURES:
+        yield "", f"Its architecture is {survey.architecture}.", "Use a 64-bit amd64 or arm64 system."
+    elif machine.bits != 64:
         yield "", "It runs a 32-bit system on a 64-bit kernel.", "Install the 64-bit edition of its distribution."
     yield from _modules(node, situation)
     yield from _memory_cgroup(node)
@@ -35,62 +37,62 @@ def faults(node: Node, situation: Situation) -> Findings:
 
 
 def warnings(node: Node) -> Iterator[str]:
-    machine = node.host.survey["fitness"]
-    if node.host.is_server and LEAST_MEMORY["server"] <= machine["memory"] < AMPLE_SERVER_MEMORY:
+    machine = node.host.survey.resources
+    if node.host.is_server and LEAST_MEMORY["server"] <= machine.memory < AMPLE_SERVER_MEMORY:
         yield "With under 2 GB of memory, a server has little left for pods. Taint it with node-taint, or add memory."
-    data = machine["disks"]["data"]
-    if data["free"] < data["size"] * EVICTION:
-        yield f"Under {EVICTION:.0%} of the disk at {data['path']} is free, so the kubelet evicts pods. Make room."
+    data = machine.disks["data"]
+    if data.free < data.size * EVICTION:
+        yield f"Under {EVICTION:.0%} of the disk at {data.path} is free, so the kubelet evicts pods. Make room."
 
 
 def _room(node: Node) -> Findings:
-    machine, role = node.host.survey["fitness"], node.host.role
-    if machine["memory"] < LEAST_MEMORY[role]:
-        problem = f"It has {machine['memory']} MiB of memory, and {role}s need {LEAST_MEMORY[role]} MiB."
+    machine, role = node.host.survey.resources, node.host.role
+    if machine.memory < LEAST_MEMORY[role]:
+        problem = f"It has {machine.memory} MiB of memory, and {role}s need {LEAST_MEMORY[role]} MiB."
         yield "", problem, "Give it more."
-    by_device: dict[int, list[tuple[Mapping[str, Any], int]]] = {}
-    for use, disk in machine["disks"].items():
+    by_device: dict[int, list[tuple[Disk, int]]] = {}
+    for use, disk in machine.disks.items():
         # A run that was cut off has the programs already.
-        if use == "data" or "provision" not in node.host.survey.get("stamps", {}):
-            by_device.setdefault(disk["device"], []).append((disk, LEAST_DISK[role][use]))
+        if use == "data" or "provision" not in node.host.survey.stamps:
+            by_device.setdefault(disk.device, []).append((disk, LEAST_DISK[role][use]))
     for uses in by_device.values():
-        free, needed = uses[0][0]["free"], sum(need for __, need in uses)
+        free, needed = uses[0][0].free, sum(need for __, need in uses)
         if free < needed:
-            paths = " and ".join(disk["path"] for disk, __ in uses)
+            paths = " and ".join(disk.path for disk, __ in uses)
             yield "", f"{free} MiB are free for {paths}, and {needed} MiB are needed.", "Make room, or mount a disk."
 
 
 def _modules(node: Node, situation: Situation) -> Findings:
-    machine = node.host.survey["fitness"]
+    machine = node.host.survey.resources
     needed = {
         "vxlan": situation.cluster["network"]["backend"] == "vxlan" and node_services.has_pod_network(node, situation),
-        "overlay": node["snapshotter"] == "overlayfs" and not node.outside_runtime,
+        "overlay": node["snapshotter"] == "overlayfs" and not node.external_runtime,
         "br_netfilter": True,
     }
-    package = "linux-modules-extra-raspi" if machine["kernel"].endswith("-raspi") else "the kernel's extra modules"
-    for name in machine["missing_modules"]:
+    package = "linux-modules-extra-raspi" if machine.kernel.endswith("-raspi") else "the kernel's extra modules"
+    for name in machine.missing_modules:
         if needed[name]:
             otherwise = " For a new cluster on one network, flannel-backend: host-gw needs none."
             remedy = f"Install {package}.{otherwise if name == 'vxlan' else ''}"
-            yield "", f"Its kernel {machine['kernel']} has no module {name}.", remedy
+            yield "", f"Its kernel {machine.kernel} has no module {name}.", remedy
 
 
 def _can_fix(node: Node) -> bool:
     """Only a host that has not joined, since these reboots are not taken in turns."""
-    machine = node.host.survey["fitness"]
-    return bool(machine["boot_line"]) and not (machine["booted_with_fix"] or node.host.settled)
+    machine = node.host.survey.resources
+    return bool(machine.boot_line) and not (machine.booted_with_fix or node.host.settled)
 
 
 def _memory_cgroup(node: Node) -> Findings:
-    machine = node.host.survey["fitness"]
-    if machine["memory_cgroup"] or (_can_fix(node) and node.host.settings.variables.allow_reboot):
+    machine = node.host.survey.resources
+    if machine.memory_cgroup or (_can_fix(node) and node.host.settings.variables.allow_reboot):
         return
     problem = "The memory cgroup is off, and the kubelet needs it."
-    if machine["booted_with_fix"]:
+    if machine.booted_with_fix:
         yield "", problem, "Its boot line asks for it already. Install a kernel that has CONFIG_MEMCG."
         return
-    place = f"the one line of {machine['boot_line']}" if machine["boot_line"] else "the kernel's command line"
-    remedy = f"Add `{' '.join(WORDS)}` to {place} and reboot"
+    place = f"the one line of {machine.boot_line}" if machine.boot_line else "the kernel's command line"
+    remedy = f"Add `{' '.join(MEMORY_CGROUP_WORDS)}` to {place} and reboot"
     if _can_fix(node):
         yield "slipway_allow_reboot", problem, f"{remedy}, or set slipway_allow_reboot to have that done."
     else:
@@ -98,10 +100,10 @@ def _memory_cgroup(node: Node) -> Findings:
 
 
 def add(plan: Plan, node: Node) -> None:
-    machine = node.host.survey["fitness"]
-    if machine["memory_cgroup"]:
+    machine = node.host.survey.resources
+    if machine.memory_cgroup:
         return
-    spec = {"path": machine["boot_line"], "timeout": node.timeout}
-    would = f"turn the memory cgroup on in {machine['boot_line']}, and reboot"
-    plan.add(node.host.name, "host", "reboot", Step("_boot_line", {**spec, "action": "fix"}, would=would))
-    plan.add(node.host.name, "host", "rebooted", Step("_boot_line", {**spec, "action": "confirm"}))
+    check_message = f"turn the memory cgroup on in {machine.boot_line}, and reboot"
+    spec = EnableMemoryCgroup(machine.boot_line, node.timeout)
+    plan.add(node.host, Task.MEMORY_CGROUP, spec, check_message=check_message)
+    plan.add(node.host, Task.MEMORY_CGROUP_CHECK, ConfirmMemoryCgroup(machine.boot_line))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ....module_utils._components.rollback import ONE_WAY, numbers, series
+from ....module_utils._base.version_numbers import numbers, series
+from ....module_utils._components.rollback import ONE_WAY
 from ..._formats import releases, version_table
 from ..._formats.faults import Fault, name_hosts
 from ..state import cluster as cluster_settings
@@ -46,7 +47,7 @@ def _too_old(node: Node, situation: Situation) -> Findings:
 def _downgrade(node: Node, situation: Situation) -> Findings:
     """Measured from the last upgrade that finished, so that one that failed can be called off."""
     for package in versions.packages(node) if node.host.settled else ():
-        own, wanted = node.host.record["versions"][package], node.versions[package]
+        own, wanted = node.host.record.versions[package], node.versions[package]
         shared = situation.cluster["versions"][package]
         # A patch that was tried on a few hosts, with --limit, is not the cluster's yet.
         # An agent that a restore missed is ahead of the cluster, and has no data that would hold it there.
@@ -109,8 +110,8 @@ def _left_behind(node: Node, situation: Situation) -> Findings:
     live = versions.on_servers(situation, API_SERVER).values()
     behind = [
         name
-        for name, entry in situation.view.get("nodes", {}).items()
-        if () < series(entry["version"]) < (1, releases.minor(wanted) - SKEW)
+        for name, entry in situation.view.nodes.items()
+        if () < series(entry.version) < (1, releases.minor(wanted) - SKEW)
     ]
     if behind and any(series(version) < series(wanted) for version in live):
         problem = f"The kubelet of {name_hosts(behind)} would be more than {SKEW} minor versions behind {wanted}."

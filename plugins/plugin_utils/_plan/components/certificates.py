@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import ipaddress
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
-from ....module_utils._kube.api import url_for
+from ....module_utils._base.urls import url_for
+from ....module_utils._model.certificate import Leaf
+from ....module_utils._model.key_steps import IssueCertificates, PersonalKubeconfig, SharedKubeconfig
 from ....module_utils._pki.lifetime import DAY, YEAR
 from ..._options.lifetime import seconds
 from ..._options.network import is_dns_name
@@ -25,26 +27,19 @@ SHORTEST = {"kubelet-client": 12 * 60}
 
 def leaf(
     ca: str, name: str, groups: Sequence[str] = (), usages: Sequence[str] = ("client",), hosts: Sequence[str] = ()
-) -> dict[str, Any]:
-    return {
-        "ca": ca,
-        "name": name,
-        "groups": list(groups),
-        "usages": list(usages),
-        "hosts": sorted(set(filter(None, hosts))),
-        "lifetime": YEAR,
-    }
+) -> Leaf:
+    return Leaf(ca, name, list(groups), list(usages), sorted(set(filter(None, hosts))), YEAR)
 
 
-def _lasting(node: Node, claims: dict[str, Any], at_least: int = 0) -> dict[str, Any]:
-    return {**claims, "lifetime": max(seconds(node.host.settings.variables.certificate_lifetime), at_least)}
+def _lasting(node: Node, claims: Leaf, at_least: int = 0) -> Leaf:
+    return replace(claims, lifetime=max(seconds(node.host.settings.variables.certificate_lifetime), at_least))
 
 
-def kubelet(node: Node) -> dict[str, Any]:
+def kubelet(node: Node) -> Leaf:
     return _lasting(node, leaf("ca", f"system:node:{node.name}", ["system:nodes"]))
 
 
-def administrator(lead: Node) -> dict[str, Any]:
+def administrator(lead: Node) -> Leaf:
     """Only a run can renew the controller's, so it gets a day at least."""
     return _lasting(lead, leaf("ca", "slipway:admin", [ADMINS]), DAY)
 
@@ -62,7 +57,7 @@ def public_address(node: Node) -> str:
     return used if usable else next(iter(node["node-external-ip"]), node.ip)
 
 
-def spec(node: Node, situation: Situation) -> dict[str, Any]:
+def spec(node: Node, situation: Situation) -> IssueCertificates:
     cluster, variables, survey = situation.cluster, node.host.settings.variables, node.host.survey
     service = [
         "kubernetes",
@@ -82,7 +77,7 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
         *node["tls-san"],
     ]
     both = ("client", "server")
-    logins = survey["logins"] if variables.user_kubectl else survey["logins"][:1]
+    logins = survey.logins if variables.user_kubectl else survey.logins[:1]
     leaves = {
         "admin": leaf("ca", "slipway:server", ["system:masters"]),
         "etcd": leaf("etcd-ca", "etcd", usages=both, hosts=local),
@@ -99,20 +94,17 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
         del leaves["etcd"], leaves["etcd-client"]
     if node.host.cloud_controller.provider:
         leaves["cloud-controller-manager"] = leaf("ca", CLOUD_CONTROLLER, usages=both, hosts=local)
-    return {
-        "data_dir": node.layout.data,
-        "leaves": {name: _lasting(node, claims, SHORTEST.get(name, 0)) for name, claims in leaves.items()},
-        "kubelet": kubelet(node),
-        "context": variables.context,
-        "url": url_for(common.reachable(node["bind-address"]), cluster["https-listen-port"]),
-        "kubeconfig": {
-            "path": node["write-kubeconfig"],
-            "mode": node["write-kubeconfig-mode"],
-            "gid": survey["groups"].get(node["write-kubeconfig-group"]) or 0,
-        },
-        "personal_kubeconfigs": [
-            {"path": path, "uid": login["uid"], "gid": login["gid"]}
+    gid = survey.groups.get(node["write-kubeconfig-group"]) or 0
+    return IssueCertificates(
+        data_dir=node.layout.data,
+        leaves={name: _lasting(node, claims, SHORTEST.get(name, 0)) for name, claims in leaves.items()},
+        kubelet=kubelet(node),
+        context=variables.context,
+        url=url_for(common.reachable(node["bind-address"]), cluster["https-listen-port"]),
+        kubeconfig=SharedKubeconfig(node["write-kubeconfig"], node["write-kubeconfig-mode"], gid),
+        personal_kubeconfigs=[
+            PersonalKubeconfig(path, login.uid, login.gid)
             for login in logins
-            if (path := f"{login['home'].rstrip('/')}/.kube/config") != node["write-kubeconfig"]
+            if (path := f"{login.home.rstrip('/')}/.kube/config") != node["write-kubeconfig"]
         ],
-    }
+    )

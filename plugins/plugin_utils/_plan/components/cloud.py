@@ -7,6 +7,9 @@ from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.stamps import digest
+from ....module_utils._model.checks import ApiAllows
+from ....module_utils._model.downloads import Download
+from ....module_utils._model.node_steps import CloudNode
 from ..._options.cloud import VARIABLE
 from ..state.model import Findings
 from ..state.node import Node
@@ -56,9 +59,9 @@ def _binary(node: Node) -> str:
     return own.path or paths.program("cloud-controller", own.sha256[:16], NAME)
 
 
-def downloads(node: Node) -> list[dict[str, Any]]:
+def downloads(node: Node) -> list[Download]:
     own = node.host.cloud_controller
-    return [{"url": own.url, "sha256": own.sha256, "files": {"": _binary(node)}, "source": VARIABLE}] if own.url else []
+    return [Download({"": _binary(node)}, own.url, sha256=own.sha256, source=VARIABLE)] if own.url else []
 
 
 def _question(granted: Mapping[str, Any], namespace: str = "") -> dict[str, str]:
@@ -95,21 +98,22 @@ def programs(node: Node, situation: Situation) -> list[Program]:
             f"cloud controller of {own.provider}",
             [_binary(node), *argv],
             files=[kubeconfig],
-            gates=[{"allowed": questions, "api": [url, *identity]}],
+            start_conditions=[ApiAllows(questions, [url, *identity])],
             health=health,
             after=["balancer"],
-            reads={what: digest(node.host.survey["listings"].get(path)) for what, path in inputs.items() if path},
+            reads={what: digest(node.host.survey.listings.get(path)) for what, path in inputs.items() if path},
             uses_proxy=True,
         )
     ]
 
 
-def of_node(node: Node, situation: Situation) -> dict[str, Any]:
-    """The Node's provider ID, if it is given one, and what a controller should find there, if there is one."""
+def provider_id(node: Node) -> str:
+    return argument_value(node["kubelet-arg"], "provider-id")
+
+
+def of_node(node: Node, situation: Situation) -> CloudNode | None:
     provider = situation.cluster.get("cloud-provider")
-    identity = argument_value(node["kubelet-arg"], "provider-id")
-    cloud = {"provider": provider, "node_ip": ",".join(node.ips), "provider_id": identity}
-    return {**({"provider_id": identity} if identity else {}), **({"cloud": cloud} if provider else {})}
+    return CloudNode(provider, ",".join(node.ips), provider_id(node)) if provider else None
 
 
 def faults(node: Node, situation: Situation) -> Findings:
@@ -125,12 +129,12 @@ def faults(node: Node, situation: Situation) -> Findings:
     if node[OPTION] and not own.provider and not any(fault.variable == VARIABLE for fault in host.settings.faults):
         remedy = "Remove it." if node["disable-cloud-controller"] else f"Set {VARIABLE}, or remove it."
         yield OPTION, f"{OPTION} has no effect, as no cloud controller runs.", remedy
-    if own.path and not host.survey["listings"][own.path].get("executable"):
+    if own.path and not host.survey.listings[own.path].get("executable"):
         yield VARIABLE, f"{own.path} is not an executable file on this host.", "Put the program on every server."
     if own.url and host.settings.variables.airgap_dir:
         yield VARIABLE, "The bundle does not hold a cloud controller.", "Copy it to the servers, and give its path."
     config = argument_value(node[OPTION], "cloud-config")
-    if own.provider and config and host.survey["listings"][config]["kind"] != "file":
+    if own.provider and config and host.survey.kind_of(config) != "file":
         yield OPTION, f"cloud-config {config} is not a file on this host.", "Put it on every server."
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from ....module_utils._base.args import flag_values
 from ....module_utils._kube import kubeconfig
 from ....module_utils._model.component import File
+from ....module_utils._model.serialization import dump
 from ..state.node import Node
 
 DEBUG_VERBOSITY = 4
@@ -16,7 +17,7 @@ WILDCARDS = ("0.0.0.0", "::")
 
 
 def json_file(path: str, document: Any) -> File:
-    return File(path, json.dumps(document, indent=2, sort_keys=True) + "\n")
+    return File(path, json.dumps(dump(document), indent=2, sort_keys=True) + "\n")
 
 
 def kubeconfig_file(path: str, url: str, ca_file: str, user: dict[str, str]) -> File:
@@ -38,4 +39,4 @@ def reachable(address: str) -> str:
 
 
 def open_files(node: Node) -> list[str]:
-    return ["LimitNOFILE=1048576"] if node.host.survey["can_raise_limits"] else []
+    return ["LimitNOFILE=1048576"] if node.host.survey.can_raise_limits else []

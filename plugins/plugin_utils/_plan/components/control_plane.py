@@ -7,8 +7,10 @@ from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.args import build_args
+from ....module_utils._base.stamps import digest
+from ....module_utils._base.urls import url_for
 from ....module_utils._etcd import config_file
-from ....module_utils._kube.api import url_for
+from ....module_utils._model.checks import Check, DatastoreAnswers, EtcdHasData, FileExists, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
 from ....module_utils._pki.lifetime import YEAR
 from ..._formats import version_table
@@ -16,7 +18,6 @@ from ..._options.lifetime import seconds
 from ..state.node import Node
 from ..state.situation import Situation
 from ..state.survey_request import argument_key
-from ..steps import external_etcd
 from . import common, hardening, units
 from .units import Program
 
@@ -68,8 +69,8 @@ def etcd(node: Node) -> Program:
         "etcd",
         [node.program("etcd", "etcd"), f"--config-file={config.path}"],
         files=[config],
-        gates=[{"wal": node.layout.wal, "formed": node.layout.formed}, {"file": config.path}],
-        health={"url": paths.ETCD_HEALTH},
+        start_conditions=[EtcdHasData(node.layout.wal, node.layout.bootstrapped), FileExists(config.path)],
+        health=UrlAnswers(paths.ETCD_HEALTH),
         directives=common.open_files(node),
     )
 
@@ -79,9 +80,9 @@ def own_authentication(node: Node) -> bool:
     return any(argument_key(argument).startswith("oidc-") for argument in node["kube-apiserver-arg"])
 
 
-def api_health(node: Node, situation: Situation) -> dict[str, str]:
+def api_health(node: Node, situation: Situation) -> UrlAnswers:
     # Asked as the balancers ask, with no credential.
-    return {"url": f"{situation.access(node)['api_url']}/readyz", "ca_file": node.layout.key("ca.crt")}
+    return UrlAnswers(f"{situation.access(node).api_url}/readyz", node.layout.key("ca.crt"))
 
 
 def api_server(node: Node, situation: Situation) -> Program:
@@ -115,7 +116,7 @@ def api_server(node: Node, situation: Situation) -> Program:
         "etcd-cafile": layout.key("etcd-ca.crt"),
         "etcd-certfile": layout.leaf("etcd-client.crt"),
         "etcd-keyfile": layout.leaf("etcd-client.key"),
-        **(external_etcd.arguments(node) if node.datastore else {}),
+        **(_external_etcd_arguments(node) if node.datastore else {}),
         "kubelet-certificate-authority": layout.key("kubelet-ca.crt"),
         "kubelet-client-certificate": layout.leaf("kubelet-client.crt"),
         "kubelet-client-key": layout.leaf("kubelet-client.key"),
@@ -140,16 +141,16 @@ def api_server(node: Node, situation: Situation) -> Program:
         **common.logging(node),
     }
     gates = version_table.kubernetes(node.versions["kubernetes"]).api_gates
-    etcd_health: dict[str, Any] = {"datastore": node.datastore} if node.datastore else {"url": paths.ETCD_HEALTH}
+    etcd_health: Check = DatastoreAnswers(node.datastore) if node.datastore else UrlAnswers(paths.ETCD_HEALTH)
     return Program(
         "kube-apiserver",
         "Kubernetes API server",
         [node.program("kubernetes", "kube-apiserver"), *build_args(defaults, node["kube-apiserver-arg"], gates)],
         files=[authentication, *policies],
-        gates=[{"file": layout.formed}, etcd_health],
+        start_conditions=[FileExists(layout.bootstrapped), etcd_health],
         health=api_health(node, situation),
         after=["etcd"] if node.runs_etcd else [],
-        reads=external_etcd.read_at_start(node),
+        reads=_read_at_start(node),
         directives=common.open_files(node),
         uses_proxy=True,
     )
@@ -189,14 +190,14 @@ def _controller(
     node: Node, situation: Situation, name: str, description: str, port: int, own: Mapping[str, Any]
 ) -> Program:
     """Both talk to their own server's API, whose version is theirs."""
-    url = situation.access(node)["api_url"]
+    url = situation.access(node).api_url
     argv, kubeconfig, health = controller_parts(node, name, node[f"{name}-arg"], url, port, own)
     return Program(
         name,
         description,
         [node.program("kubernetes", name), *argv],
         files=[kubeconfig],
-        gates=[api_health(node, situation)],
+        start_conditions=[api_health(node, situation)],
         health=health,
         after=["kube-apiserver"],
         uses_proxy=True,
@@ -205,7 +206,7 @@ def _controller(
 
 def controller_parts(
     node: Node, name: str, extra: Sequence[str], api_url: str, port: int, own: Mapping[str, Any]
-) -> tuple[list[str], File, dict[str, str]]:
+) -> tuple[list[str], File, Check]:
     """The arguments, kubeconfig and health check of a program that takes the flags of Kubernetes' controllers."""
     layout = node.layout
     user = {"client-certificate": layout.leaf(f"{name}.crt"), "client-key": layout.leaf(f"{name}.key")}
@@ -225,7 +226,7 @@ def controller_parts(
     checkable = (
         common.last(argv, "secure-port") != "0" and common.last(argv, "tls-cert-file") == defaults["tls-cert-file"]
     )
-    return argv, kubeconfig, {"url": f"{url}/healthz", "ca_file": layout.key("ca.crt")} if checkable else {}
+    return argv, kubeconfig, UrlAnswers(f"{url}/healthz", layout.key("ca.crt")) if checkable else UnitRuns()
 
 
 def upkeep(node: Node, situation: Situation) -> Program:
@@ -242,3 +243,14 @@ def upkeep(node: Node, situation: Situation) -> Program:
 def programs(node: Node, situation: Situation) -> list[Program]:
     found = [make(node, situation) for make in (api_server, controller_manager, scheduler, upkeep)]
     return [program for program in found if not node.host.disables(program.name)]
+
+
+def _external_etcd_arguments(node: Node) -> dict[str, str | None]:
+    files = {f"etcd-{name}": path or None for name, path in node.datastore.tls_files.items()}
+    return {"etcd-servers": ",".join(node.datastore.endpoints), **files}
+
+
+def _read_at_start(node: Node) -> dict[str, str]:
+    """The API server loads its certificate for each connection, and the CA only once."""
+    path = node.datastore.cafile
+    return {"datastore-cafile": digest(node.host.survey.files.get(path))} if path else {}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ....module_utils._host.kernel import KUBELET_EXPECTS
 from ....module_utils._model.component import File
+from ....module_utils._model.host_settings import KUBELET_EXPECTS
 from ..state.model import Findings
 from ..state.node import Node
 from ..state.situation import Situation
@@ -121,7 +121,7 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
             "enable-admission-plugins= replaces NodeRestriction, so one node can change the others and their pods. "
             "Write enable-admission-plugins+= to add to it."
         )
-    was_on = node.host.record.get("cluster", {}).get("hardened")
+    was_on = node.host.record.cluster.get("hardened")
     if not is_on(situation):
         if node.host.settings.variables.hardened and not node.host.is_server:
             yield "The servers are not hardened, so slipway_hardened only protects this host's kernel settings."

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ....module_utils._base.paths import CONTROL_PLANE_LABEL
 from ..state.node import Node
 
@@ -30,20 +28,3 @@ def restricted(label: str) -> bool:
     prefix = f".{label.rpartition('/')[0]}"
     reserved = prefix.endswith((".kubernetes.io", ".k8s.io"))
     return reserved and label not in _OWN_LABELS and not prefix.endswith(tuple(f".{own}" for own in _OWN_PREFIXES))
-
-
-def wanted(node: Node, own_network: bool) -> dict[str, Any]:
-    addresses = [
-        *({"type": "InternalIP", "address": address} for address in node.ips),
-        *node.extra_addresses,
-        {"type": "Hostname", "address": node.name},
-    ]
-    return {
-        "name": node.name,
-        "labels": labels(node),
-        "taints": taints(node),
-        "addresses": addresses if node.extra_addresses else [],
-        "pin": {"host": node.host.name, "hosts": sorted({entry["address"] for entry in addresses})},
-        "boot_id": node.host.survey["boot_id"],
-        "own_network": own_network,
-    }

@@ -7,8 +7,9 @@ from typing import Any
 from ....module_utils._base import paths
 from ....module_utils._base.args import build_args
 from ....module_utils._base.stamps import digest
+from ....module_utils._base.urls import url_for
 from ....module_utils._host import credential_providers
-from ....module_utils._kube.api import url_for
+from ....module_utils._model.checks import SocketAccepts, SyncReports, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
 from ..._formats import version_table
 from ..._options.network import of_family
@@ -43,11 +44,11 @@ def balancer(node: Node, situation: Situation) -> Program:
         },
     )
     # Started by systemd itself, haproxy would get an SELinux domain that may use neither our ports nor our files.
-    launcher = [] if node.host.survey["selinux"] == "disabled" else ["/usr/bin/env"]
+    launcher = [] if node.host.survey.selinux == "disabled" else ["/usr/bin/env"]
     return Program(
         "balancer",
         "balancer in front of the API servers",
-        [*launcher, node.host.survey["haproxy"], "-db", "-f", config],
+        [*launcher, node.host.survey.haproxy, "-db", "-f", config],
         files=[settings],
         prepare=units.node_tool(node, "balancer", settings.path),
         health=_api_check(node, situation),
@@ -55,22 +56,19 @@ def balancer(node: Node, situation: Situation) -> Program:
     )
 
 
-def _api_check(node: Node, situation: Situation) -> dict[str, str]:
-    return {"url": f"{api_url(node, situation)}/readyz", "ca_file": node.layout.node_ca}
+def _api_check(node: Node, situation: Situation) -> UrlAnswers:
+    return UrlAnswers(f"{api_url(node, situation)}/readyz", node.layout.node_ca)
 
 
 def providers_available(node: Node) -> bool:
-    survey = node.host.survey
-    config = survey["files"].get(node["image-credential-provider-config"], {}).get("kind")
-    return (
-        survey["listings"].get(node["image-credential-provider-bin-dir"], {}).get("kind") == "directory"
-        and config == "file"
-    )
+    config = node.host.survey.files.get(node["image-credential-provider-config"])
+    has_directory = node.host.survey.kind_of(node["image-credential-provider-bin-dir"]) == "directory"
+    return has_directory and config is not None and config["kind"] == "file"
 
 
 def kubelet(node: Node, situation: Situation) -> Program:
     layout, url = node.layout, api_url(node, situation)
-    endpoint = node.outside_runtime or f"unix://{paths.CONTAINERD_SOCKET}"
+    endpoint = node.external_runtime or f"unix://{paths.CONTAINERD_SOCKET}"
     files = [
         common.json_file(layout.config("kubelet.json"), _kubelet_config(node, situation, endpoint)),
         common.kubeconfig_file(layout.config("kubelet.kubeconfig"), url, layout.node_ca, NODE_IDENTITY),
@@ -97,13 +95,13 @@ def kubelet(node: Node, situation: Situation) -> Program:
     if theirs:
         # As in k3s, the operator's file is laid over ours instead of replacing it.
         defaults["config-dir"] = layout.config("kubelet.d")
-        files.append(File(f"{defaults['config-dir']}/10-own.conf", node.host.survey["files"][theirs]["text"] or ""))
+        files.append(File(f"{defaults['config-dir']}/10-own.conf", node.host.survey.text_of(theirs)))
     argv = build_args(defaults, [item for item in node["kubelet-arg"] if argument_key(item) != "config"])
     reads = {}
     if providers_available(node):
         places = node["image-credential-provider-bin-dir"], node["image-credential-provider-config"]
         argv += credential_providers.kubelet_args(*places)
-        reads["Credential providers"] = digest(node.host.survey["files"][places[1]])
+        reads["Credential providers"] = digest(node.host.survey.files[places[1]])
     health = url_for(
         common.reachable(common.last(argv, "healthz-bind-address", "127.0.0.1")),
         common.last(argv, "healthz-port", "10248"),
@@ -113,8 +111,8 @@ def kubelet(node: Node, situation: Situation) -> Program:
         "kubelet",
         [node.program("kubernetes", "kubelet"), *argv],
         files=files,
-        gates=[{"socket": endpoint.removeprefix("unix://")}] if endpoint.startswith("unix://") else [],
-        health={} if health.endswith(":0") else {"url": f"{health.replace('https', 'http', 1)}/healthz"},
+        start_conditions=[SocketAccepts(endpoint.removeprefix("unix://"))] if endpoint.startswith("unix://") else [],
+        health=UnitRuns() if health.endswith(":0") else UrlAnswers(f"{health.replace('https', 'http', 1)}/healthz"),
         copies=copies,
         after=["containerd", "balancer"],
         reads=reads,
@@ -150,7 +148,7 @@ def _kubelet_config(node: Node, situation: Situation, endpoint: str) -> dict[str
     }
     if situation.by_token and node["node-taint"]:
         config["registerWithTaints"] = node_labels.taints(node)
-    if not node.host.survey["cgroup_v2"]:
+    if not node.host.survey.cgroup_v2:
         config.update(version_table.kubernetes(node.versions["kubernetes"]).on_cgroup_v1)
     return config
 
@@ -196,7 +194,7 @@ def sync(node: Node, situation: Situation) -> Program:
         "pod routes and the list of servers",
         units.node_tool(node, "sync", settings.path),
         files=[settings],
-        health={"sync": paths.SYNC_STATUS, "field": "ready", "waiting": "it has not read the cluster's nodes yet"},
+        health=SyncReports(paths.SYNC_STATUS, "ready", "it has not read the cluster's nodes yet"),
         after=["balancer"],
         reads={"Node tool": situation.request.node_tool_digest},
     )
@@ -215,26 +213,22 @@ def kube_proxy(node: Node, situation: Situation) -> Program:
         "healthz-bind-address": "127.0.0.1:10256",
         "profiling": node["enable-pprof"],
         # The table's size belongs to the machine, and a container may not set it.
-        "conntrack-max-per-core": None if node.host.survey["can_raise_limits"] else 0,
+        "conntrack-max-per-core": None if node.host.survey.can_raise_limits else 0,
         **common.logging(node),
     }
     argv = build_args(defaults, node["kube-proxy-arg"])
     address, __, port = common.last(argv, "healthz-bind-address").partition(":")
     checkable = address and not address.startswith("[") and not common.last(argv, "config")
-    wanted = {
-        "sync": paths.SYNC_STATUS,
-        "field": "kube_proxy",
-        "waiting": "the servers have not asked for kube-proxy",
-    }
+    wanted = SyncReports(paths.SYNC_STATUS, "kube_proxy", "the servers have not asked for kube-proxy")
     return Program(
         "kube-proxy",
         "kube-proxy",
         [node.program("kubernetes", "kube-proxy"), *argv],
         files=[kubeconfig],
-        gates=[wanted],
-        health={"url": f"http://{common.reachable(address)}:{port or 10256}/livez"} if checkable else {},
+        start_conditions=[wanted],
+        health=UrlAnswers(f"http://{common.reachable(address)}:{port or 10256}/livez") if checkable else UnitRuns(),
         after=["balancer"],
-        parked=situation.cluster["disable-kube-proxy"],
+        disabled=situation.cluster["disable-kube-proxy"],
     )
 
 

@@ -11,6 +11,7 @@ from ....module_utils._base import paths
 from ....module_utils._base.errors import SlipwayError
 from ....module_utils._base.stamps import digest
 from ....module_utils._model.component import Component
+from ....module_utils._model.host_steps import ApplyPatches
 from ..._addons.patch_files import COREDNS, KUBELET
 from ..._formats import releases
 from ..state import sources
@@ -23,7 +24,7 @@ VARIABLE = "slipway_patches"
 
 
 def listed(host: Host, *targets: str) -> list[Mapping[str, Any]]:
-    return [patch for patch in host.survey.get("patches", {}).get("listed", ()) if patch["target"] in targets]
+    return [patch for patch in host.survey.patches.listed if patch["target"] in targets]
 
 
 def over(node: Node, situation: Situation, target: str, base: dict[str, Any]) -> dict[str, Any]:
@@ -78,9 +79,9 @@ def coredns(lead: Node, situation: Situation, objects: Sequence[dict[str, Any]])
 
 
 def settled(
-    make: Callable[[Request], Plan], request: Request, runner: str, call: Callable[[dict[str, Any]], Mapping[str, Any]]
+    make: Callable[[Request], Plan], request: Request, runner: str, call: Callable[[ApplyPatches], Mapping[str, Any]]
 ) -> Plan:
-    """The plan with every patch applied. `call` runs the module `_patching` on the host `runner`."""
+    """The plan with every patch applied. `call` runs the step on the host `runner`."""
     patching = request.patching
     while True:
         patching.faults.clear()
@@ -90,15 +91,15 @@ def settled(
             return plan
         host = next(host for host in request.hosts if host.name == runner)
         try:
-            patching.results.update(call({**_kubectl(host, patching.version), "jobs": patching.lacking}))
+            patching.results.update(call(_spec(host, patching.version, patching.lacking)))
         except SlipwayError as error:
             plan.faults.append(host.fault(VARIABLE, f"Patches are applied with kubectl on this host. {error}", ""))
             return plan
 
 
-def _kubectl(host: Host, version: str) -> dict[str, Any]:
+def _spec(host: Host, version: str, jobs: Mapping[str, Mapping[str, Any]]) -> ApplyPatches:
     variables = host.settings.variables
-    if host.survey.get("architecture") not in releases.ARCHITECTURES:
+    if host.survey.architecture not in releases.ARCHITECTURES:
         raise SlipwayError("There is none for its architecture.")
     files = releases.downloads(
         {**releases.DEFAULTS, "kubernetes": version},
@@ -108,13 +109,9 @@ def _kubectl(host: Host, version: str) -> dict[str, Any]:
         runtime=False,
         cni_bin="",
     )
-    [download] = sources.routed(host, [each for each in files if each["url"].endswith("/kubectl")])
-    if "bundled" in download and download["bundled"] not in sources.bundle_of(host)["files"]:
-        raise SlipwayError(f"The bundle lacks {download['bundled']}. Run the playbook bundle with this inventory.")
-    versions = (version, host.record.get("versions", {}).get("kubernetes", version))
-    return {
-        "installed": [paths.program("kubernetes", each, "kubectl") for each in versions],
-        "download": download,
-        "env": variables.env,
-        **sources.for_provision(host),
-    }
+    [download] = sources.routed(host, [each for each in files if each.url.endswith("/kubectl")])
+    if download.bundled and download.bundled not in host.survey.bundle.files:
+        raise SlipwayError(f"The bundle lacks {download.bundled}. Run the playbook bundle with this inventory.")
+    versions = (version, host.record.versions.get("kubernetes", version))
+    installed = [paths.program("kubernetes", each, "kubectl") for each in versions]
+    return ApplyPatches(jobs, installed, download, variables.env, variables.ca_certificates, host.survey.bundle.root)

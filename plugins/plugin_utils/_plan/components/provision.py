@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Sequence
 
 from ....module_utils._base import paths
+from ....module_utils._base.image_names import OPENERS
+from ....module_utils._model.access import Access
 from ....module_utils._model.component import File
-from ....module_utils._steps.images import OPENERS
+from ....module_utils._model.host_steps import ImportImages, Provision, SelinuxLabels
+from ....module_utils._model.record import NodeRecord
 from ..._formats import releases, version_table
 from ..._formats.registries import hosts_files
-from ..state import sources, survey_request
+from ..state import inputs, sources, survey_request
 from ..state.node import Node, base_name
 from ..state.situation import Situation
 from . import cloud, host_network, node_services, runtime, selinux, units
@@ -18,25 +20,33 @@ from . import cloud, host_network, node_services, runtime, selinux, units
 MODULES = ("overlay", "br_netfilter", "nf_conntrack", "vxlan")
 
 
-def record(node: Node, situation: Situation) -> dict[str, Any]:
-    """What later runs must know of this host, whatever the inventory then says."""
-    return {
-        "format": paths.FORMAT,
-        "role": node.host.role,
-        "data_dir": node.layout.data,
-        "node_name": node.name,
-        "base_name": base_name(node),
-        "node_ip": node.ip,
-        **host_network.record(node, situation),
-        "versions": dict(node.versions),
-        "runtime": node.outside_runtime,
-        "snapshotter": node["snapshotter"],
-        "taints": list(node["node-taint"]) if situation.by_token else None,
-        "cni_bin": runtime.cni_bin(node),
-        selinux.FOLLOWS: selinux.follows_host(node),
-        **survey_request.wanted(node.host),
-        **({"cluster": situation.cluster, "access": situation.access(node)} if node.host.is_server else {}),
-    }
+def record(node: Node, situation: Situation) -> NodeRecord:
+    looked_at, variables, is_server = (
+        survey_request.wanted(node.host),
+        node.host.settings.variables,
+        node.host.is_server,
+    )
+    return NodeRecord(
+        role=node.host.role,
+        data_dir=node.layout.data,
+        node_name=node.name,
+        base_name=base_name(node),
+        node_ip=node.ip,
+        node_ipv6=node.ipv6,
+        versions=dict(node.versions),
+        runtime=node.external_runtime,
+        snapshotter=node["snapshotter"],
+        cni_bin=runtime.cni_bin(node),
+        taints=list(node["node-taint"]) if situation.by_token else None,
+        follows_selinux=selinux.follows_host(node),
+        firewall_ports=bool(variables.firewall_ports and variables.manage_firewall),
+        accept_ra=host_network.accepting_routers(node, situation),
+        read=looked_at.read,
+        listed=looked_at.listed,
+        groups=looked_at.groups,
+        cluster=situation.cluster if is_server else {},
+        access=situation.access(node) if is_server else Access(),
+    )
 
 
 def ports(node: Node, situation: Situation) -> list[str]:
@@ -51,9 +61,9 @@ def ports(node: Node, situation: Situation) -> list[str]:
     return [f"{port}/tcp" for port in found] + ([f"{network['port']}/udp"] if tunnel else [])
 
 
-def spec(node: Node, situation: Situation) -> dict[str, Any]:
+def spec(node: Node, situation: Situation) -> Provision:
     host = node.host
-    variables, own_runtime = host.settings.variables, not node.outside_runtime
+    variables, own_runtime = host.settings.variables, not node.external_runtime
     files = [
         File(paths.MODULES_FILE, units.HEADER + "".join(f"{name}\n" for name in MODULES), 0o644),
         *host_network.files(node, situation),
@@ -64,10 +74,10 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
             host.settings.registries, runtime.hosts_directory(node), node["disable-default-registry-endpoint"]
         )
         files += [File(path, text) for path, text in sorted(mirrors.items())]
-    return {
-        "record": record(node, situation),
-        "packages": _packages(node),
-        "downloads": sources.routed(
+    return Provision(
+        record=record(node, situation),
+        packages=_packages(node),
+        downloads=sources.routed(
             host,
             releases.downloads(
                 node.versions,
@@ -79,30 +89,32 @@ def spec(node: Node, situation: Situation) -> dict[str, Any]:
             ),
         )
         + cloud.downloads(node),
-        **sources.for_provision(host),
-        "https": not variables.mirror.startswith("http://") or host.cloud_controller.url.startswith("https://"),
-        "env": variables.env,
-        "files": [asdict(file) for file in files],
-        "links": {paths.KUBECTL_LINK: node.program("kubernetes", "kubectl")} if host.is_server else {},
-        "directories": ["/etc/cni/net.d"],
-        "log": node["log"],
-        "modules": MODULES,
-        "sysctls": host_network.sysctls(node, situation),
-        "network_manager": host.survey.get("network_manager", False),
-        "firewall": host_network.firewall(node, situation, ports(node, situation)),
-        "selinux": {"runtime": runtime.root(node), "cni_bin": runtime.cni_bin(node)} if selinux.labelled(node) else {},
-        "node_tool_digest": situation.request.node_tool_digest,
-    }
+        ca_certificates=tuple(variables.ca_certificates),
+        bundle=host.survey.bundle.root,
+        https=not variables.mirror.startswith("http://") or host.cloud_controller.url.startswith("https://"),
+        env=variables.env,
+        files=files,
+        links={paths.KUBECTL_LINK: node.program("kubernetes", "kubectl")} if host.is_server else {},
+        directories=["/etc/cni/net.d"],
+        log=node["log"],
+        modules=MODULES,
+        sysctls=host_network.sysctls(node, situation),
+        network_manager=host.survey.network_manager,
+        firewall=host_network.firewall(node, situation, ports(node, situation)),
+        selinux=SelinuxLabels(runtime.root(node), runtime.cni_bin(node)) if selinux.labelled(node) else None,
+        node_tool_digest=situation.request.node_tool_digest,
+        node_tool=inputs.node_tool(),
+    )
 
 
 def _packages(node: Node) -> list[str]:
     wanted = {
         **dict.fromkeys(("iptables", "ip", "modprobe", "mount", "certificates"), True),
         "haproxy": not node["disable-apiserver-lb"],
-        "libseccomp": not node.outside_runtime,
-        "apparmor_parser": node.host.survey["apparmor"],
+        "libseccomp": not node.external_runtime,
+        "apparmor_parser": node.host.survey.apparmor,
         "semodule": selinux.labelled(node),
-        "container_policy": selinux.labelled(node) and node.host.survey["package_manager"] == "dnf",
+        "container_policy": selinux.labelled(node) and node.host.survey.package_manager == "dnf",
         "conntrack": version_table.kubernetes(node.versions["kubernetes"]).conntrack,
         "nft": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
         "ipset": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
@@ -112,21 +124,22 @@ def _packages(node: Node) -> list[str]:
     return [need for need, needed in wanted.items() if needed]
 
 
-def archives(node: Node) -> dict[str, Any]:
-    entries = node.host.survey["listings"].get(node.layout.images, {}).get("entries", {})
+def archives(node: Node) -> dict[str, Sequence[int]]:
+    entries = node.host.survey.entries_of(node.layout.images)
     return {name: entry for name, entry in entries.items() if not name.startswith(".")}
 
 
-def images_spec(node: Node) -> dict[str, Any] | None:
+def images_spec(node: Node) -> ImportImages | None:
     importable = {name: entry for name, entry in archives(node).items() if name.endswith(tuple(OPENERS))}
-    bundled = sources.for_images(node.host)
-    if node.outside_runtime or not (importable or bundled):
+    bundled = sources.bundled_images(node.host)
+    if node.external_runtime or not (importable or bundled):
         return None
-    return {
-        "data_dir": node.layout.data,
-        "ctr": node.program("containerd", "ctr"),
-        "snapshotter": node["snapshotter"],
-        "archives": importable,
-        **bundled,
-        "extra_registries": node["airgap-extra-registry"],
-    }
+    return ImportImages(
+        data_dir=node.layout.data,
+        ctr=node.program("containerd", "ctr"),
+        snapshotter=node["snapshotter"],
+        archives=importable,
+        extra_registries=node["airgap-extra-registry"],
+        bundled_images=bundled,
+        bundle=node.host.survey.bundle.root if bundled else "",
+    )

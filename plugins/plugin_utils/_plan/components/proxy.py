@@ -16,8 +16,8 @@ PRIVATE_RANGES = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 def peers(situation: Situation, component: str) -> list[str]:
     """The nodes that a component calls. Naming more would restart it whenever one of them comes or goes."""
     if component == "kube-apiserver":
-        addresses = {name: entry["address"] for name, entry in situation.view.get("nodes", {}).items()}
-        urls = [url for node in situation.servers for url in node.datastore.get("endpoints", ())]
+        addresses = {name: entry.address for name, entry in situation.view.nodes.items()}
+        urls = [url for node in situation.servers for url in node.datastore.endpoints]
         etcd = sorted({urlsplit(url).hostname or "" for url in urls})
         return [*sorted({**addresses, **{node.name: node.ips[0] for node in situation.nodes}}.values()), *etcd]
     if component == "kubelet":
@@ -30,7 +30,7 @@ def environment(node: Node, cluster: Mapping[str, Any], others: Iterable[str] = 
     env = dict(variables.env)
     if not any(name.upper() in ("HTTP_PROXY", "HTTPS_PROXY") for name in env):
         return env
-    prefixes = {entry["address"]: f"/{entry['prefix']}" for entry in node.host.survey["addresses"]}
+    prefixes = {entry.address: f"/{entry.prefix}" for entry in node.host.survey.addresses}
     exempt = [
         *f"{env.get('NO_PROXY', '')},{env.get('no_proxy', '')}".replace(",", " ").split(),
         *("localhost", "127.0.0.1", "::1", ".svc", f".{cluster['cluster-domain']}"),

@@ -42,7 +42,7 @@ def choose(node: Node, cluster: Mapping[str, Any]) -> Resolver:
         return Resolver(node["resolv-conf"])
     partial: list[Resolver] = []
     for path in FILES:
-        listed = node.host.survey["resolvers"].get(path, ())
+        listed = node.host.survey.resolvers.get(path, ())
         remote = [server for server in listed if not is_local(server, cluster)]
         usable = tuple(server for server in remote if ":" not in server or addresses.has_ipv6(cluster))
         if usable and len(remote) == len(listed):

@@ -7,12 +7,13 @@ import re
 
 from ....module_utils._base import paths
 from ....module_utils._base.stamps import digest
+from ....module_utils._model.checks import ContainerdServes
 from ....module_utils._model.component import File
 from ..._formats import containerd as containerd_config
 from ..._formats import releases
 from ..state.node import Node
 from ..state.situation import Situation
-from ..state.survey_request import OUTSIDE_CONTAINERD_CONFIG
+from ..state.survey_request import EXTERNAL_CONTAINERD_CONFIG
 from . import common, selinux
 from .units import Program
 
@@ -27,23 +28,23 @@ def hosts_directory(node: Node) -> str:
     return node.layout.config("registries")
 
 
-def outside_setting(node: Node, pattern: str) -> str | None:
+def external_setting(node: Node, pattern: str) -> str | None:
     """From the configuration of a containerd that the operator runs."""
-    if "containerd" not in node.outside_runtime:
+    if "containerd" not in node.external_runtime:
         return None
-    text = node.host.survey["files"].get(OUTSIDE_CONTAINERD_CONFIG, {}).get("text") or ""
+    text = node.host.survey.text_of(EXTERNAL_CONTAINERD_CONFIG)
     found = re.search(rf"^\s*{pattern}", text, re.MULTILINE)
     return found[1] if found else ""
 
 
 def systemd_cgroups(node: Node) -> bool:
     """The kubelet and the runtime must use the same driver."""
-    theirs = outside_setting(node, r"SystemdCgroup\s*=\s*(true)")
-    return node.host.survey["cgroup_v2"] if theirs is None else bool(theirs)
+    theirs = external_setting(node, r"SystemdCgroup\s*=\s*(true)")
+    return node.host.survey.cgroup_v2 if theirs is None else bool(theirs)
 
 
 def cni_bin(node: Node) -> str:
-    return outside_setting(node, r"""bin_dirs?\s*=\s*\[?\s*["'](/[^"']+)""") or paths.CNI_BIN
+    return external_setting(node, r"""bin_dirs?\s*=\s*\[?\s*["'](/[^"']+)""") or paths.CNI_BIN
 
 
 def pause_image(node: Node, situation: Situation) -> str:
@@ -63,8 +64,8 @@ def containerd(node: Node, situation: Situation) -> Program:
         runc_path=node.program("runc", "runc"),
         systemd_cgroup=systemd_cgroups(node),
         selinux=selinux.enabled(node),
-        restrict_oom_score_adj=not survey["can_raise_limits"],
-        apparmor=survey["apparmor"],
+        restrict_oom_score_adj=not survey.can_raise_limits,
+        apparmor=survey.apparmor,
         nonroot_devices=node["nonroot-devices"],
         debug=node["debug"],
     )
@@ -75,7 +76,7 @@ def containerd(node: Node, situation: Situation) -> Program:
         "containerd",
         [binary, f"--config={config.path}"],
         files=[config],
-        health={"ctr": node.program("containerd", "ctr")},
+        health=ContainerdServes(node.program("containerd", "ctr")),
         # With these, containers live through a restart of containerd.
         directives=[
             f"Environment=PATH={os.path.dirname(binary)}:{SYSTEM_PATH}",
@@ -83,7 +84,7 @@ def containerd(node: Node, situation: Situation) -> Program:
             "KillMode=process",
             "TasksMax=infinity",
             *common.open_files(node),
-            *(["OOMScoreAdjust=-999"] if survey["can_raise_limits"] else []),
+            *(["OOMScoreAdjust=-999"] if survey.can_raise_limits else []),
         ],
         # Go reads the trust store once.
         reads={"site CAs": digest(authorities)} if authorities else {},
@@ -99,4 +100,4 @@ def log_follower(node: Node) -> Program:
 
 def programs(node: Node, situation: Situation) -> list[Program]:
     found = [log_follower(node)] if node["log"] and node["alsologtostderr"] else []
-    return found if node.outside_runtime else [*found, containerd(node, situation)]
+    return found if node.external_runtime else [*found, containerd(node, situation)]

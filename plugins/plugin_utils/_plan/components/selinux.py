@@ -6,18 +6,15 @@ from collections.abc import Iterator
 
 from ..state.node import Node
 
-# In a host's record. False only for a host that ran under SELinux before Slipway labelled anything.
-FOLLOWS = "follows_selinux"
-
 
 def active(node: Node) -> bool:
-    return node.host.survey["selinux"] != "disabled"
+    return node.host.survey.selinux != "disabled"
 
 
 def follows_host(node: Node) -> bool:
     """Confining the pods of a node that runs them unconfined could break them, so that takes `selinux: true`."""
-    host = node.host
-    return bool(node["selinux"] or not host.settled or host.record.get(FOLLOWS, not active(node)))
+    recorded = node.host.record.follows_selinux
+    return bool(node["selinux"] or not node.host.settled or (not active(node) if recorded is None else recorded))
 
 
 def labelled(node: Node) -> bool:
@@ -31,11 +28,11 @@ def enabled(node: Node) -> bool:
 
 
 def warnings(node: Node) -> Iterator[str]:
-    if node.host.survey["selinux"] == "enforcing" and node.host.survey["package_manager"] == "apt-get":
+    if node.host.survey.selinux == "enforcing" and node.host.survey.package_manager == "apt-get":
         yield "SELinux is enforcing with Debian's policy, which has no rules for this node. Make it permissive."
     if enabled(node) != active(node):
         state = "on" if enabled(node) else "off"
-        problem = f"SELinux is {node.host.survey['selinux']} on the host, but the option selinux is {state}."
+        problem = f"SELinux is {node.host.survey.selinux} on the host, but the option selinux is {state}."
         yield problem if _given(node) else f"{problem} The node joined that way. Set selinux: true to confine its pods."
 
 

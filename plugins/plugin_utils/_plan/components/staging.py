@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
+from ....module_utils._model.host_steps import Provision, TryPrograms
 from ..._formats import releases
 from ..state import versions
-from ..state.model import Plan, Step
+from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
 from . import provision, runtime
 
 
-def provision_spec(node: Node, situation: Situation) -> dict[str, Any]:
+def provision_spec(node: Node, situation: Situation) -> Provision:
     before, wanted = versions.recorded(node, situation), provision.spec(node, situation)
     if before == node.versions:
         return wanted
@@ -21,11 +22,11 @@ def provision_spec(node: Node, situation: Situation) -> dict[str, Any]:
     # The plugins in use have no directory of their own, so new ones wait in one.
     aside = {f"{runtime.cni_bin(node)}/{name}": node.program("cni", name) for name in releases.CNI_PLUGINS}
     staged = [
-        {**download, "files": {name: aside.get(path, path) for name, path in download["files"].items()}}
-        for download in wanted["downloads"]
-        if download not in present["downloads"]
+        replace(download, files={name: aside.get(path, path) for name, path in download.files.items()})
+        for download in wanted.downloads
+        if download not in present.downloads
     ]
-    return {**present, "downloads": [*present["downloads"], *staged]}
+    return replace(present, downloads=[*present.downloads, *staged])
 
 
 def try_out(plan: Plan, situation: Situation, node: Node) -> None:
@@ -37,6 +38,4 @@ def try_out(plan: Plan, situation: Situation, node: Node) -> None:
         if before[package] != node.versions[package]
     ]
     if programs:
-        plan.add(
-            node.host.name, "before_upgrade", "try_out", Step("_programs", {"action": "try_out", "programs": programs})
-        )
+        plan.add(node.host, Task.TRY_OUT, TryPrograms(programs))

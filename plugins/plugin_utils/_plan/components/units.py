@@ -9,6 +9,7 @@ from typing import Any
 from ....module_utils._base import paths
 from ....module_utils._base.args import mask
 from ....module_utils._base.unit_text import environment_file, exec_line, path_value
+from ....module_utils._model.checks import Check, UnitRuns
 from ....module_utils._model.component import Component, File
 from ..._formats.registries import HEADER
 from ..state.node import Node
@@ -24,8 +25,8 @@ class Program:
     description: str
     argv: Sequence[str]
     files: Sequence[File] = ()
-    gates: Sequence[dict[str, Any]] = ()
-    health: dict[str, Any] = field(default_factory=dict)
+    start_conditions: Sequence[Check] = ()
+    health: Check = field(default_factory=UnitRuns)
     copies: dict[str, str] = field(default_factory=dict)
     # Units that start before this one and, at shutdown, stop after it.
     after: Sequence[str] = ()
@@ -35,7 +36,7 @@ class Program:
     reads: Mapping[str, str] = field(default_factory=dict)
     uses_proxy: bool = False
     log: str = ""
-    parked: bool = False
+    disabled: bool = False
     # With one, an executor of containers runs the program from it. Those of Kubernetes and etcd need none.
     image: str = ""
     # It tells systemd when it has started.
@@ -43,7 +44,7 @@ class Program:
 
 
 def node_tool(node: Node, *arguments: str) -> list[str]:
-    return [node.host.survey["python"], "-I", paths.NODE_TOOL, *arguments]
+    return [node.host.survey.python, "-I", paths.NODE_TOOL, *arguments]
 
 
 def service(node: Node, cluster: Mapping[str, Any], program: Program, peers: Sequence[str] = ()) -> Component:
@@ -84,7 +85,14 @@ def service(node: Node, cluster: Mapping[str, Any], program: Program, peers: Seq
     secret = mask(text) != text
     files.append(File(f"{paths.UNITS}/{unit}", text, 0o600 if secret or program.name in PRIVATE else 0o644, secret))
     return Component(
-        program.name, unit, tuple(files), tuple(program.gates), program.health, program.copies, log, program.parked
+        program.name,
+        unit,
+        tuple(files),
+        tuple(program.start_conditions),
+        program.health,
+        program.copies,
+        log,
+        program.disabled,
     )
 
 

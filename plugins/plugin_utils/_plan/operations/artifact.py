@@ -6,8 +6,10 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ....module_utils._model.removal_steps import DeleteNodes
 from ..state.model import Plan, Request
 from ..state.recorded import Recorded
+from ..state.tasks import Task
 from . import status
 
 # These leave no cluster to describe, or go on to the plan of site.yml.
@@ -20,21 +22,20 @@ def planned(operation: str, request: Request, plan: Plan) -> dict[str, Any]:
         return {}
     cluster = Recorded(request, leaving=plan.groups.get("reset", ()))
     found = _by_token(request) or _by_servers(cluster, plan)
-    nodes = {name: "server" if node.get("control_plane") else "agent" for name, node in found.pop("nodes").items()}
-    removal = plan.cluster_steps.get("forget")
-    for name in removal.spec["nodes"] if removal else ():
+    nodes = {name: "server" if node.control_plane else "agent" for name, node in found.pop("nodes").items()}
+    removal = plan.cluster_steps.get(Task.DELETE_NODES)
+    for name in removal.spec_as(DeleteNodes).nodes if removal else ():
         nodes.pop(name, None)
     return {**found, "playbook": operation, "nodes": nodes}
 
 
 def _by_servers(cluster: Recorded, plan: Plan) -> dict[str, Any]:
     if "nodes" in plan.summary:
-        export = plan.cluster_steps["kubeconfig"].spec["export"] if "kubeconfig" in plan.cluster_steps else {}
         return {
             "cluster": plan.summary["cluster"],
             "version": plan.summary["version"],
-            "endpoint": export.get("urls", [""])[0],
-            "ca_hash": export.get("ca", ""),
+            "endpoint": plan.export.urls[0] if plan.export else "",
+            "ca_hash": plan.export.ca if plan.export else "",
             "nodes": cluster.nodes,
         }
     return {
@@ -49,13 +50,13 @@ def _by_servers(cluster: Recorded, plan: Plan) -> dict[str, Any]:
 def _by_token(request: Request) -> dict[str, Any]:
     """Agents alone learn nothing of the cluster's other nodes."""
     for host in request.hosts:
-        discovery = host.survey.get("discovery", {})
-        if settings := discovery.get("cluster", {}).get("settings"):
+        discovery = host.survey.discovery
+        if settings := discovery.cluster.settings:
             return {
                 "cluster": settings["name"],
                 "version": settings["versions"]["kubernetes"],
                 "endpoint": host.settings["server"],
-                "ca_hash": _hash(discovery["ca"]),
+                "ca_hash": _hash(discovery.ca),
                 "nodes": {},
             }
     return {}

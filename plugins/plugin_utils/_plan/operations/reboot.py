@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+from ....module_utils._model.reboot_steps import (
+    DrainForReboot,
+    Reboot,
+    ResumeAfterReboot,
+    UncordonLeftovers,
+    WaitAfterReboot,
+)
 from ..._formats.faults import Fault, name_hosts
-from ..state.model import Host, Plan, Request, Step
+from ..state import inputs
+from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
+from ..state.tasks import Task
 
 # A failure is reported for the first that is down, so causes come before their effects.
 WAITED_FIRST = ("etcd", "kube-apiserver", "containerd", "balancer")
@@ -21,7 +30,7 @@ def plan(request: Request) -> Plan:
     lead = cluster.working_lead(result.faults)
     if lead is None:
         return result
-    hosts = [host for host in cluster.selected if cluster.belongs(host) and host.record["node_name"] in cluster.nodes]
+    hosts = [host for host in cluster.selected if cluster.belongs(host) and host.record.node_name in cluster.nodes]
     servers = [host for host in hosts if host in cluster.servers]
     if servers:
         result.faults += _server_faults(cluster, servers)
@@ -30,8 +39,8 @@ def plan(request: Request) -> Plan:
     if others := [host.name for host in cluster.selected if host.survey and host not in hosts]:
         result.warnings.append(f"{name_hosts(others)}: not rebooted, for not being a node of this cluster.")
     cluster.appoint(result)
-    spec = {"action": "release", "access": lead.record["access"], "timeout": cluster.variables.wait_timeout}
-    result.cluster_steps["release"] = Step("_reboot", spec, rehearse=True)
+    spec = UncordonLeftovers(lead.record.access, cluster.variables.wait_timeout)
+    result.add(None, Task.REBOOT_RELEASE, spec, supports_check_mode=True)
     result.serial = next((host.settings.variables for host in hosts if host not in servers), cluster.variables).serial
     for host in hosts:
         _add(result, cluster, host, host if host in servers else lead)
@@ -46,26 +55,29 @@ def _server_faults(cluster: Recorded, servers: list[Host]) -> list[Fault]:
     return [
         Fault(host.name, "", "Its etcd or API server is not healthy.", "Run site.yml first.")
         for host in cluster.servers
-        if (host in servers or host.datastore or host.record["access"]["peer_url"] in voters) and not host.serving
+        if (host in servers or host.datastore or host.record.access.peer_url in voters) and not host.serving
     ]
 
 
 def _add(result: Plan, cluster: Recorded, host: Host, via: Host) -> None:
     """`via` is the server that makes the host's calls to the cluster."""
-    name, variables = host.record["node_name"], host.settings.variables
-    group = "reboot_servers" if via is host else "reboot_agents"
-    base = {"node": name, "timeout": variables.wait_timeout}
-    access, servers = via.record["access"], tuple(server.name for server in cluster.servers)
+    host, access = cluster.as_joined(host), via.record.access
+    name, limit = host.record.node_name, host.settings.variables.wait_timeout
     if len(cluster.nodes) > 1:
-        spec = {**base, "action": "drain", "access": access, "timeout": variables.drain_timeout}
-        result.add(host.name, group, "drain", Step("_reboot", spec, would=f"cordon and drain {name}", requires=servers))
-    spec = {**base, "action": "trigger", "server": access if via is host else None}
-    result.add(host.name, group, "reboot", Step("_reboot", spec, would=f"reboot {host.name}"))
-    proven = [component for component in cluster.expected(host) if host.state(component).proven]
-    components = [component for component in dict.fromkeys((*WAITED_FIRST, *proven)) if component in proven]
-    spec = {**base, "action": "settle", "data_dir": host.record["data_dir"], "components": components}
-    result.add(host.name, group, "settle", Step("_reboot", spec))
-    without_network = "NetworkPluginNotReady" in cluster.nodes[name]["why"]
-    spec = {**base, "action": "resume", "access": access, "without_network": without_network}
-    inputs = {key: (host.name, "reboot", key) for key in ("boot_id", "lease")}
-    result.add(host.name, group, "resume", Step("_reboot", spec, inputs=inputs))
+        drain = DrainForReboot(access, name, host.settings.variables.drain_timeout)
+        servers = tuple(server.name for server in cluster.servers)
+        result.add(host, Task.REBOOT_DRAIN, drain, check_message=f"cordon and drain {name}", requires=servers)
+    reboot = Reboot(access if host.is_server else None, name, limit)
+    result.add(host, Task.REBOOT, reboot, check_message=f"reboot {host.name}")
+    known_good = [component for component in cluster.expected(host) if host.state(component).last_healthy]
+    components = [component for component in dict.fromkeys((*WAITED_FIRST, *known_good)) if component in known_good]
+    result.add(host, Task.REBOOT_WAIT, WaitAfterReboot(host.record.data_dir, components, limit))
+    resume = ResumeAfterReboot(
+        access=access,
+        node=name,
+        timeout=limit,
+        without_network="NetworkPluginNotReady" in cluster.nodes[name].why,
+        boot_id=inputs.output_of(Task.REBOOT, "boot_id", host.name),
+        lease=inputs.output_of(Task.REBOOT, "lease", host.name),
+    )
+    result.add(host, Task.REBOOT_RESUME, resume)

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ....module_utils._etcd.client import Member
-from ....module_utils._steps.remove_node import refusal
+from ....module_utils._model.cluster import Member, removal_refusal
+from ....module_utils._model.removal_steps import (
+    DeleteNodes,
+    DrainForRemoval,
+    RemoveMembers,
+    StopComponents,
+    WithdrawServer,
+)
 from ..._formats.faults import Fault, name_hosts
 from ..checks import disabled
-from ..state.model import Host, Plan, Request, Step
+from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
+from ..state.tasks import Task
 from . import reset
 
 VARIABLE = "slipway_remove"
@@ -28,13 +35,13 @@ class Target:
     @property
     def serving(self) -> bool:
         """Whether it is a server that can take its own leave."""
-        return bool(self.members and self.host and "access" in self.host.record and self.host.state("etcd").healthy)
+        return bool(self.members and self.host and self.host.record.access and self.host.state("etcd").healthy)
 
 
 def plan(request: Request) -> Plan:
     result, selected = Plan(), [host for host in request.hosts if host.selected]
     names = list(dict.fromkeys(name for host in selected for name in host.settings.variables.remove))
-    leaving = {host.name for host in request.hosts if host.name in names or host.record.get("node_name") in names}
+    leaving = {host.name for host in request.hosts if host.name in names or host.record.node_name in names}
     cluster = Recorded(request, leaving)
     result.faults += cluster.variable_faults(VARIABLE, "slipway_drain_timeout", "slipway_wait_timeout")
     if not names and not result.faults:
@@ -49,9 +56,11 @@ def plan(request: Request) -> Plan:
         return result
     # The dead go first: each makes the quorum of the rest safer.
     targets = sorted(_targets(cluster, names, result.faults), key=lambda target: target.serving)
-    healthy = {host.record["access"]["peer_url"] for host in cluster.servers if host.state("etcd").healthy}
+    healthy = {host.record.access.peer_url for host in cluster.servers if host.state("etcd").healthy}
     members = cluster.members
-    if problem := refusal(members, {each.id for each in members if each.peer_url in healthy}, _member_ids(targets)):
+    if problem := removal_refusal(
+        members, {each.id for each in members if each.peer_url in healthy}, _member_ids(targets)
+    ):
         result.faults.append(Fault("", VARIABLE, problem, "Bring those servers back, or remove them too."))
     if not result.faults:
         cluster.appoint(result)
@@ -77,19 +86,19 @@ def _find(cluster: Recorded, name: str) -> Target:
     recorded = [host for host in cluster.request.hosts if host.record]
     host = next((host for host in recorded if host.name == name), None)
     if name not in cluster.request.inventory:
-        host = next((host for host in recorded if host.record["node_name"] == name), None)
-    nodes = [node for node, entry in cluster.nodes.items() if entry["pin"].get("host") == name]
+        host = next((host for host in recorded if host.record.node_name == name), None)
+    nodes = [node for node, entry in cluster.nodes.items() if entry.host == name]
     if host:
-        nodes.append(host.record["node_name"])
+        nodes.append(host.record.node_name)
     elif not nodes and name in _known(cluster):
         nodes.append(name)
-    peer_url = host.record.get("access", {}).get("peer_url") if host else None
+    peer_url = host.record.access.peer_url if host else None
     members = [each for each in cluster.members if (each.name in nodes if each.name else each.peer_url == peer_url)]
     return Target(name, host, tuple(dict.fromkeys(nodes)), tuple(members))
 
 
 def _known(cluster: Recorded) -> set[str]:
-    return {*cluster.nodes, *cluster.view["servers"], *(member.name for member in cluster.members if member.name)}
+    return {*cluster.nodes, *cluster.view.servers, *(member.name for member in cluster.members if member.name)}
 
 
 def _fault(cluster: Recorded, target: Target) -> tuple[str, str] | None:
@@ -102,7 +111,7 @@ def _fault(cluster: Recorded, target: Target) -> tuple[str, str] | None:
     if host and not host.selected:
         return "It is outside --limit, so it cannot be stopped.", "Run without --limit."
     for other in cluster.request.hosts:
-        node = other.record.get("node_name")
+        node = other.record.node_name
         if other is not host and other.ca and cluster.belongs(other) and node in (name, *target.nodes):
             return f"The node {node} runs on the host {other.name}.", "Use a name that can mean only one machine."
     return None
@@ -117,40 +126,35 @@ def _node_names(targets: Sequence[Target]) -> list[str]:
 
 
 def _add(result: Plan, cluster: Recorded, lead: Host, targets: Sequence[Target]) -> None:
-    access, nodes = lead.record["access"], _node_names(targets)
-    base = {"access": access, "timeout": cluster.variables.wait_timeout}
+    access, limit, nodes = lead.record.access, cluster.variables.wait_timeout, _node_names(targets)
     present = [node for node in nodes if node in cluster.nodes]
     if present:
-        spec = {**base, "action": "drain", "nodes": present, "members": _member_ids(targets)}
-        spec["timeout"] = cluster.variables.drain_timeout
-        result.cluster_steps["drain"] = Step("_removal", spec, would=f"cordon and drain {', '.join(present)}")
+        drain = DrainForRemoval(access, cluster.variables.drain_timeout, present, _member_ids(targets))
+        result.add(None, Task.REMOVE_DRAIN, drain, check_message=f"cordon and drain {', '.join(present)}")
 
-    def expel(those: Sequence[Target], own: Host | None) -> Step:
-        spec = {**base, "action": "expel", "own": bool(own), "drained": present}
-        spec.update(nodes=_node_names(those), members=_member_ids(those))
-        if own:
-            spec["access"] = {**own.record["access"], **{key: access[key] for key in ("etcd_endpoints", "api_url")}}
+    def expel(task: Task, those: Sequence[Target], own: Host | None) -> None:
+        # A server that leaves uses its own certificates, and the lead's etcd and API server.
+        via = (
+            replace(own.record.access, etcd_endpoints=access.etcd_endpoints, api_url=access.api_url) if own else access
+        )
+        spec = RemoveMembers(via, limit, _node_names(those), _member_ids(those), bool(own), present)
         labels = ", ".join(member.label for target in those for member in target.members)
-        return Step("_removal", spec, would=f"take {labels} off the list of servers and out of etcd")
+        result.add(own, task, spec, check_message=f"take {labels} off the list of servers and out of etcd")
 
     if silent := [target for target in targets if target.members and not target.serving]:
-        result.cluster_steps["expel"] = expel(silent, None)
+        expel(Task.REMOVE_DEAD_MEMBERS, silent, None)
     for target in targets:
-        if target.host:
+        if host := target.host:
             if target.serving:
-                result.add(target.host.name, "leave", "leave", expel([target], target.host))
-            elif target.host.datastore and target.host.serving:
-                own = {**target.host.record["access"], "api_url": access["api_url"]}
-                spec = {**base, "action": "withdraw", "access": own, "nodes": target.nodes}
-                would = f"take {target.name} off the list of servers"
-                result.add(target.host.name, "leave", "leave", Step("_removal", spec, would=would))
-            result.add(
-                target.host.name, "stop", "stop", Step("_reset", {"action": "stop"}, would="stop all components")
-            )
-            reset.add(result, target.host)
-    spec = {**base, "action": "forget", "nodes": nodes, "hosts": [target.name for target in targets]}
-    would = f"delete the Node {', '.join(present)}" if present else ""
-    result.cluster_steps["forget"] = Step("_removal", spec, would=would)
+                expel(Task.LEAVE, [target], host)
+            elif host.datastore and host.serving:
+                withdraw = WithdrawServer(replace(host.record.access, api_url=access.api_url), limit, target.nodes)
+                result.add(host, Task.LEAVE, withdraw, check_message=f"take {target.name} off the list of servers")
+            result.add(host, Task.STOP, StopComponents(), check_message="stop all components")
+            reset.add(result, host)
+    delete = DeleteNodes(access, limit, nodes, [target.name for target in targets])
+    check_message = f"delete the Node {', '.join(present)}" if present else ""
+    result.add(None, Task.DELETE_NODES, delete, check_message=check_message)
 
 
 def _warnings(cluster: Recorded, targets: Sequence[Target]) -> list[str]:
@@ -166,10 +170,10 @@ def _warnings(cluster: Recorded, targets: Sequence[Target]) -> list[str]:
             found.append(f"Take {listed} out of the inventory, or the next run of site.yml joins it again.")
     staying = [host for host in cluster.servers if host.name not in cluster.leaving]
     for component in () if cluster.unknown_servers else (disabled.MANAGER, disabled.SCHEDULER):
-        if not any(component in host.survey["components"] for host in staying):
+        if not any(component in host.survey.components for host in staying):
             found.append(f"No server that stays runs {component}. Turn it on for one, and run site.yml.")
     leaving = _member_ids(targets)
-    if leaving or set(_node_names(targets)) & set(cluster.view["servers"]):
+    if leaving or set(_node_names(targets)) & set(cluster.view.servers):
         found.append("An exported kubeconfig may name a server that leaves. The next run of site.yml corrects it.")
         if sum(not member.learner and member.id not in leaving for member in cluster.members) == 2:
             found.append("Two servers remain, and the cluster stops if either does. Add a third.")

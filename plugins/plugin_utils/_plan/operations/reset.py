@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from ....module_utils._model.removal_steps import ResetHost
 from ..._formats.faults import Fault, name_hosts
-from ..state.model import Host, Plan, Request, Step
+from ..state.controller_steps import RemoveKubeconfigs
+from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded, export_of
+from ..state.tasks import Task
 
 LEAVE_FIRST = "Use the playbook remove_node, or reset the whole cluster without --limit."
 
@@ -21,23 +24,20 @@ def plan(request: Request) -> Plan:
     servers = [host for host in request.hosts if host.is_server]
     if all(host.survey and (host.selected or not host.record) for host in servers):
         exports = [
-            export_of(host, host.record["cluster"]["name"], host.ca)
-            for host in hosts
-            if host.ca and "cluster" in host.record
+            export_of(host, host.record.cluster["name"], host.ca) for host in hosts if host.ca and host.record.cluster
         ]
         if exports:
-            result.cluster_steps["unexport"] = Step("_unexport", {"exports": exports})
+            result.add(None, Task.REMOVE_KUBECONFIG, RemoveKubeconfigs(exports))
     return result
 
 
 def add(result: Plan, host: Host) -> None:
-    would = f"end all pods, and remove Slipway's units, programs, network and {host.record['data_dir']}"
+    check_message = f"end all pods, and remove Slipway's units, programs, network and {host.record.data_dir}"
     if host.datastore:
-        would += ", setting the keys aside and leaving the outside etcd as it is"
-    elif host.survey.get("ca") or host.survey.get("wal"):
-        would += ", setting etcd's data, the keys and the snapshots aside"
-    spec = {"action": "reset", "host": host.name, "record": host.record}
-    result.add(host.name, "reset", "reset", Step("_reset", spec, would=would))
+        check_message += ", setting the keys aside and leaving the outside etcd as it is"
+    elif host.survey.ca or host.survey.wal:
+        check_message += ", setting etcd's data, the keys and the snapshots aside"
+    result.add(host, Task.RESET, ResetHost(host.name, host.record), check_message=check_message)
 
 
 def _still_listed(host: Host, request: Request) -> list[Fault]:
@@ -45,9 +45,7 @@ def _still_listed(host: Host, request: Request) -> list[Fault]:
     staying = [
         other.name
         for other in request.hosts
-        if not other.selected
-        and other.ca == host.ca
-        and host.record["node_name"] in other.survey.get("cluster", {}).get("servers", ())
+        if not other.selected and other.ca == host.ca and host.record.node_name in other.survey.cluster.servers
     ]
     problem = f"It is still a server of a cluster with {name_hosts(staying)}, outside --limit."
     return [Fault(host.name, "", problem, LEAVE_FIRST)] if staying else []
@@ -57,22 +55,20 @@ def _still_needed(host: Host, request: Request) -> list[Fault]:
     """A server whose cluster goes on outside the limit must leave etcd first."""
     if host.datastore:
         return _still_listed(host, request)
-    if not (host.survey.get("wal") and "access" in host.record):
+    if not (host.survey.wal and host.record.access):
         return []
     outside = [
         other
         for other in request.hosts
-        if other.is_server
-        and not other.selected
-        and (not other.survey or (other.ca == host.ca and other.survey.get("wal")))
+        if other.is_server and not other.selected and (not other.survey or (other.ca == host.ca and other.survey.wal))
     ]
-    witnesses = [other for other in (*outside, host) if "members" in other.survey]
+    witnesses = [other for other in (*outside, host) if other.survey.members]
     if witnesses:
-        listed = {entry["peer_url"] for entry in witnesses[0].survey["members"]}
-        if host.record["access"]["peer_url"] not in listed or len(listed) == 1:
+        listed = {member.peer_url for member in witnesses[0].survey.members}
+        if host.record.access.peer_url not in listed or len(listed) == 1:
             return []
-        known = {other.record.get("access", {}).get("peer_url") for other in request.hosts}
-        unlisted = sorted(listed - known - set(witnesses[0].survey.get("silent", ())))
+        known = {other.record.access.peer_url for other in request.hosts}
+        unlisted = sorted(listed - known - set(witnesses[0].survey.silent))
         if unlisted and not outside:
             problem = f"Its cluster has a running server that this run cannot reset, at {', '.join(unlisted)}."
             return [Fault(host.name, "", problem, "List that server and make it reachable, or use remove_node.")]

@@ -6,13 +6,17 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....module_utils._backup.snapshots import ENCRYPTED_SUFFIX
 from ....module_utils._base.errors import SlipwayError
 from ....module_utils._base.paths import RESTORE_UNDER_WAY, Layout
+from ....module_utils._model.backup_steps import ENCRYPTED_SUFFIX, ArchiveAccess, FindSnapshot
+from ....module_utils._model.record import RestoreMarker
+from ....module_utils._model.survey import SnapshotSource
 from ..._formats.faults import Fault
 from ..components import snapshots
-from ..state.model import Host, Plan, Request, Step
+from ..state.controller_steps import ChooseSnapshot
+from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
+from ..state.tasks import Task
 from ..steps import external_etcd
 
 SURVIVOR = "survivor"
@@ -30,35 +34,21 @@ def plan(request: Request) -> Plan:
     asked = servers[0].settings.variables.snapshot
     if asked == SURVIVOR and not _needs_rescue(result, servers):
         return result
+    names, folder = [server.name for server in servers], snapshots.bucket_address(servers[0])
     for host in servers:
-        survives = asked == SURVIVOR and _survives(host)
-        find = {
-            "action": "find",
-            "data_dir": host.record.get("data_dir", host.settings["data-dir"]),
-            "paths": _paths(host, asked),
-            "wal": survives and Layout(host.record["data_dir"]).wal,
-        }
-        verify = {
-            **opening(host),
-            "action": "verify",
-            "asked": asked,
-            "servers": [server.name for server in servers],
-            "folder": snapshots.bucket_address(servers[0]),
-        }
-        result.add(host.name, "restore", "find", Step("_restore", find, rehearse=True))
-        result.add(host.name, "restore", "verify", Step("_restore", verify))
+        wal = Layout(host.data_dir).wal if asked == SURVIVOR and _survives(host) else ""
+        result.add(
+            host, Task.RESTORE_FIND, FindSnapshot(host.data_dir, _paths(host, asked), wal), supports_check_mode=True
+        )
+        result.add(host, Task.RESTORE_VERIFY, ChooseSnapshot(asked, names, folder, archive_access(host)))
+    # The second plan is made in the same play, and has checks for the agents too.
     result.groups["restore_check"] = [host.name for host in cluster.selected if host.survey]
     return result
 
 
-def opening(host: Host) -> dict[str, Any]:
+def archive_access(host: Host) -> ArchiveAccess:
     variables = host.settings.variables
-    return {
-        "passphrase": variables.backup_passphrase,
-        "s3": snapshots.bucket(host),
-        "env": variables.env,
-        "ca_certificates": variables.ca_certificates,
-    }
+    return ArchiveAccess(variables.backup_passphrase, snapshots.bucket(host), variables.env, variables.ca_certificates)
 
 
 def _faults(cluster: Recorded, servers: Sequence[Host]) -> list[Fault]:
@@ -83,38 +73,41 @@ def _faults(cluster: Recorded, servers: Sequence[Host]) -> list[Fault]:
 
 
 def _unlisted_members(servers: Sequence[Host]) -> list[Fault]:
-    listed = {host.record.get("access", {}).get("peer_url") for host in servers}
+    listed = {host.record.access.peer_url for host in servers}
     return [
         Fault(
             host.name,
             "",
-            f"etcd has a running member that the inventory does not list, at {member['peer_url']}.",
+            f"etcd has a running member that the inventory does not list, at {member.peer_url}.",
             "List that server, or power it off for good.",
         )
         for host in servers
-        for member in host.survey.get("members", ())
-        if member["peer_url"] not in (*listed, *host.survey.get("silent", ()))
+        for member in host.survey.members
+        if member.peer_url not in (*listed, *host.survey.silent)
     ]
 
 
 def _survives(host: Host) -> bool:
-    return bool(host.survey.get("ca") and host.survey.get("wal") and "access" in host.record)
+    return bool(host.survey.ca and host.survey.wal and host.record.access)
 
 
-def _under_way(host: Host) -> Mapping[str, str]:
-    marker = host.survey.get("restore") or {}
-    return marker if marker.get("state") == RESTORE_UNDER_WAY else {}
+def _under_way(host: Host) -> RestoreMarker | None:
+    marker = host.survey.restore
+    return marker if marker and marker.state == RESTORE_UNDER_WAY else None
 
 
 def _needs_rescue(result: Plan, servers: Sequence[Host]) -> bool:
     """If not, either the faults say why, or site.yml can do the rest."""
-    for host in filter(_under_way, servers):
-        if _under_way(host)["asked"] == SURVIVOR:
+    for host in servers:
+        marker = _under_way(host)
+        if marker is None:
+            continue
+        if marker.asked == SURVIVOR:
             return True
-        problem = f"The restore of {_under_way(host)['asked']} was cut off, and has set data aside."
+        problem = f"The restore of {marker.asked} was cut off, and has set data aside."
         result.faults.append(Fault(host.name, VARIABLE, problem, "Name that snapshot again, or another."))
         return False
-    if any(host.survey.get("members") for host in servers):
+    if any(host.survey.members for host in servers):
         result.warnings.append("etcd has a quorum, so nothing needs restoring. The run goes on as site.yml.")
         return False
     if not any(map(_survives, servers)):
@@ -126,26 +119,26 @@ def _needs_rescue(result: Plan, servers: Sequence[Host]) -> bool:
 def _paths(host: Host, asked: str) -> list[str]:
     if asked == SURVIVOR:
         # What a restore that was cut off has already rescued.
-        return [_under_way(host)["path"]] if _under_way(host) else []
+        return [marker.path] if (marker := _under_way(host)) else []
     if "/" in asked:
         return [asked] if asked.startswith("/") else []
     return [f"{snapshots.directory(host)}/{asked}{suffix}" for suffix in ("", ".tar", ".tar.gz")]
 
 
-def choose(spec: Mapping[str, Any], found: Mapping[str, Mapping[str, Any]], local: str) -> tuple[str, dict[str, str]]:
+def choose(spec: ChooseSnapshot, found: Mapping[str, Mapping[str, Any]], local: str) -> tuple[str, SnapshotSource]:
     """The server to restore, and its source. `found` is by server, and `local` a file on the controller, if any."""
-    asked, first = spec["asked"], spec["servers"][0]
+    asked, first = spec.asked, spec.servers[0]
     for host, own in found.items():
         if own["path"]:
-            return host, {"kind": "server", "path": own["path"], "name": f"{own['path']} on {host}"}
+            return host, SnapshotSource("server", own["path"], f"{own['path']} on {host}")
     if asked == SURVIVOR:
-        return _furthest(found), {"kind": SURVIVOR, "path": "", "name": "the survivor's data"}
+        return _furthest(found), SnapshotSource(SURVIVOR, "", "the survivor's data")
     if local:
-        return first, {"kind": "controller", "path": local, "name": local}
-    if "/" not in asked and spec["folder"]:
-        asked = posixpath.join(spec["folder"], asked + ENCRYPTED_SUFFIX * (not asked.endswith(ENCRYPTED_SUFFIX)))
+        return first, SnapshotSource("controller", local, local)
+    if "/" not in asked and spec.folder:
+        asked = posixpath.join(spec.folder, asked + ENCRYPTED_SUFFIX * (not asked.endswith(ENCRYPTED_SUFFIX)))
     if asked.startswith("s3://"):
-        return first, {"kind": "s3", "path": asked, "name": asked}
+        return first, SnapshotSource("s3", asked, asked)
     raise SlipwayError(f"{VARIABLE}: There is no file {asked} on a server or the controller. {FORMS}")
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from ....module_utils._model.key_steps import RenewKubeletCertificates, RenewServerCertificates, RevokeToken
+from ....module_utils._model.node_steps import Admit
 from ..._formats.faults import Fault, name_hosts
 from ..checks import ca_expiry
-from ..state.model import Host, Plan, Request, Step
+from ..state import inputs
+from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
-
-KUBELET = "renew the kubelet's certificates, and restart it"
+from ..state.tasks import Task
 
 
 def plan(request: Request) -> Plan:
@@ -17,7 +19,7 @@ def plan(request: Request) -> Plan:
     lead = None if result.faults else cluster.working_lead(result.faults)
     if lead is None:
         return result
-    hosts = [host for host in cluster.selected if cluster.belongs(host) and host.record["node_name"] in cluster.nodes]
+    hosts = [host for host in cluster.selected if cluster.belongs(host) and host.record.node_name in cluster.nodes]
     servers = [host for host in hosts if host in cluster.servers]
     agents = [host for host in hosts if host not in servers]
     result.faults += [
@@ -32,25 +34,27 @@ def plan(request: Request) -> Plan:
         result.warnings.append(f"{name_hosts(others)}: not renewed, for not being a node of this cluster.")
     cluster.appoint(result)
     for host in servers:
-        spec = {"action": "leaves", "access": host.record["access"], "timeout": host.settings.variables.wait_timeout}
-        result.add(host.name, "rotate_servers", "leaves", Step("_rotation", spec, rehearse=True))
-        result.add(host.name, "rotate_servers", "kubelet", Step("_rotation", _kubelet(host), would=KUBELET))
+        limit = host.settings.variables.wait_timeout
+        result.add(
+            host, Task.RENEW_SERVER, RenewServerCertificates(host.record.access, limit), supports_check_mode=True
+        )
+        _add_kubelet(result, cluster.as_joined(host), token="")
     if agents:
-        _add_agents(result, lead, agents)
+        _add_agents(result, lead, [cluster.as_joined(host) for host in agents])
     return result
 
 
-def _kubelet(host: Host) -> dict[str, object]:
-    return {"action": "kubelet", "data_dir": host.record["data_dir"], "timeout": host.settings.variables.wait_timeout}
+def _add_kubelet(result: Plan, host: Host, token: str) -> None:
+    spec = RenewKubeletCertificates(host.record.data_dir, host.settings.variables.wait_timeout, token)
+    result.add(host, Task.RENEW_KUBELET, spec, check_message="renew the kubelet's certificates, and restart it")
 
 
 def _add_agents(result: Plan, lead: Host, agents: list[Host]) -> None:
     """Each batch gets a token of its own, so that none runs out in a large cluster."""
-    base = {"access": lead.record["access"], "timeout": lead.settings.variables.wait_timeout}
-    token = {"token": ("", "mint", "token")}
+    access, limit = lead.record.access, lead.settings.variables.wait_timeout
+    token = inputs.output_of(Task.MINT_TOKEN, "token")
     result.serial = agents[0].settings.variables.serial
-    result.cluster_steps["mint"] = Step("_admit", {**base, "cluster": None, "nodes": [], "mint": True})
-    result.cluster_steps["revoke"] = Step("_rotation", {**base, "action": "revoke"}, inputs=token)
+    result.add(None, Task.MINT_TOKEN, Admit(access, limit, mint=True))
     for host in agents:
-        step = Step("_rotation", _kubelet(host), would=KUBELET, inputs=token)
-        result.add(host.name, "rotate_agents", "kubelet", step)
+        _add_kubelet(result, host, token)
+    result.add(None, Task.REVOKE_TOKEN, RevokeToken(access, limit, token))

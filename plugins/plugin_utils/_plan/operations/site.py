@@ -17,6 +17,7 @@ from ..components import stages
 from ..components.stages import Components
 from ..state.model import Plan, Request
 from ..state.situation import Situation, assess
+from ..state.tasks import Task
 from ..steps import addons as addon_steps
 from ..steps import cluster as cluster_steps
 from ..steps import executor as executor_steps
@@ -57,7 +58,7 @@ def plan(request: Request) -> Plan:
     if situation.lead:
         result.lead = situation.lead.host.name
         carriers = [result.lead] if situation.lead.host.selected else [node.host.name for node in situation.selected]
-        if "keys_share" in result.cluster_steps and not result.groups.get("server"):
+        if Task.KEYS_SHARE in result.cluster_steps and not result.groups.get("server"):
             result.groups["server"] = carriers
         result.groups["cluster"] = carriers if result.cluster_steps else []
     return result
@@ -75,13 +76,13 @@ def _check(result: Plan, situation: Situation) -> None:
     result.faults += [
         Fault(server.host.name, "", problem, "")
         for server in situation.servers
-        if (problem := server.host.survey.get("unreadable_record"))
+        if (problem := server.host.survey.unreadable_record)
     ]
     lead = situation.lead
     if (
         lead
         and not lead.host.selected
-        and "cluster" not in lead.host.survey
+        and not lead.host.survey.cluster
         and not any(node.host.is_server for node in selected)
     ):
         result.faults.append(
@@ -128,13 +129,13 @@ def _everything(
         for add in (node_steps.host, node_steps.agent):
             add(result, situation, node, present[node.host.name])
         executor_steps.pull(result, situation, node, wanted[node.host.name], present[node.host.name])
-    after = upgrade.roll(result, situation, wanted)
+    after = upgrade.add(result, situation, wanted)
     result.summary = {
         "cluster": situation.cluster["name"],
         "version": after.cluster["versions"]["kubernetes"],
         "nodes": {node.host.name: {"name": node.name, "role": node.host.role} for node in situation.selected},
         "notes": FROM_K3S
-        if situation.membership.founding and situation.selected[0].host.settings.from_k3s_ansible
+        if situation.membership.bootstrap and situation.selected[0].host.settings.from_k3s_ansible
         else (),
     }
     result.summary["notes"] += tuple(external_etcd.notes(situation))
@@ -160,7 +161,7 @@ def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components]
             "A phase needs a running cluster, and a server in the limit.",
             "Remove the variable.",
         )
-    elif phase == "etcd" and situation.membership.outside:
+    elif phase == "etcd" and situation.membership.external:
         result.warnings.append(external_etcd.skipped(joiners or servers))
     elif phase == "etcd":
         for node in joiners:
@@ -170,7 +171,7 @@ def _one_phase(result: Plan, situation: Situation, wanted: dict[str, Components]
         server_steps.add(
             result, situation, {node.host.name: wanted[node.host.name] for node in joiners}, etcd_only=True
         )
-    elif joiners and not situation.membership.outside:
+    elif joiners and not situation.membership.external:
         refuse([node.host.name for node in joiners], "It is not a member of etcd yet.", "Run the phase etcd first.")
     else:
         cluster_steps.mark_control_plane(result, situation, situation.lead, servers)

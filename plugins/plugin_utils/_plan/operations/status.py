@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import time
-from dataclasses import asdict
 from typing import Any
 
 from ....module_utils._base.paths import Layout
-from ....module_utils._kube.api import url_for
+from ....module_utils._base.urls import url_for
+from ....module_utils._model.status_steps import ReadMembers, ReadSnapshots
 from ..checks import ca_expiry
 from ..components import certificates, snapshots
-from ..state.model import Host, Plan, Request, Step
+from ..state.model import Host, Plan, Request
 from ..state.node import Node
 from ..state.recorded import Recorded
+from ..state.tasks import Task
 from ..state.versions import by_component
 from ..steps import external_etcd
 
@@ -21,20 +22,15 @@ DAY = 24 * 3600
 
 def plan(request: Request) -> Plan:
     result, cluster = Plan(), Recorded(request)
-    cluster.appoint(result)
     if cluster.lead and cluster.members:
-        spec = {
-            "action": "members",
-            "access": cluster.lead.record["access"],
-            "members": list(map(asdict, cluster.members)),
-        }
-        result.cluster_steps["members"] = Step("_status", spec, rehearse=True)
+        spec = ReadMembers(cluster.lead.record.access, cluster.members)
+        result.add(None, Task.STATUS_MEMBERS, spec, supports_check_mode=True)
     hosts = [host for host in request.hosts if cluster.belongs(host)]
     for host in request.hosts:
         if host.survey and host not in hosts:
             result.warnings.append(f"{host.name} {'belongs to another cluster' if host.record else 'has not joined'}.")
     result.warnings += ca_expiry.warnings(hosts)
-    versions = cluster.settings.get("versions") or (hosts[0].record["versions"] if hosts else {})
+    versions = cluster.settings.get("versions") or (hosts[0].record.versions if hosts else {})
     result.summary["status"] = {
         "cluster": cluster.name,
         "version": versions.get("kubernetes", ""),
@@ -46,19 +42,18 @@ def plan(request: Request) -> Plan:
         "certificates": [entry for host in hosts if (entry := _earliest(host, request.now))],
         "outside_etcd": external_etcd.status(hosts),
         "snapshots": [
-            _snapshots(result, host) for host in hosts if host.selected and host.survey.get("ca") and not host.datastore
+            _snapshots(result, host) for host in hosts if host.selected and host.survey.ca and not host.datastore
         ],
         "unreachable": [host.name for host in request.hosts if not host.survey],
     }
+    cluster.appoint(result)
     return result
 
 
 def _snapshots(result: Plan, host: Host) -> dict[str, Any]:
     """The server's step fills in the rest."""
-    spec = {"action": "snapshots", "directory": snapshots.directory(host), "node_name": host.record["node_name"]}
-    result.add(host.name, "", "snapshots", Step("_status", spec, rehearse=True))
-    if host.name not in result.groups["cluster"]:
-        result.groups["cluster"].append(host.name)
+    spec = ReadSnapshots(snapshots.directory(host), host.record.node_name)
+    result.add(host, Task.STATUS_SNAPSHOTS, spec, supports_check_mode=True)
     return {"host": host.name, "scheduled": host.state("snapshot").active, "path": "", "taken": "", "failure": ""}
 
 
@@ -66,40 +61,38 @@ def endpoint(cluster: Recorded) -> str:
     if cluster.lead is None:
         return ""
     record, variables = cluster.lead.record, cluster.lead.settings.variables
-    node = Node(
-        cluster.lead, record["node_name"], record["node_ip"], "", Layout(record["data_dir"]), record["versions"]
-    )
-    port = variables.api_endpoint_port or record["access"]["api_port"]
+    node = Node(cluster.lead, record.node_name, record.node_ip, "", Layout(record.data_dir), record.versions)
+    port = variables.api_endpoint_port or record.access.api_port
     return url_for(variables.api_endpoint or certificates.public_address(node), port)
 
 
 def _nodes(cluster: Recorded, hosts: list[Host]) -> list[dict[str, Any]]:
     """`ready` is None where no API has said. `host` is empty for a node that is not in the inventory."""
-    rows = {}
+    rows: dict[str, dict[str, Any]] = {}
     for name, node in cluster.nodes.items():
-        listed = node["pin"].get("host", name)
+        listed = node.host or name
         rows[name] = {
             "name": name,
             "host": listed if listed in cluster.request.inventory else "",
-            "role": "server" if node["control_plane"] else "agent",
-            "ready": node["ready"],
-            "cordoned": node.get("cordoned", False),
-            "version": node["version"],
-            "address": node["address"],
+            "role": "server" if node.control_plane else "agent",
+            "ready": node.ready,
+            "cordoned": node.cordoned,
+            "version": node.version,
+            "address": node.address,
             "unhealthy": [],
         }
     for host in hosts:
         record = host.record
         from_disk = {
-            "name": record["node_name"],
-            "role": record["role"],
+            "name": record.node_name,
+            "role": record.role,
             "ready": False if cluster.view else None,
             "cordoned": False,
-            "version": f"v{record['versions']['kubernetes']}",
-            "address": record["node_ip"],
+            "version": f"v{record.versions['kubernetes']}",
+            "address": record.node_ip,
         }
-        rows[record["node_name"]] = {
-            **rows.get(record["node_name"], from_disk),
+        rows[record.node_name] = {
+            **rows.get(record.node_name, from_disk),
             "host": host.name,
             "unhealthy": [name for name in cluster.expected(host) if not host.state(name).healthy],
         }
@@ -114,20 +107,20 @@ def _members(cluster: Recorded, hosts: list[Host]) -> list[dict[str, Any]]:
     ]
     on_disk = [
         {
-            "name": host.record["node_name"],
-            "peer_url": host.record["access"]["peer_url"],
+            "name": host.record.node_name,
+            "peer_url": host.record.access.peer_url,
             "learner": None,
             "healthy": host.state("etcd").healthy,
             "leader": None,
         }
         for host in hosts
-        if host.survey.get("wal") and "access" in host.record
+        if host.survey.wal and host.record.access
     ]
     return sorted(listed or on_disk, key=lambda member: str(member["name"]))
 
 
 def _earliest(host: Host, now: float) -> dict[str, Any] | None:
-    ends = {**host.survey.get("expiry", {}), "kubelet-client-current.pem": host.survey.get("identity_expiry")}
+    ends = {**host.survey.expiry, "kubelet-client-current.pem": host.survey.identity_expiry}
     known = [(end, name) for name, end in ends.items() if end]
     if not known:
         return None

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from ..._export.kubeconfig import Export
-from ..state.model import Plan, Request, Step
+from ....module_utils._model.status_steps import VerifyCluster
+from ..state.controller_steps import ModuleCall
+from ..state.model import Plan, Request
 from ..state.recorded import Recorded, export_of
+from ..state.tasks import Task
 
 
 def plan(request: Request) -> Plan:
@@ -14,15 +16,15 @@ def plan(request: Request) -> Plan:
     if lead is None or result.faults:
         return result
     cluster.appoint(result)
-    spec = {"access": lead.record["access"], "image": variables.verify_image, "timeout": variables.wait_timeout}
-    would = "run two pods and a Service in a namespace of their own, and delete it"
-    result.cluster_steps["inside"] = Step("_verify", spec, would=would)
+    spec = VerifyCluster(lead.record.access, variables.wait_timeout, variables.verify_image)
+    check_message = "run two pods and a Service in a namespace of their own, and delete it"
+    result.add(None, Task.VERIFY_INSIDE, spec, check_message=check_message)
     result.summary["success"] = "The cluster works: one pod fetched a page from another, by its Service's name."
     if variables.verify_outside:
-        export = Export(**export_of(lead, cluster.name, lead.ca))
+        export = export_of(lead, cluster.name, lead.ca)
         if not export.wanted:
             problem = "It needs the exported kubeconfig, and slipway_kubeconfig is none."
             result.faults.append(lead.fault("slipway_verify_outside", problem, "Remove one of the two."))
         arguments = {"kubeconfig": export.target, "context": export.context}
-        result.cluster_steps["outside"] = Step("cluster_info", arguments, rehearse=True)
+        result.add(None, Task.VERIFY_OUTSIDE, ModuleCall(arguments), supports_check_mode=True)
     return result

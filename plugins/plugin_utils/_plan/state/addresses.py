@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ....module_utils._model.record import NodeRecord
+from ....module_utils._model.survey import Address
 from ..._formats.faults import Fault
 from ..._options.network import of_family
 from .model import Host
@@ -19,16 +21,16 @@ def ipv6_first(cluster: Mapping[str, Any], key: str) -> bool:
 
 
 def interface_of(host: Host, address: str) -> str:
-    return next((entry["interface"] for entry in host.survey["addresses"] if entry["address"] == address), "")
+    return next((entry.interface for entry in host.survey.addresses if entry.address == address), "")
 
 
-def _held(host: Host, version: int) -> list[Mapping[str, Any]]:
-    return [entry for entry in host.survey["addresses"] if entry["global"] and of_family([entry["address"]], version)]
+def _held(host: Host, version: int) -> list[Address]:
+    return [entry for entry in host.survey.addresses if entry.is_global and of_family([entry.address], version)]
 
 
 def _given(host: Host, version: int, faults: list[Fault]) -> str:
     address = of_family(host.settings["node-ip"], version)
-    local = [entry["address"] for entry in _held(host, version)]
+    local = [entry.address for entry in _held(host, version)]
     if address and address not in local:
         choices = f"Use one of: {', '.join(local)}." if local else f"It has none in IPv{version}."
         problem = f"node-ip {address} is not an address of this host."
@@ -36,29 +38,29 @@ def _given(host: Host, version: int, faults: list[Fault]) -> str:
     return address
 
 
-def _recorded(host: Host, key: str) -> str:
-    return host.record.get(key, "") if host.settled or host.survey.get("wal") else ""
+def _recorded(host: Host) -> NodeRecord:
+    return host.record if host.settled or host.survey.wal else NodeRecord()
 
 
 def ipv4(host: Host, faults: list[Fault]) -> str:
     settings, own = host.settings, _held(host, 4)
-    local = [entry["address"] for entry in own]
+    local = [entry.address for entry in own]
 
     def first_on(interface: str) -> str:
-        return next((entry["address"] for entry in own if entry["interface"] == interface), "")
+        return next((entry.address for entry in own if entry.interface == interface), "")
 
     interface = settings["flannel-iface"]
     if interface and not first_on(interface):
-        choices = ", ".join(dict.fromkeys(entry["interface"] for entry in own))
+        choices = ", ".join(dict.fromkeys(entry.interface for entry in own))
         problem = f"flannel-iface {interface} has no IPv4 address here."
         faults.append(host.fault("flannel-iface", problem, f"Use one of: {choices}."))
     if given := _given(host, 4, faults):
         return given
     candidates = (
-        _recorded(host, "node_ip"),
+        _recorded(host).node_ip,
         first_on(interface),
         settings["advertise-address"],
-        first_on(host.survey["default_interface"]),
+        first_on(host.survey.default_interface),
     )
     found = next((address for address in candidates if address in local), local[0] if len(local) == 1 else "")
     if not found and local:
@@ -76,9 +78,9 @@ def ipv6(host: Host, beside: str, cluster: Mapping[str, Any], faults: list[Fault
     if given or not (has_ipv6(cluster) and interface):
         return given
     own = _held(host, 6)
-    local = [entry["address"] for entry in own]
-    lasting = [entry["address"] for entry in own if entry["interface"] == interface and not entry.get("fleeting")]
-    candidates = (_recorded(host, "node_ipv6"), host.settings["advertise-address"], *lasting)
+    local = [entry.address for entry in own]
+    lasting = [entry.address for entry in own if entry.interface == interface and not entry.fleeting]
+    candidates = (_recorded(host).node_ipv6, host.settings["advertise-address"], *lasting)
     found = next((address for address in candidates if address in local), "")
     if not found:
         problem = f"The cluster is dual-stack, and {interface} has no lasting IPv6 address."

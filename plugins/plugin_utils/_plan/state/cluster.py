@@ -37,13 +37,13 @@ def wanted_versions(host: Host) -> dict[str, str]:
 
 
 def versions_of(host: Host, cluster: Mapping[str, Any]) -> dict[str, str]:
-    recorded = host.record["versions"] if host.settled else {}
+    recorded = host.record.versions if host.settled else {}
     return {**cluster["versions"], **recorded, **wanted_versions(host)}
 
 
 def settle(servers: Sequence[Host], live: Mapping[str, Any], faults: list[Fault]) -> dict[str, Any]:
     """`servers` are those that could be read, and `live` is what the API has on record."""
-    recorded = live or next((host.record["cluster"] for host in servers if host.settled and host.record), {})
+    recorded = live or next((host.record.cluster for host in servers if host.settled and host.record), {})
     selected = [host for host in servers if host.selected]
     if not selected and recorded:
         return dict(recorded)

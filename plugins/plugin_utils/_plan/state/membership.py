@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from ....module_utils._base.paths import POINTER, RESTORE_UNDER_WAY
-from ....module_utils._etcd.client import quorum
+from ....module_utils._model.cluster import Member, NodeSummary, quorum
+from ....module_utils._model.record import Bootstrap
 from ..._formats.faults import Fault
 from .model import Host
 from .node import Node
@@ -16,7 +16,7 @@ from .node import Node
 @dataclass(frozen=True)
 class Membership:
     # The token and members of a founding that this run begins or resumes.
-    founding: Mapping[str, Any] | None = None
+    bootstrap: Bootstrap | None = None
     # Tokens of unfinished foundings that `founding` replaces.
     abandoned: tuple[str, ...] = ()
     # Founders, or the servers that have the cluster's data.
@@ -25,69 +25,67 @@ class Membership:
     faults: tuple[Fault, ...] = ()
     postponed: tuple[str, ...] = ()
     # etcd's own list, if a member gave one.
-    live: Sequence[Mapping[str, Any]] = field(default_factory=tuple)
+    live: Sequence[Member] = field(default_factory=tuple)
     # The data is in an outside etcd. The members are then the servers that have the keys, and none votes.
-    outside: bool = False
+    external: bool = False
 
     @property
     def voters(self) -> int:
         """After this run's joins."""
-        urls = {entry["peer_url"] for entry in self.live if not entry["learner"]}
-        return 0 if self.outside else len(urls | {node.peer_url for node in (*self.members, *self.joiners)})
+        urls = {entry.peer_url for entry in self.live if not entry.learner}
+        return 0 if self.external else len(urls | {node.peer_url for node in (*self.members, *self.joiners)})
 
 
 def with_brought_keys(host: Host) -> Host:
     """Over an outside etcd, the keys are all that a server holds. A blank host that was given them is a server."""
-    if not (host.survey.get("brought_ca") and host.settings["datastore-endpoint"]):
+    if not (host.survey.brought_ca and host.settings["datastore-endpoint"]):
         return host
-    return replace(host, survey={**host.survey, "ca": host.survey["brought_ca"], "founding": None, "stamps": {}})
+    return replace(host, survey=replace(host.survey, ca=host.survey.brought_ca))
 
 
 def decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str) -> Membership:
     # What has been built counts, whatever the options now say.
-    built = [bool(node.host.datastore) for node in servers if node.host.survey.get("ca") and node.host.record]
-    outside = built[0] if built else any(node.datastore for node in servers)
-    return replace(_decide(servers, unknown, entropy, outside), outside=outside)
+    built = [bool(node.host.datastore) for node in servers if node.host.survey.ca and node.host.record]
+    external = built[0] if built else any(node.datastore for node in servers)
+    return replace(_decide(servers, unknown, entropy, external), external=external)
 
 
-def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, outside: bool) -> Membership:
+def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, external: bool) -> Membership:
     for node in servers:
-        if (marker := node.host.survey.get("restore", {})).get("state") == RESTORE_UNDER_WAY:
-            problem = f"The restore of {marker['asked']} was cut off, with the data half moved."
+        if (marker := node.host.survey.restore) and marker.state == RESTORE_UNDER_WAY:
+            problem = f"The restore of {marker.asked} was cut off, with the data half moved."
             return _refuse([node], problem, "Run the playbook restore again.")
-    holders = [node for node in servers if node.host.survey.get("ca")]
-    if len({node.host.survey["ca"] for node in holders}) > 1:
-        groups = "; ".join(f"{node.host.name} has the CA {node.host.survey['ca'][:12]}" for node in holders)
+    holders = [node for node in servers if node.host.survey.ca]
+    if len({node.host.survey.ca for node in holders}) > 1:
+        groups = "; ".join(f"{node.host.name} has the CA {node.host.survey.ca[:12]}" for node in holders)
         return _refuse(
             holders,
             f"These servers belong to different clusters: {groups}.",
             "Take the strangers out of the inventory, or reset them.",
         )
     keyless = [
-        node
-        for node in servers
-        if node not in holders and (node.host.survey.get("wal") or node.host.survey.get("formed"))
+        node for node in servers if node not in holders and (node.host.survey.wal or node.host.survey.bootstrapped)
     ]
     # Keys come without a founding record only from a cluster that has formed.
-    if any(node.host.survey.get("formed") or not node.host.survey.get("founding") for node in holders):
+    if any(node.host.survey.bootstrapped or not node.host.survey.bootstrap for node in holders):
         joiners = tuple(node for node in servers if node not in holders and node.host.selected)
-        return Membership(members=tuple(holders), joiners=joiners) if outside else _existing(servers, unknown)
+        return Membership(members=tuple(holders), joiners=joiners) if external else _existing(servers, unknown)
     if keyless:
         return _refuse(
             keyless,
             "It has etcd's data, but no server has the cluster's keys.",
             "Restore a snapshot with the playbook restore, or run reset.",
         )
-    if refusal := _no_founding(servers, unknown):
+    if refusal := _no_bootstrap(servers, unknown):
         return refusal
-    if outside:
+    if external:
         # The keys are the whole founding, and the claim in that etcd keeps out a second set.
-        record = holders[0].host.survey["founding"] if holders else {"token": entropy, "members": {}}
-        return Membership(founding=record, members=tuple(servers))
-    return _founding(servers, holders, entropy)
+        record = holders[0].host.survey.bootstrap if holders else Bootstrap(entropy, {})
+        return Membership(bootstrap=record, members=tuple(servers))
+    return _bootstrap(servers, holders, entropy)
 
 
-def _no_founding(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership | None:
+def _no_bootstrap(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership | None:
     if unknown:
         problem = "This server could not be read, and no other has a cluster that has formed. It may hold one."
         remedy = "Make it reachable. If it is gone for good, take it out of the inventory."
@@ -99,65 +97,69 @@ def _no_founding(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership
             "A cluster is founded on all of its servers at once, and this one is outside --limit.",
             "Run without --limit.",
         )
-    emptied = [node for node in servers if node.host.survey.get("lost_state")]
+    emptied = [node for node in servers if node.host.survey.lost_state]
     if emptied:
-        problem = f"Slipway has run here, but {emptied[0].host.survey['lost_state']} is empty. It may hold a cluster."
+        problem = f"Slipway has run here, but {emptied[0].host.survey.lost_state} is empty. It may hold a cluster."
         return _refuse(emptied, problem, f"Mount its disk. To found a new cluster instead, delete {POINTER}.")
     return None
 
 
-def _founding(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -> Membership:
+def _bootstrap(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -> Membership:
     members = {node.name: node.peer_url for node in servers}
-    records = [node.host.survey["founding"] for node in holders]
+    records = [node.host.survey.bootstrap for node in holders if node.host.survey.bootstrap]
     if holders and not _never_served(holders):
         problem = "Its founding did not finish here, but it may have on founders that are now blank or unlisted."
         return _refuse(holders, problem, "List the other founders again. If the cluster held nothing, run reset.")
-    same = all(record == records[0] and record["members"] == members for record in records)
+    same = all(record == records[0] and record.members == members for record in records)
     # etcd starts only once all founders have the keys, so a founder without them has been wiped since.
-    wiped = len(holders) < len(servers) and any(node.host.survey["wal"] for node in holders)
+    wiped = len(holders) < len(servers) and any(node.host.survey.wal for node in holders)
     if records and same and not wiped:
-        return Membership(founding=records[0], members=tuple(servers))
-    abandoned = tuple(sorted({record["token"] for record in records}))
-    return Membership(founding={"token": entropy, "members": members}, abandoned=abandoned, members=tuple(servers))
+        return Membership(bootstrap=records[0], members=tuple(servers))
+    abandoned = tuple(sorted({record.token for record in records}))
+    return Membership(bootstrap=Bootstrap(entropy, members), abandoned=abandoned, members=tuple(servers))
 
 
 def _never_served(holders: Sequence[Node]) -> bool:
     """An API server starts only after every founder has run etcd and has been marked. None of these is marked."""
-    return any(not node.host.survey["wal"] for node in holders) or any(
-        len(holders) >= quorum(len(node.host.survey["founding"]["members"])) for node in holders
+    return any(not node.host.survey.wal for node in holders) or any(
+        len(holders) >= quorum(_initial_size(node)) for node in holders
     )
+
+
+def _initial_size(node: Node) -> int:
+    return len(node.host.survey.bootstrap.members) if node.host.survey.bootstrap else 0
 
 
 def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
-    live = next((node.host.survey["members"] for node in servers if node.host.survey.get("members")), ())
-    voting = {entry["peer_url"]: entry["id"] for entry in live if not entry["learner"]}
+    live = next((node.host.survey.members for node in servers if node.host.survey.members), ())
+    voting = {entry.peer_url: entry.id for entry in live if not entry.learner}
     members = tuple(
         node
         for node in servers
-        if node.host.survey.get("ca")
-        and node.host.survey["wal"]
-        and (node.host.survey["formed"] or node.host.survey["founding"])
+        if node.host.survey.ca
+        and node.host.survey.wal
+        and (node.host.survey.bootstrapped or node.host.survey.bootstrap)
         and (not live or _votes(node, voting))
     )
     outsiders = [node for node in servers if node not in members]
-    listed = {entry["peer_url"] for entry in live}
+    listed = {entry.peer_url for entry in live}
     # A join that was cut off goes first: etcd takes no other learner beside it.
-    outsiders.sort(key=lambda node: not (node.host.survey.get("wal") and (not live or node.peer_url in listed)))
+    outsiders.sort(key=lambda node: not (node.host.survey.wal and (not live or node.peer_url in listed)))
     joiners = tuple(node for node in outsiders if node.host.selected)
     # A founder without its marker passes for proof that no API server has run, so none may start before it has one.
-    unmarked = [node for node in members if not (node.host.selected or node.host.survey["formed"])]
+    unmarked = [node for node in members if not (node.host.selected or node.host.survey.bootstrapped)]
     if unmarked:
         return _refuse(unmarked, "Its founding has not finished, and it is outside --limit.", "Run without --limit.")
-    if unknown and not any(node.host.state("kube-apiserver").proven for node in members) and members:
+    if unknown and not any(node.host.state("kube-apiserver").last_healthy for node in members) and members:
         return _refuse(
             members, "The founding has not finished, and needs every server.", f"Make {_names(unknown)} reachable."
         )
     if not live:
         known = max((len(_maybe_voting(node, servers)) for node in members), default=0)
-        founders = max((len((node.host.survey["founding"] or {}).get("members", ())) for node in members), default=0)
-        size = known or founders or len(members)
+        initial_members = max((_initial_size(node) for node in members), default=0)
+        size = known or initial_members or len(members)
         # A server that was promoted just before a run was cut off votes, though it has no marker yet.
-        voters = [node for node in servers if node.host.survey.get("ca") and node.host.survey["wal"]]
+        voters = [node for node in servers if node.host.survey.ca and node.host.survey.wal]
         if not members or len(voters) < quorum(size):
             problem = (
                 f"etcd has no quorum, and only {len(voters)} of its {max(size, 1)} members can be read and have "
@@ -175,7 +177,7 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
             "read. Bring it back, or remove it with remove_node."
         )
         return Membership(members=members, postponed=(postponed,), live=live)
-    dead = _dead_strangers(servers, live)
+    dead = _dead_unlisted(servers, live)
     if dead and joiners:
         postponed = (
             f"{_names([node.host for node in joiners])} did not join, because the member {', '.join(dead)} of etcd "
@@ -193,10 +195,11 @@ def _maybe_voting(member: Node, servers: Sequence[Node]) -> set[str]:
     rejoining = {
         address
         for node in servers
-        if node.host.survey.get("ca") and not any(map(node.host.survey.get, ("wal", "formed", "founding")))
+        if node.host.survey.ca
+        and not (node.host.survey.wal or node.host.survey.bootstrapped or node.host.survey.bootstrap)
         for address in (node.ip, node.advertised)
     }
-    known = set(member.host.survey.get("known_servers", ()))
+    known = set(member.host.survey.known_servers)
     if member.host.state("etcd").active:
         return known
     return {server for server in known if server.rpartition(":")[0].strip("[]") not in rejoining}
@@ -204,26 +207,26 @@ def _maybe_voting(member: Node, servers: Sequence[Node]) -> set[str]:
 
 def _votes(node: Node, voting: Mapping[str, str]) -> bool:
     """The address is not enough: a disk that comes back can hold the data of a member that was replaced."""
-    return node.peer_url in voting and node.host.survey.get("member_id", "") in ("", voting[node.peer_url])
+    return node.peer_url in voting and node.host.survey.member_id in ("", voting[node.peer_url])
 
 
 def former_names(node: Node, servers: Sequence[Node]) -> list[str]:
     """The Nodes of machines that stood at this place in the inventory before."""
-    known: Mapping[str, Any] = next(
-        (other.host.survey["cluster"]["nodes"] for other in servers if "cluster" in other.host.survey), {}
+    known: Mapping[str, NodeSummary] = next(
+        (other.host.survey.cluster.nodes for other in servers if other.host.survey.cluster), {}
     )
     current = {other.name for other in servers}
-    return [name for name, entry in known.items() if entry["pin"].get("host") == node.host.name and name not in current]
+    return [name for name, entry in known.items() if entry.host == node.host.name and name not in current]
 
 
-def _dead_strangers(servers: Sequence[Node], live: Sequence[Mapping[str, Any]]) -> list[str]:
+def _dead_unlisted(servers: Sequence[Node], live: Sequence[Member]) -> list[str]:
     """etcd takes no new member while a voter is away, and these are no server's to bring back or replace."""
-    silent = next((node.host.survey["silent"] for node in servers if "silent" in node.host.survey), ())
+    silent = next((node.host.survey.silent for node in servers if node.host.survey.members), ())
     claimed = {claim for node in servers for claim in (node.name, node.peer_url, *former_names(node, servers))}
     return [
-        entry["name"]
+        entry.name
         for entry in live
-        if entry["peer_url"] in silent and not entry["learner"] and not {entry["name"], entry["peer_url"]} & claimed
+        if entry.peer_url in silent and not entry.learner and not {entry.name, entry.peer_url} & claimed
     ]
 
 

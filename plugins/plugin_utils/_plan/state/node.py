@@ -10,7 +10,8 @@ from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.paths import Layout
-from ....module_utils._kube.api import url_for
+from ....module_utils._base.urls import url_for
+from ....module_utils._model.access import Datastore
 from ..._formats.faults import Fault
 from ..._options.names import MAX_NODE_NAME
 from ..._options.network import is_dns_name
@@ -56,12 +57,14 @@ class Node:
         return url_for(self.ip, paths.ETCD_CLIENT_PORT)
 
     @property
-    def datastore(self) -> Mapping[str, Any]:
-        """The outside etcd that this server is to use. Empty if it runs a member."""
+    def datastore(self) -> Datastore:
+        """The external etcd that this server is to use. False if it runs a member."""
         if self.host.record and not self.host.selected:
             return self.host.datastore
-        files = {name: self[f"datastore-{name}"] for name in ("cafile", "certfile", "keyfile")}
-        return {"endpoints": list(self["datastore-endpoint"]), **files} if self["datastore-endpoint"] else {}
+        if not self["datastore-endpoint"]:
+            return Datastore()
+        files = self["datastore-cafile"], self["datastore-certfile"], self["datastore-keyfile"]
+        return Datastore(list(self["datastore-endpoint"]), *files)
 
     @property
     def runs_etcd(self) -> bool:
@@ -73,8 +76,8 @@ class Node:
         return self["advertise-address"] or (self.services_ipv6_first and self.ipv6) or self.ip
 
     @property
-    def outside_runtime(self) -> str:
-        return outside_runtime(self.host)
+    def external_runtime(self) -> str:
+        return external_runtime(self.host)
 
     @property
     def extra_addresses(self) -> list[dict[str, str]]:
@@ -90,7 +93,7 @@ class Node:
         return paths.program(package, self.versions[package], name)
 
 
-def outside_runtime(host: Host) -> str:
+def external_runtime(host: Host) -> str:
     return host.settings["container-runtime-endpoint"] or (DOCKER_SOCKET if host.settings["docker"] else "")
 
 
@@ -99,8 +102,8 @@ def identify(host: Host, versions: Mapping[str, str], faults: list[Fault], clust
     record = host.record
     order = addresses.ipv6_first(cluster, "cluster-cidr"), addresses.ipv6_first(cluster, "service-cidr")
     if record and not host.selected:
-        layout, ipv6 = Layout(record["data_dir"]), record.get("node_ipv6", "")
-        return Node(host, record["node_name"], record["node_ip"], "", layout, record["versions"], ipv6, *order)
+        layout, ipv6 = Layout(record.data_dir), record.node_ipv6
+        return Node(host, record.node_name, record.node_ip, "", layout, record.versions, ipv6, *order)
     ip = addresses.ipv4(host, faults)
     ipv6 = addresses.ipv6(host, ip, cluster, faults)
     interface = host.settings["flannel-iface"] or addresses.interface_of(host, ip)
@@ -111,13 +114,11 @@ def identify(host: Host, versions: Mapping[str, str], faults: list[Fault], clust
 def _name(host: Host, ip: str, faults: list[Fault]) -> str:
     settings = host.settings
     # A machine's host name can change under it, by DHCP or cloud-init. Its Node's name cannot.
-    base = settings["node-name"] or (host.settled and host.record.get("base_name")) or host.survey["hostname"].lower()
+    base = settings["node-name"] or (host.settled and host.record.base_name) or host.survey.hostname.lower()
     name = base
     if settings["with-node-id"]:
-        recorded = re.fullmatch(rf"{re.escape(base)}-([0-9a-f]{{8}})", host.record.get("node_name", ""))
-        suffix = (
-            recorded[1] if recorded else hashlib.sha256(f"{host.survey['machine_id']} {ip}".encode()).hexdigest()[:8]
-        )
+        recorded = re.fullmatch(rf"{re.escape(base)}-([0-9a-f]{{8}})", host.record.node_name)
+        suffix = recorded[1] if recorded else hashlib.sha256(f"{host.survey.machine_id} {ip}".encode()).hexdigest()[:8]
         name = f"{base}-{suffix}"
     longest = LONGEST_SERVER_NAME if host.is_server else MAX_NODE_NAME
     if len(name) > longest:

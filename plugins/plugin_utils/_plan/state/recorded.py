@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ....module_utils._etcd.client import Member
+from ....module_utils._model.cluster import ClusterView, Member, NodeSummary
+from ..._export.kubeconfig import Export
 from ..._formats.faults import Fault
 from ..._options.variables import Variables
 from .model import Host, Plan, Request
@@ -26,7 +27,7 @@ class Recorded:
     @cached_property
     def servers(self) -> list[Host]:
         """Those that have a cluster's keys."""
-        return [host for host in self.request.hosts if host.survey.get("ca") and "access" in host.record]
+        return [host for host in self.request.hosts if host.survey.ca and host.record.access]
 
     @cached_property
     def unknown_servers(self) -> list[Host]:
@@ -36,25 +37,25 @@ class Recorded:
     def lead(self) -> Host | None:
         return max(
             (host for host in self.servers if host.name not in self.leaving),
-            key=lambda host: ("cluster" in host.survey, "members" in host.survey, host.settled, host.selected),
+            key=lambda host: (bool(host.survey.cluster), bool(host.survey.members), host.settled, host.selected),
             default=None,
         )
 
     @property
-    def view(self) -> Mapping[str, Any]:
-        return self.lead.survey.get("cluster", {}) if self.lead else {}
+    def view(self) -> ClusterView:
+        return self.lead.survey.cluster if self.lead else ClusterView()
 
     @property
-    def nodes(self) -> Mapping[str, Mapping[str, Any]]:
-        return self.view.get("nodes", {})
+    def nodes(self) -> Mapping[str, NodeSummary]:
+        return self.view.nodes
 
     @property
     def members(self) -> list[Member]:
-        return [Member(**entry) for entry in self.lead.survey.get("members", ())] if self.lead else []
+        return list(self.lead.survey.members) if self.lead else []
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        return self.view.get("settings") or (self.lead.record["cluster"] if self.lead else {})
+        return self.view.settings or (self.lead.record.cluster if self.lead else {})
 
     @property
     def variables(self) -> Variables:
@@ -68,10 +69,14 @@ class Recorded:
     def belongs(self, host: Host) -> bool:
         return bool(host.record) and (self.lead is None or host.ca in ("", self.lead.ca))
 
+    def as_joined(self, host: Host) -> Host:
+        """With the role that it has in the cluster, whichever group the inventory now lists it in."""
+        return replace(host, role="server" if host in self.servers else "agent")
+
     def expected(self, host: Host) -> list[str]:
         """The components that should be running on a host."""
         idle = ("kube-proxy",) if self.settings.get("disable-kube-proxy") else ()
-        return [name for name in host.survey.get("components", ()) if name not in idle]
+        return [name for name in host.survey.components if name not in idle]
 
     def variable_faults(self, *names: str) -> list[Fault]:
         """Of the faults in the inventory, those in the variables that an operation reads."""
@@ -111,18 +116,18 @@ class Recorded:
         """The cluster's steps need one host in their play. It hands them to the lead, even outside the limit."""
         plan.lead = self.lead.name if self.lead else ""
         carrier = max(self.selected, key=lambda host: (host is self.lead, bool(host.survey)))
-        plan.groups["cluster"] = [carrier.name]
+        plan.groups["cluster"] = list(dict.fromkeys([carrier.name, *plan.groups.get("cluster", ())]))
 
 
-def export_of(host: Host, cluster: str, ca: str) -> dict[str, Any]:
-    """The fields of the Export that site.yml would have written."""
+def export_of(host: Host, cluster: str, ca: str, urls: Sequence[str] = ()) -> Export:
+    """The kubeconfig that site.yml writes with this server's variables."""
     variables = host.settings.variables
-    return {
-        "path": variables.kubeconfig,
-        "variable": host.settings.origin("slipway_kubeconfig"),
-        "cluster": cluster,
-        "merge": variables.merge_kubeconfig,
-        "context": variables.context,
-        "urls": [],
-        "ca": ca,
-    }
+    return Export(
+        path=variables.kubeconfig,
+        variable=host.settings.origin("slipway_kubeconfig"),
+        cluster=cluster,
+        merge=variables.merge_kubeconfig,
+        context=variables.context,
+        urls=list(urls),
+        ca=ca,
+    )

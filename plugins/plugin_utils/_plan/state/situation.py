@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ....module_utils._kube.api import url_for
-from ....module_utils._services.balancer import join
+from ....module_utils._base.urls import join, url_for
+from ....module_utils._model.access import Access
+from ....module_utils._model.cluster import ClusterView
 from ..._formats.faults import Fault
 from . import cluster as cluster_settings
 from . import membership
@@ -27,8 +28,7 @@ class Situation:
     nodes: tuple[Node, ...]
     unknown_servers: tuple[Host, ...]
     membership: Membership
-    # What a live API said: `settings`, `servers` and `nodes`. Empty if none answered.
-    view: Mapping[str, Any]
+    view: ClusterView
     # No server is in the inventory: the agents join with `server` and `token`.
     by_token: bool
 
@@ -48,26 +48,26 @@ class Situation:
     def lead(self) -> Node | None:
         """The server that does what the cluster needs done once. Any will do, and a working one is best."""
 
-        def fitness(node: Node) -> tuple[bool, ...]:
+        def rank(node: Node) -> tuple[bool, ...]:
             survey = node.host.survey
-            return "cluster" in survey, "members" in survey, bool(survey.get("ca")), node.host.selected
+            return bool(survey.cluster), bool(survey.members), bool(survey.ca), node.host.selected
 
-        return max(self.membership.members, key=fitness, default=None)
+        return max(self.membership.members, key=rank, default=None)
 
     @cached_property
     def known_servers(self) -> dict[str, str]:
         port = self.cluster["https-listen-port"]
         own = {node.name: join(node.advertised, port) for node in self.servers if node.host.selected}
         others = {node.name: f"{node.ip}:{port}" for node in self.servers}
-        return {**others, **self.view.get("servers", {}), **own}
+        return {**others, **self.view.servers, **own}
 
     @cached_property
     def ca(self) -> str:
         """The hash of the cluster's CA. Empty before it has one."""
-        found = (node.host.survey.get("discovery", {}).get("ca", "") for node in self.nodes)
+        found = (node.host.survey.discovery.ca for node in self.nodes)
         if self.by_token:
             return hashlib.sha256(next(filter(None, found), "").encode()).hexdigest()
-        return self.lead.host.survey.get("ca", "") if self.lead else ""
+        return self.lead.host.survey.ca if self.lead else ""
 
     @cached_property
     def server_names(self) -> set[str]:
@@ -79,18 +79,18 @@ class Situation:
                 names.update((host.connection_address, host.settings.variables.api_endpoint))
         return names | {name for node in self.servers for name in (node.name, *node.ips, node.advertised)}
 
-    def access(self, node: Node, *endpoints: str) -> dict[str, Any]:
+    def access(self, node: Node, *endpoints: str) -> Access:
         """How a step on this server reaches etcd and the API."""
-        return {
-            "data_dir": node.layout.data,
-            "node_name": node.name,
-            "peer_url": node.peer_url,
-            "etcdctl": node.program("etcd", "etcdctl"),
-            "etcd_endpoints": list(endpoints or [node.client_url]),
-            "api_port": self.cluster["https-listen-port"],
-            "api_url": url_for(node.ip, self.cluster["https-listen-port"]),
-            **({"etcd_endpoints": node.datastore["endpoints"], "datastore": node.datastore} if node.datastore else {}),
-        }
+        return Access(
+            data_dir=node.layout.data,
+            node_name=node.name,
+            peer_url=node.peer_url,
+            etcdctl=node.program("etcd", "etcdctl"),
+            etcd_endpoints=list(node.datastore.endpoints or endpoints or [node.client_url]),
+            api_port=self.cluster["https-listen-port"],
+            api_url=url_for(node.ip, self.cluster["https-listen-port"]),
+            datastore=node.datastore,
+        )
 
 
 def assess(request: Request, faults: list[Fault]) -> Situation | None:
@@ -101,20 +101,20 @@ def assess(request: Request, faults: list[Fault]) -> Situation | None:
     unknown = tuple(host for host in listed if not host.survey)
     for host in read:
         faults += host.settings.faults
-    sources = [host.survey for host in servers] if listed else [host.survey.get("discovery", {}) for host in read]
-    views = [found["cluster"] for found in sources if "cluster" in found]
-    view = views[0] if views else {}
+    found = [host.survey.cluster for host in servers] if listed else [host.survey.discovery.cluster for host in read]
+    views = list(filter(None, found))
+    view = views[0] if views else ClusterView()
     if listed and not servers:
         faults += [Fault(host.name, "", "No server could be read.", "Check SSH and sudo on it.") for host in unknown]
         return None
     if listed:
-        cluster = cluster_settings.settle(servers, view.get("settings", {}), faults)
+        cluster = cluster_settings.settle(servers, view.settings, faults)
     else:
         faults += [fault for host in read for fault in _discovery_faults(host)]
         if not view:
             return None
-        cluster = view["settings"]
-        view = {**view, "nodes": {name: node for each in views for name, node in each["nodes"].items()}}
+        cluster = dict(view.settings)
+        view = replace(view, nodes={name: node for each in views for name, node in each.nodes.items()})
     nodes = tuple(identify(host, cluster_settings.versions_of(host, cluster), faults, cluster) for host in read)
     decided = (
         membership.decide([node for node in nodes if node.host.is_server], unknown, request.entropy)
@@ -128,5 +128,5 @@ def _discovery_faults(host: Host) -> list[Fault]:
     if not host.settings["server"]:
         problem = "The inventory has no host in the group `server`, and no `server` URL to join."
         return [host.fault("server", problem, "List a server, or set `server` and `token`.")]
-    failure = host.survey.get("discovery", {})
-    return [host.fault(failure["variable"], failure["problem"], "")] if "problem" in failure else []
+    failure = host.survey.discovery
+    return [host.fault(failure.variable, failure.problem, "")] if failure.problem else []

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
 
 from ....module_utils._base.paths import Layout
-from ....module_utils._kube.api import url_for
+from ....module_utils._base.urls import url_for
+from ....module_utils._model.survey import DiscoverCluster, ReadHost, Survey
 from ..._formats import tokens
 from ..._formats.registries import tls_files
 from ..._options.resolve import DEFAULT_FILES
 from ..._options.settings import Settings
 from .model import Host
-from .node import identify, outside_runtime
+from .node import external_runtime, identify
 
-OUTSIDE_CONTAINERD_CONFIG = "/etc/containerd/config.toml"
+EXTERNAL_CONTAINERD_CONFIG = "/etc/containerd/config.toml"
 
 
 def argument_key(argument: str) -> str:
@@ -24,9 +25,8 @@ def argument_value(arguments: tuple[str, ...], key: str) -> str:
     return next((item.partition("=")[2] for item in reversed(arguments) if argument_key(item) == key), "")
 
 
-def wanted(host: Host) -> dict[str, list[str]]:
-    """Files to read, directories and sockets to list, and groups to look up."""
-    settings, runtime = host.settings, outside_runtime(host)
+def wanted(host: Host) -> ReadHost:
+    settings, runtime = host.settings, external_runtime(host)
     named = [
         settings[key]
         for key in ("token-file", "agent-token-file", "flannel-conf", "flannel-cni-conf", "private-registry")
@@ -41,7 +41,7 @@ def wanted(host: Host) -> dict[str, list[str]]:
         settings["image-credential-provider-config"],
         argument_value(settings["kubelet-arg"], "config"),
         settings["datastore-cafile"],
-        OUTSIDE_CONTAINERD_CONFIG if "containerd" in runtime else "",
+        EXTERNAL_CONTAINERD_CONFIG if "containerd" in runtime else "",
     ]
     listed = [
         settings["image-credential-provider-bin-dir"],
@@ -54,13 +54,21 @@ def wanted(host: Host) -> dict[str, list[str]]:
         runtime.removeprefix("unix://"),
         settings["image-service-endpoint"].removeprefix("unix://"),
     ]
-    found = {"read": read, "list": listed, "groups": [settings["write-kubeconfig-group"]]}
-    return {kind: sorted(set(filter(None, names))) for kind, names in found.items()}
+    return ReadHost(settings["data-dir"], _set(read), _set(listed), _set([settings["write-kubeconfig-group"]]))
 
 
-def covered(looks: dict[str, list[str]], survey: dict[str, Any]) -> bool:
-    found = {"read": survey["files"], "list": survey["listings"], "groups": survey["groups"]}
-    return all(name in found[kind] for kind, names in looks.items() for name in names)
+def _set(names: Iterable[str]) -> list[str]:
+    return sorted(set(filter(None, names)))
+
+
+def combined(earlier: ReadHost, later: ReadHost) -> ReadHost:
+    read, listed = _set([*earlier.read, *later.read]), _set([*earlier.listed, *later.listed])
+    return ReadHost(later.data_dir, read, listed, _set([*earlier.groups, *later.groups]))
+
+
+def covered(asked: ReadHost, survey: Survey) -> bool:
+    pairs = ((asked.read, survey.files), (asked.listed, survey.listings), (asked.groups, survey.groups))
+    return all(name in found for names, found in pairs for name in names)
 
 
 def join_token(settings: Settings) -> tuple[str, str]:
@@ -69,16 +77,15 @@ def join_token(settings: Settings) -> tuple[str, str]:
     return ".".join(tokens.bootstrap_token(token.secret)) if token.secret else "", token.ca_hash
 
 
-def discovery(host: Host) -> dict[str, Any]:
-    """For an agent with no server in the inventory."""
+def discovery(host: Host) -> DiscoverCluster:
     settings = host.settings
     token, ca_hash = join_token(settings)
     balancer = url_for("127.0.0.1", settings["lb-server-port"])
-    return {
-        "url": settings["server"],
-        "token": token,
-        "ca_hash": ca_hash,
-        "node_name": identify(host, {}, [], {}).name,
-        "ca_file": Layout(host.record.get("data_dir", settings["data-dir"])).node_ca,
-        "member_urls": [settings["server"], balancer] if host.survey.get("identity_expiry") else [],
-    }
+    return DiscoverCluster(
+        url=settings["server"],
+        token=token,
+        ca_hash=ca_hash,
+        node_name=identify(host, {}, [], {}).name,
+        ca_file=Layout(host.data_dir).node_ca,
+        member_urls=[settings["server"], balancer] if host.survey.identity_expiry else [],
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
-from ....module_utils._components.rollback import series
+from ....module_utils._base.version_numbers import series
 from .model import Host
 from .node import Node
 from .situation import Situation
@@ -43,13 +43,13 @@ def variable(package: str) -> str:
 
 def packages(node: Node) -> list[str]:
     """Those of UPGRADED that the node has."""
-    unused = [*(() if node.runs_etcd else ("etcd",)), *(("containerd", "runc") if node.outside_runtime else ())]
+    unused = [*(() if node.runs_etcd else ("etcd",)), *(("containerd", "runc") if node.external_runtime else ())]
     return [package for package in UPGRADED if package not in unused]
 
 
 def on_host(host: Host, component: str, package: str) -> str:
     """What a component of a host that has joined runs."""
-    return host.state(component).versions.get(package) or host.record["versions"][package]
+    return host.state(component).versions.get(package) or host.record.versions[package]
 
 
 def on_servers(situation: Situation, component: str) -> dict[str, str]:
@@ -66,7 +66,7 @@ def recorded(node: Node, situation: Situation) -> dict[str, str]:
     A host that joins while a minor step is under way starts where the slowest server is, and moves with the others.
     """
     if node.host.settled:
-        return {**node.versions, **{package: node.host.record["versions"][package] for package in packages(node)}}
+        return {**node.versions, **{package: node.host.record.versions[package] for package in packages(node)}}
     found = dict(node.versions)
     for component, package in (("etcd", "etcd"), (API_SERVER, "kubernetes")):
         oldest = min(on_servers(situation, component).values(), key=series, default=found[package])
@@ -129,4 +129,4 @@ def by_component(host: Host, expected: Collection[str]) -> dict[str, str]:
         for package in own
         if component in expected
     }
-    return {**found, "cni": host.record["versions"]["cni"]}
+    return {**found, "cni": host.record.versions["cni"]}

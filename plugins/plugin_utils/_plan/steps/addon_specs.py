@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from ....module_utils._base.paths import program
+from ....module_utils._model.access import Access
+from ....module_utils._model.addon_steps import ApplyAddons, InstallHelm
 from ..._addons import catalogue, declared
 from ..._addons.manifests import merged
 from ..._addons.model import Addons
@@ -44,17 +46,17 @@ def _helm_version(host: Host) -> str:
     return host.settings.variables.versions.get("helm", releases.HELM)
 
 
-def helm_download(host: Host, faults: list[Fault]) -> dict[str, Any] | None:
+def helm_download(host: Host, faults: list[Fault]) -> InstallHelm | None:
     """The spec that puts Helm on a server. None if it is there."""
     variables, version = host.settings.variables, _helm_version(host)
-    architecture = releases.ARCHITECTURES.get(host.survey["architecture"])
-    if version in host.survey.get("helm", ()) or not architecture:
+    architecture = releases.ARCHITECTURES.get(host.survey.architecture)
+    if version in host.survey.helm or not architecture:
         return None
     [download] = sources.routed(host, [releases.helm_download(version, architecture, variables.mirror)])
-    if "bundled" in download and download["bundled"] not in sources.bundle_of(host)["files"]:
+    if download.bundled and download.bundled not in host.survey.bundle.files:
         remedy = "Run the playbook bundle with a chart in slipway_addons, and with the same versions."
         faults.append(Fault(host.name, sources.VARIABLE, f"The bundle lacks Helm {version}.", remedy))
-    return {"action": "helm", "download": download, "env": variables.env, **sources.for_provision(host)}
+    return InstallHelm(download, variables.env, variables.ca_certificates, host.survey.bundle.root)
 
 
 def lacks(cluster: Mapping[str, Any], no_flannel: bool = False) -> str:
@@ -64,23 +66,18 @@ def lacks(cluster: Mapping[str, Any], no_flannel: bool = False) -> str:
     return "Service proxy" if cluster["disable-kube-proxy"] else ""
 
 
-def run(
-    host: Host, cluster: Mapping[str, Any], access: Mapping[str, Any], addons: list[dict[str, Any]]
-) -> dict[str, Any]:
-    """The spec of the module `_addons`. As it stands it removes no addon."""
+def run(host: Host, cluster: Mapping[str, Any], access: Access, addons: list[dict[str, Any]]) -> ApplyAddons:
+    """As it stands, this spec removes no addon."""
     variables = host.settings.variables
-    return {
-        "access": access,
-        "timeout": variables.wait_timeout,
-        "runner": variables.addon_runner,
-        "job_image": job_image(cluster["versions"]["kubernetes"], cluster["system-default-registry"]),
-        "helm": program("helm", _helm_version(host), "helm") if any("chart" in addon for addon in addons) else "",
-        "env": variables.env,
-        "complete": False,
-        "owner": "inventory",
-        "absent": [],
-        "network_pending": bool(lacks(cluster, host.settings["no-flannel"])),
-        "addons": [
+    return ApplyAddons(
+        access=access,
+        timeout=variables.wait_timeout,
+        addons=[
             {"adopt_as_own": False, **addon, "timeout": addon["timeout"] or variables.wait_timeout} for addon in addons
         ],
-    }
+        runner=variables.addon_runner,
+        job_image=job_image(cluster["versions"]["kubernetes"], cluster["system-default-registry"]),
+        helm=program("helm", _helm_version(host), "helm") if any("chart" in addon for addon in addons) else "",
+        env=variables.env,
+        network_pending=bool(lacks(cluster, host.settings["no-flannel"])),
+    )

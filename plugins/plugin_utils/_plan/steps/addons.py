@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from ..._addons import declared
-from ..._bundle import addons as bundled_addons
+from ....module_utils._model.addon_steps import DnsService, WaitForDns
+from ..._addons import declared, pod_images
 from ..._options.dns import Dns
 from ..checks import disabled
 from ..checks import sources as source_checks
 from ..components import dns, patches
-from ..state.model import Plan, Step
+from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
 from . import addon_specs
 
 
@@ -36,7 +38,7 @@ def check(plan: Plan, situation: Situation) -> None:
             addon_specs.helm_download(lead.host, plan.faults)
         if lead.host.settings.variables.airgap_dir:
             manifests = [addon.get("objects") for addon in addons.listed]
-            plan.warnings += source_checks.unbundled(lead, bundled_addons.images_in(manifests))
+            plan.warnings += source_checks.unbundled(lead, pod_images.images_in(manifests))
 
 
 def may_bring_network(situation: Situation, lead: Node) -> bool:
@@ -54,16 +56,16 @@ def add(plan: Plan, situation: Situation, lead: Node, watched: Sequence[Node]) -
         plan.postponed.append(f"The addons wait for a run with {lead.host.name} in its limit, as it needs Helm.")
         return
     if helm:
-        plan.cluster_steps["helm"] = Step("_addon_sources", helm, rehearse=True)
-    nodes = len({*situation.view.get("nodes", ()), *(node.name for node in situation.selected)})
+        plan.add(None, Task.HELM, helm, supports_check_mode=True)
+    nodes = len({*situation.view.nodes, *(node.name for node in situation.selected)})
     objects = patches.coredns(lead, situation, dns.objects(cluster, lead.host.settings.variables.dns, nodes))
     listed = [*_dns_addon(objects), *addon_specs.for_cluster(addons, lead.host, cluster, [])]
-    spec = {**addon_specs.run(lead.host, cluster, access, listed), "complete": addons.complete}
-    would = f"apply the addons {', '.join(addon['name'] for addon in listed)}" if listed else ""
-    plan.cluster_steps["addons"] = Step("_addons", spec, rehearse=bool(situation.view), would=would)
+    spec = replace(addon_specs.run(lead.host, cluster, access, listed), complete=addons.complete)
+    check_message = f"apply the addons {', '.join(addon['name'] for addon in listed)}" if listed else ""
+    plan.add(None, Task.ADDONS, spec, supports_check_mode=bool(situation.view), check_message=check_message)
     awaited = [node.name for node in watched] if may_bring_network(situation, lead) else []
-    spec = {"access": access, "timeout": lead.timeout, "awaited": awaited, **_dns_check(situation, lead, objects)}
-    plan.cluster_steps["dns"] = Step("_dns_check", spec, rehearse=bool(situation.view and spec["leftovers"]))
+    dns_check = _dns_check(situation, lead, objects, awaited)
+    plan.add(None, Task.DNS, dns_check, supports_check_mode=bool(situation.view and dns_check.leftovers))
 
 
 def _dns_addon(objects: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -72,7 +74,7 @@ def _dns_addon(objects: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{"name": declared.DNS, **settings, "objects": objects, "origins": [""] * len(objects)}] if objects else []
 
 
-def _dns_check(situation: Situation, lead: Node, objects: list[dict[str, Any]]) -> dict[str, Any]:
+def _dns_check(situation: Situation, lead: Node, objects: list[dict[str, Any]], awaited: list[str]) -> WaitForDns:
     cluster = situation.cluster
     by_name = {(item["kind"], item["metadata"]["name"]): item for item in objects}
     provider = dns.provider(cluster, lead.host.settings.variables.dns)
@@ -81,13 +83,13 @@ def _dns_check(situation: Situation, lead: Node, objects: list[dict[str, Any]]) 
         for item in dns.objects(cluster, Dns("coredns"), 1)
         if (item["kind"], item["metadata"]["name"]) not in by_name
     ]
-    found = {"leftovers": leftovers, "needs": addon_specs.lacks(cluster, lead["no-flannel"]), "deployment": ""}
-    if not objects or disabled.nowhere(situation, disabled.SCHEDULER):
-        return found
-    return {
-        **found,
-        "deployment": provider,
-        "tolerations": by_name["Deployment", provider]["spec"]["template"]["spec"].get("tolerations", []),
-        "address": by_name["Service", "kube-dns"]["spec"]["clusterIP"],
-        "name": f"kubernetes.default.svc.{cluster['cluster-domain']}",
-    }
+    service = None
+    if objects and not disabled.nowhere(situation, disabled.SCHEDULER):
+        service = DnsService(
+            deployment=provider,
+            tolerations=by_name["Deployment", provider]["spec"]["template"]["spec"].get("tolerations", []),
+            address=by_name["Service", "kube-dns"]["spec"]["clusterIP"],
+            name=f"kubernetes.default.svc.{cluster['cluster-domain']}",
+        )
+    needs = addon_specs.lacks(cluster, lead["no-flannel"])
+    return WaitForDns(situation.access(lead), lead.timeout, service, needs, awaited, leftovers)

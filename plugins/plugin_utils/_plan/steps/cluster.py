@@ -3,80 +3,89 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
-from ....module_utils._kube.api import url_for
+from ....module_utils._base.urls import url_for
+from ....module_utils._model.node_steps import Admit, ClusterSetup, WaitForNodes
 from ..components import certificates, cloud, permissions
 from ..state import cluster as cluster_settings
-from ..state.model import Plan, Step
+from ..state import inputs
+from ..state.controller_steps import ExportKubeconfig
+from ..state.model import Plan
 from ..state.node import Node
+from ..state.recorded import export_of
 from ..state.situation import Situation
+from ..state.tasks import Task
 from . import addons as addon_steps
 from . import node as node_steps
 
 
-def _base(situation: Situation, lead: Node) -> dict[str, Any]:
-    return {"access": situation.access(lead), "timeout": lead.timeout}
-
-
 def admit(plan: Plan, situation: Situation, lead: Node) -> None:
-    existing = situation.view.get("nodes", {})
     servers = [node for node in situation.selected if node.host.is_server]
-    unmarked = [node for node in servers if not existing.get(node.name, {}).get("control_plane")]
+    unmarked = [node for node in servers if not situation.view.node(node.name).control_plane]
     nodes = [node for node in situation.selected if not node.host.is_server or node not in unmarked]
-    cluster: Any = servers and {
-        "objects": permissions.objects(),
-        "settings": situation.cluster,
-        "servers": {node.name: situation.known_servers[node.name] for node in servers},
-        "tokens": cluster_settings.standing_tokens(servers[0].host),
-    }
-    if cluster and "cloud-provider" in situation.cluster:
-        cluster["objects"] += cloud.objects(servers[0])
-    elif cluster and any(node.host.state(cloud.NAME).manifest for node in servers):
-        cluster["surplus"] = cloud.objects(servers[0])
-    spec = {
-        **_base(situation, lead),
-        "cluster": cluster or None,
-        "nodes": [node_steps.wanted_node(node, situation) for node in nodes],
-        "mint": any(node_steps.needs_certificate(node, situation) for node in nodes if not node.host.is_server),
-    }
-    would = "" if not plan.steps else "record the cluster's settings and admit its nodes"
-    plan.cluster_steps["admit"] = Step(
-        "_admit", spec, rehearse=bool(situation.view), would=would, requires=(lead.host.name,)
+    spec = Admit(
+        situation.access(lead),
+        lead.timeout,
+        cluster=_setup(situation, servers) if servers else None,
+        nodes=[node_steps.wanted_node(node, situation) for node in nodes],
+        mint=any(node_steps.needs_certificate(node, situation) for node in nodes if not node.host.is_server),
+    )
+    plan.add(
+        None,
+        Task.ADMIT,
+        spec,
+        supports_check_mode=bool(situation.view),
+        check_message="record the cluster's settings and admit its nodes" if plan.steps else "",
+        requires=(lead.host.name,),
     )
     if unmarked:
         mark_control_plane(plan, situation, lead, unmarked)
 
 
+def _setup(situation: Situation, servers: Sequence[Node]) -> ClusterSetup:
+    has_cloud = "cloud-provider" in situation.cluster
+    had_cloud = not has_cloud and any(node.host.state(cloud.NAME).manifest for node in servers)
+    return ClusterSetup(
+        settings=situation.cluster,
+        servers={node.name: situation.known_servers[node.name] for node in servers},
+        tokens=cluster_settings.standing_tokens(servers[0].host),
+        objects=[*permissions.objects(), *(cloud.objects(servers[0]) if has_cloud else ())],
+        surplus=cloud.objects(servers[0]) if had_cloud else (),
+    )
+
+
 def mark_control_plane(plan: Plan, situation: Situation, lead: Node, servers: Sequence[Node]) -> None:
     nodes = [node_steps.wanted_node(node, situation) for node in servers]
-    spec = {**_base(situation, lead), "cluster": None, "nodes": nodes, "mint": False}
-    marked = all(situation.view.get("nodes", {}).get(node.name, {}).get("control_plane") for node in servers)
-    would = f"mark {', '.join(node.name for node in servers)} as control plane"
-    plan.cluster_steps["mark_control_plane"] = Step(
-        "_admit", spec, rehearse=marked, would=would, requires=(lead.host.name,)
+    plan.add(
+        None,
+        Task.MARK_CONTROL_PLANE,
+        Admit(situation.access(lead), lead.timeout, nodes=nodes),
+        supports_check_mode=all(situation.view.node(node.name).control_plane for node in servers),
+        check_message=f"mark {', '.join(node.name for node in servers)} as control plane",
+        requires=(lead.host.name,),
     )
 
 
 def finish(plan: Plan, situation: Situation, lead: Node) -> None:
-    existing = situation.view.get("nodes", {})
-    busy = {
-        host
-        for group in ("host", "server", "agent", "roll_servers", "roll_agents")
-        for host in plan.groups.get(group, ())
-    }
-    wanted = ("ready", "initialised") if "cloud-provider" in situation.cluster else ("ready",)
-    watched = [
-        node
-        for node in situation.selected
-        if node.host.name in busy or not all(map(existing.get(node.name, {}).get, wanted))
-    ]
+    plays = ("host", "server", "agent", "restart_servers", "restart_agents")
+    busy = {host for play in plays for host in plan.groups.get(play, ())}
+
+    def in_service(node: Node) -> bool:
+        found = situation.view.node(node.name)
+        return found.ready and (found.initialised or "cloud-provider" not in situation.cluster)
+
+    watched = [node for node in situation.selected if node.host.name in busy or not in_service(node)]
     if watched:
-        spec = {**_base(situation, lead), "nodes": [node_steps.wanted_node(node, situation) for node in watched]}
-        if addon_steps.may_bring_network(situation, lead):
-            spec["network_follows"] = True
-        inputs = {"token": ("", "admit", "token")} if plan.cluster_steps["admit"].spec["mint"] else {}
-        plan.cluster_steps["ready"] = Step("_ready", spec, inputs=inputs, extras=("absent",))
+        minted = plan.cluster_steps[Task.ADMIT].spec_as(Admit).mint
+        spec = WaitForNodes(
+            situation.access(lead),
+            lead.timeout,
+            nodes=[node_steps.wanted_node(node, situation) for node in watched],
+            absent=inputs.failed_hosts(),
+            token=inputs.output_of(Task.ADMIT, "token") if minted else "",
+            network_follows=addon_steps.may_bring_network(situation, lead),
+        )
+        plan.add(None, Task.READY, spec)
     addon_steps.add(plan, situation, lead, watched)
 
 
@@ -92,18 +101,5 @@ def endpoints(situation: Situation, lead: Node) -> list[str]:
 
 
 def kubeconfig(plan: Plan, situation: Situation, lead: Node) -> None:
-    variables = lead.host.settings.variables
-    spec = {
-        "data_dir": lead.layout.data,
-        "leaf": certificates.administrator(lead),
-        "export": {
-            "path": variables.kubeconfig,
-            "variable": lead.host.settings.origin("slipway_kubeconfig"),
-            "cluster": situation.cluster["name"],
-            "merge": variables.merge_kubeconfig,
-            "context": variables.context,
-            "urls": endpoints(situation, lead),
-            "ca": situation.ca,
-        },
-    }
-    plan.cluster_steps["kubeconfig"] = Step("_kubeconfig", spec)
+    plan.export = export_of(lead.host, situation.cluster["name"], situation.ca, endpoints(situation, lead))
+    plan.add(None, Task.KUBECONFIG, ExportKubeconfig(plan.export, lead.layout.data, certificates.administrator(lead)))

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from ....module_utils._base.stamps import digest
+from ....module_utils._model.access import Datastore
 from ....module_utils._model.component import Component, Need, compare
+from ....module_utils._model.etcd_steps import AttachExternalEtcd, CheckExternalEtcd
+from ....module_utils._model.survey import DatastoreHealth
 from ..._formats.faults import Fault, name_hosts
 from ..._options.datastore import ENDPOINT, YOUR_JOB
-from ..state.model import Host, Plan, Step
+from ..state.model import Host, Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
 
 KEEP_THE_KEYS = "Back up {keys} too: the data is of no use without it."
 
@@ -21,9 +25,9 @@ def faults(situation: Situation) -> Iterator[Fault]:
     servers = [node for node in situation.nodes if node.host.is_server and not node.host.settings.faults]
     if not any(node.host.selected for node in servers):
         return
-    built = any(node.host.survey.get("ca") and node.host.record for node in situation.nodes)
+    built = any(node.host.survey.ca and node.host.record for node in situation.nodes)
     for node in servers:
-        if bool(node[ENDPOINT]) == situation.membership.outside:
+        if bool(node[ENDPOINT]) == situation.membership.external:
             continue
         if not built:
             problem, remedy = f"{ENDPOINT} is set on some servers, and not here.", "Set it once, for the group."
@@ -36,51 +40,48 @@ def faults(situation: Situation) -> Iterator[Fault]:
         yield node.host.fault(ENDPOINT, problem, remedy)
 
 
-def look(plan: Plan, situation: Situation, node: Node) -> None:
+def check(plan: Plan, situation: Situation, node: Node) -> None:
     """Before any change, unless the survey has just found the same etcd in good order."""
-    if not (node.datastore and situation.membership.outside) or node.host.settings.faults:
+    if not (node.datastore and situation.membership.external) or node.host.settings.faults:
         return
-    if node.host.datastore == node.datastore and node.host.survey.get("datastore") == {"problem": "", "silent": {}}:
+    if node.host.datastore == node.datastore and node.host.survey.datastore == DatastoreHealth():
         return
-    spec = {
-        "access": situation.access(node),
-        "ca": situation.ca,
-        "founding": bool(situation.membership.founding),
-        # A member that is down for a while must not block a run. An address that has never worked does.
-        "known": sorted(
-            {url for each in situation.servers if each.host.settled for url in each.host.datastore.get("endpoints", ())}
-        ),
-        "others": _others(situation, node),
-    }
-    step = Step("_datastore", spec, rehearse=True, blames=node.host.settings.origin(ENDPOINT))
-    plan.add(node.host.name, "", "datastore", step)
+    known = {url for each in situation.servers if each.host.settled for url in each.host.datastore.endpoints}
+    spec = CheckExternalEtcd(
+        access=situation.access(node),
+        ca=situation.ca,
+        may_be_empty=bool(situation.membership.bootstrap),
+        known=sorted(known),
+        others=_others(situation, node),
+    )
+    plan.add(node.host, Task.DATASTORE, spec, supports_check_mode=True, variable=node.host.settings.origin(ENDPOINT))
 
 
-def _others(situation: Situation, node: Node) -> list[dict[str, Any]]:
+def _others(situation: Situation, node: Node) -> list[Datastore]:
     """The endpoints that only the past or other servers have, with each set of TLS files that may open them."""
     stores = [each.datastore for each in situation.servers]
     stores += [each.host.datastore for each in situation.servers if each.host.settled]
-    urls = sorted({url for store in stores for url in store.get("endpoints", ())} - set(node.datastore["endpoints"]))
+    urls = sorted({url for store in stores for url in store.endpoints} - set(node.datastore.endpoints))
     if not urls:
         return []
-    new, old = ({**store, "endpoints": urls} for store in (node.datastore, node.host.datastore or node.datastore))
+    new, old = (replace(store, endpoints=urls) for store in (node.datastore, node.host.datastore or node.datastore))
     return [new] if new == old else [new, old]
 
 
 def attach(plan: Plan, situation: Situation, node: Node, control_plane: Sequence[Component]) -> bool:
     """Returns whether the control plane may need a start that the survey does not show."""
-    name, formed = node.host.name, node.host.survey.get("formed")
+    bootstrapped = node.host.survey.bootstrapped
     if node in situation.membership.joiners:
         plan.warnings.append(skipped([node]))
     api = next(component for component in control_plane if component.name == "kube-apiserver")
     state = node.host.state(api.name)
-    stranded = compare(api, state) is Need.ROLL and not state.healthy
-    if stranded or not formed or node.host.datastore != node.datastore:
-        spec = {"action": "attach", "access": situation.access(node), "stranded": stranded}
-        would = "" if formed else "use the outside etcd, with no member on this server"
-        would = would or ("restart the API server, which is not ready" if stranded else "")
-        plan.add(name, "server", "etcd_formed", Step("_etcd_member", spec, would=would))
-    return stranded or not formed
+    stranded = compare(api, state) is Need.RESTART and not state.healthy
+    if stranded or not bootstrapped or node.host.datastore != node.datastore:
+        spec = AttachExternalEtcd(situation.access(node), stranded)
+        check_message = "" if bootstrapped else "use the outside etcd, with no member on this server"
+        check_message = check_message or ("restart the API server, which is not ready" if stranded else "")
+        plan.add(node.host, Task.ETCD_BOOTSTRAPPED, spec, check_message=check_message)
+    return stranded or not bootstrapped
 
 
 def skipped(servers: Sequence[Node]) -> str:
@@ -89,14 +90,14 @@ def skipped(servers: Sequence[Node]) -> str:
 
 
 def notes(situation: Situation) -> list[str]:
-    if not (situation.membership.outside and situation.membership.founding):
+    if not (situation.membership.external and situation.membership.bootstrap):
         return []
     return [YOUR_JOB, KEEP_THE_KEYS.format(keys=situation.servers[0].layout.keys)]
 
 
 def not_ours(hosts: Sequence[Host], remedy: str) -> list[Fault]:
     """For the playbooks snapshot and restore."""
-    built = [host for host in hosts if host.survey.get("ca")]
+    built = [host for host in hosts if host.survey.ca]
     outside = [host for host in built or hosts if (host.datastore if built else host.settings[ENDPOINT])]
     return [Fault(host.name, "", YOUR_JOB, f"{remedy} See docs/outside-etcd.md.") for host in outside]
 
@@ -104,20 +105,8 @@ def not_ours(hosts: Sequence[Host], remedy: str) -> list[Fault]:
 def status(hosts: Sequence[Host]) -> list[dict[str, Any]]:
     """Each endpoint, as each server finds it."""
     return [
-        {"host": host.name, "endpoint": url, "problem": found["problem"] or found["silent"].get(url, "")}
+        {"host": host.name, "endpoint": url, "problem": found.problem or found.silent.get(url, "")}
         for host in hosts
-        if (found := host.survey.get("datastore"))
-        for url in host.datastore["endpoints"]
+        if (found := host.survey.datastore)
+        for url in host.datastore.endpoints
     ]
-
-
-def arguments(node: Node) -> dict[str, str | None]:
-    """The API server's."""
-    files = {f"etcd-{name}": node.datastore[name] or None for name in ("cafile", "certfile", "keyfile")}
-    return {"etcd-servers": ",".join(node.datastore["endpoints"]), **files}
-
-
-def read_at_start(node: Node) -> dict[str, str]:
-    """The API server loads its certificate for each connection, and the CA only once."""
-    path = node.datastore.get("cafile")
-    return {"datastore-cafile": digest(node.host.survey["files"].get(path))} if path else {}

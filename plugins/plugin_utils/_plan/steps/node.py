@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
-from ....module_utils._base.stamps import digest
+from ....module_utils._model.access import KubeletAccess
 from ....module_utils._model.component import Component
+from ....module_utils._model.component_steps import RestartComponents
+from ....module_utils._model.key_steps import EstablishIdentity
+from ....module_utils._model.node_steps import WaitForOwnNode, WantedNode
 from ..components import certificates, cloud, node_labels, node_services, provision, stages, staging
 from ..components.stages import Components
-from ..state import survey_request
-from ..state.model import Plan, Step
+from ..state import inputs, survey_request
+from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
+from . import converge
 from . import executor as executor_steps
 
 # A certificate this close to its end is one that the kubelet has failed to renew.
@@ -20,63 +25,79 @@ IDENTITY_MARGIN = 30
 
 
 def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
-    stamps = node.host.survey.get("stamps", {})
+    stamps = node.host.survey.stamps
     spec = staging.provision_spec(node, situation)
-    if stamps.get("provision") != digest(spec):
-        plan.add(node.host.name, "host", "provision", Step("_provision", spec, rehearse=True, extras=("node_tool",)))
-    stages.converge_at_once(plan, node, "host", "runtime", own.runtime)
+    if not spec.is_done(stamps):
+        plan.add(node.host, Task.PROVISION, spec, supports_check_mode=True)
+    converge.start_and_wait(plan, node, Task.RUNTIME, own.runtime)
     images = provision.images_spec(node)
-    if images and stamps.get("images") != digest(images):
-        names = [*(image["name"] for image in images.get("bundled_images", ())), *images["archives"]]
-        plan.add(node.host.name, "host", "images", Step("_images", images, would=f"import {', '.join(names)}"))
+    if images and not images.is_done(stamps):
+        names = [*(image.name for image in images.bundled_images), *images.archives]
+        plan.add(node.host, Task.IMAGES, images, check_message=f"import {', '.join(names)}")
 
 
 def needs_certificate(node: Node, situation: Situation) -> bool:
     survey = node.host.survey
-    return not survey.get("node_ca") or survey["identity_expiry"] < survey["time"] + IDENTITY_MARGIN
+    return not survey.node_ca or survey.identity_expiry < survey.time + IDENTITY_MARGIN
 
 
-def wanted_node(node: Node, situation: Situation) -> dict[str, object]:
-    own_network = not node_services.has_pod_network(node, situation)
-    return {**node_labels.wanted(node, own_network), **cloud.of_node(node, situation), **executor_steps.of_node(node)}
+def wanted_node(node: Node, situation: Situation) -> WantedNode:
+    addresses = [
+        *({"type": "InternalIP", "address": address} for address in node.ips),
+        *node.extra_addresses,
+        {"type": "Hostname", "address": node.name},
+    ]
+    return WantedNode(
+        name=node.name,
+        host=node.host.name,
+        labels=node_labels.labels(node),
+        taints=node_labels.taints(node),
+        addresses=addresses if node.extra_addresses else [],
+        certificate_hosts=sorted({entry["address"] for entry in addresses}),
+        boot_id=node.host.survey.boot_id,
+        own_network=not node_services.has_pod_network(node, situation),
+        provider_id=cloud.provider_id(node),
+        cloud=cloud.of_node(node, situation),
+        status=executor_steps.first_status(node),
+    )
 
 
 def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
-    name, survey = node.host.name, node.host.survey
     renew = needs_certificate(node, situation) or executor_steps.started_early(plan, node)
     servers = sorted(set(situation.known_servers.values()))
-    lost = not set(survey.get("known_servers", ())) & set(servers)
+    lost = not set(node.host.survey.known_servers) & set(servers)
     if renew or lost:
-        spec = {"data_dir": node.layout.data, "servers": servers, "renew": renew, "leaf": None}
-        inputs = {}
-        if situation.by_token:
-            spec.update(ca=survey["discovery"]["ca"], token=survey_request.join_token(node.host.settings)[0])
-        else:
-            inputs["ca"] = ("", "admit", "ca")
-            if node.host.is_server:
-                spec["leaf"] = certificates.kubelet(node)
-            elif renew:
-                inputs["token"] = ("", "admit", "token")
-        plan.add(
-            name, "agent", "identity", Step("_identity", spec, would=f"join as the node {node.name}", inputs=inputs)
-        )
-    stages.converge(plan, node, "agent", stages.LAST_STAGE, own.node, force=renew or lost)
+        spec = _identity(situation, node, servers, renew)
+        plan.add(node.host, Task.IDENTITY, spec, check_message=f"join as the node {node.name}")
+    converge.start(plan, node, Task.NODE_START, own.node, force=renew or lost)
+    converge.wait(plan, node, Task.NODE_WAIT, own.node, force=renew or lost)
     if situation.by_token:
-        spec = {
-            "data_dir": node.layout.data,
-            "api_url": node_services.api_url(node, situation),
-            "node": wanted_node(node, situation),
-            "timeout": node.timeout,
-        }
-        plan.add(name, "finish", "own_node", Step("_own_node", spec, rehearse=not renew))
+        own_node = WaitForOwnNode(kubelet_access(node, situation), node.timeout, wanted_node(node, situation))
+        plan.add(node.host, Task.OWN_NODE, own_node, supports_check_mode=not renew)
 
 
-def roll_spec(situation: Situation, node: Node, own: Sequence[Component], retired: Sequence[str]) -> dict[str, Any]:
+def _identity(situation: Situation, node: Node, servers: Sequence[str], renew: bool) -> EstablishIdentity:
+    if situation.by_token:
+        token, __ = survey_request.join_token(node.host.settings)
+        return EstablishIdentity(node.layout.data, servers, node.host.survey.discovery.ca, renew, token=token)
+    spec = EstablishIdentity(node.layout.data, servers, inputs.output_of(Task.ADMIT, "ca"), renew)
+    if node.host.is_server:
+        return replace(spec, leaf=certificates.kubelet(node))
+    return replace(spec, token=inputs.output_of(Task.ADMIT, "token")) if renew else spec
+
+
+def kubelet_access(node: Node, situation: Situation) -> KubeletAccess:
+    return KubeletAccess(node.layout.data, node_services.api_url(node, situation))
+
+
+def restart_spec(
+    situation: Situation, node: Node, own: Sequence[Component], retired: Sequence[str]
+) -> RestartComponents:
     server = situation.access(node) if node.host.is_server else None
-    return {**stages.spec(node, own), "retired": retired, "server": server}
+    return RestartComponents(node.layout.data, own, node.timeout, retired, server)
 
 
-def roll(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
+def restart(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     pending, retired = stages.pending(node, own), stages.retired(node, own)
     if not (pending or retired):
         return
@@ -87,7 +108,6 @@ def roll(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     elif "etcd" in pending and situation.membership.voters == 2:
         plan.postponed.append(f"{what}, and with two servers that would lose quorum. Add a third, or remove one.")
     else:
-        spec = roll_spec(situation, node, own.in_order, retired)
+        spec = restart_spec(situation, node, own.in_order, retired)
         servers = tuple(server.host.name for server in situation.servers)
-        step = Step("_roll", spec, rehearse=True, requires=servers)
-        plan.add(node.host.name, f"roll_{node.host.role}s", "roll", step)
+        plan.add(node.host, Task.RESTART, spec, supports_check_mode=True, requires=servers)

@@ -3,49 +3,47 @@
 from __future__ import annotations
 
 from ....module_utils._base import paths
+from ....module_utils._model.host_steps import CheckPorts, Target
 from ..components import node_services
-from ..state.model import Plan, Step
+from ..state.controller_steps import ModuleCall
+from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
 from . import external_etcd
 
 
 def add(plan: Plan, situation: Situation) -> None:
     for node in situation.selected:
-        settings = node.host.settings
-        flags = {
-            key.replace("-", "_"): settings.values[key]
-            for key in ("disable-selinux", "selinux")
-            if settings.is_set(key)
+        _selinux(plan, node)
+        _credential_providers(plan, node)
+        external_etcd.check(plan, situation, node)
+        if targets := _targets(node, situation):
+            plan.add(node.host, Task.PORTS, CheckPorts(targets), supports_check_mode=True, variable="node-ip")
+
+
+def _selinux(plan: Plan, node: Node) -> None:
+    settings = node.host.settings
+    given = [option for option in ("selinux", "disable-selinux") if settings.is_set(option)]
+    if given and not settings.faults:
+        call = ModuleCall({option.replace("-", "_"): settings.values[option] for option in given})
+        plan.add(node.host, Task.SELINUX, call, supports_check_mode=True, variable=settings.origin(given[0]))
+
+
+def _credential_providers(plan: Plan, node: Node) -> None:
+    if node_services.providers_available(node):
+        arguments = {
+            "bin_dir": node["image-credential-provider-bin-dir"],
+            "config": node["image-credential-provider-config"],
+            "kubernetes_version": node.versions["kubernetes"],
         }
-        if flags and not settings.faults:
-            option = "selinux" if "selinux" in flags else "disable-selinux"
-            plan.add(
-                node.host.name,
-                "",
-                "selinux",
-                Step("selinux_flags", flags, rehearse=True, blames=settings.origin(option)),
-            )
-        if node_services.providers_available(node):
-            arguments = {
-                "bin_dir": node["image-credential-provider-bin-dir"],
-                "config": node["image-credential-provider-config"],
-                "kubernetes_version": node.versions["kubernetes"],
-            }
-            blames = settings.origin("image-credential-provider-config")
-            plan.add(
-                node.host.name,
-                "",
-                "credential_providers",
-                Step("credential_provider_info", arguments, rehearse=True, blames=blames),
-            )
-        external_etcd.look(plan, situation, node)
-        targets = _targets(node, situation)
-        if targets:
-            plan.add(node.host.name, "", "ports", Step("_reach", {"targets": targets}, rehearse=True, blames="node-ip"))
+        variable = node.host.settings.origin("image-credential-provider-config")
+        plan.add(
+            node.host, Task.CREDENTIAL_PROVIDERS, ModuleCall(arguments), supports_check_mode=True, variable=variable
+        )
 
 
-def _targets(node: Node, situation: Situation) -> list[dict[str, object]]:
+def _targets(node: Node, situation: Situation) -> list[Target]:
     """Only paths that this run will be the first to use."""
     pairs = []
     api_port = situation.cluster["https-listen-port"]
@@ -56,7 +54,7 @@ def _targets(node: Node, situation: Situation) -> list[dict[str, object]]:
     if node is situation.lead:
         pairs += [(other, paths.KUBELET_PORT) for other in situation.selected if not other.host.settled]
     return [
-        {"host": target.host.name, "address": _called_at(target, port, api_port), "port": port}
+        Target(target.host.name, _called_at(target, port, api_port), port)
         for target, port in pairs
         if target is not node and target.ip and not _opens_later(target)
     ]
@@ -67,4 +65,4 @@ def _called_at(node: Node, port: int, api_port: int) -> str:
 
 
 def _opens_later(node: Node) -> bool:
-    return bool(node.host.survey["firewall"] and node.host.settings.variables.manage_firewall and node.host.selected)
+    return bool(node.host.survey.firewall and node.host.settings.variables.manage_firewall and node.host.selected)

@@ -3,160 +3,129 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict
 
-from ....module_utils._base.stamps import digest
-from ..components import certificates, control_plane, stages
+from ....module_utils._model.backup_steps import FinishRestore
+from ....module_utils._model.component_steps import StartComponents
+from ....module_utils._model.etcd_steps import AnnounceLearner, FinishBootstrap, PromoteMember
+from ....module_utils._model.key_steps import ReceiveKeys, RequestKeys, ShareKeys
+from ..components import certificates, control_plane
 from ..components.stages import Components
+from ..state import inputs
+from ..state.controller_steps import ModuleCall
 from ..state.membership import former_names
-from ..state.model import Plan, Step
+from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
+from . import converge, external_etcd
 from . import executor as executor_steps
-from . import external_etcd
 from . import node as node_steps
-
-GROUP = "server"
 
 
 def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, etcd_only: bool = False) -> None:
     membership = situation.membership
     servers = [node for node in situation.servers if node.host.name in wanted]
     joiners = [node for node in membership.joiners if node.host.name in wanted]
-    founders = tuple(node.host.name for node in membership.members) if membership.founding else ()
+    initial_members = tuple(node.host.name for node in membership.members) if membership.bootstrap else ()
     unmarked = tuple(
-        node.host.name for node in membership.members if node.host.name in wanted and not node.host.survey.get("formed")
+        node.host.name for node in membership.members if node.host.name in wanted and not node.host.survey.bootstrapped
     )
     _share_keys(plan, situation, servers)
     for node in servers:
         own = wanted[node.host.name]
         _own_keys(plan, situation, node)
         renew = node_steps.needs_certificate(node, situation)
-        executor_steps.bootstrap(plan, node, own, renew=renew, joining=node in joiners)
+        executor_steps.start_kubelet_early(plan, node, own, renew=renew, joining=node in joiners)
         force = node in joiners
-        if membership.outside:
+        if membership.external:
             force = external_etcd.attach(plan, situation, node, own.control_plane)
         elif node in joiners:
             _join(plan, situation, node, own, joiners[joiners.index(node) + 1 :])
         elif node.host.name in unmarked:
-            _found(plan, situation, node, own, founders)
+            _bootstrap_etcd(plan, situation, node, own, initial_members)
         else:
-            stages.converge(plan, node, GROUP, "etcd", own.etcd)
+            converge.start(plan, node, Task.ETCD_START, own.etcd, force=False)
+            converge.wait(plan, node, Task.ETCD_WAIT, own.etcd, force=False)
         if not etcd_only:
-            stages.converge(plan, node, GROUP, "control_plane", own.control_plane, force=force, requires=unmarked)
-    plan.groups["joiners"] = [] if membership.outside else [node.host.name for node in joiners]
+            converge.start(plan, node, Task.CONTROL_PLANE_START, own.control_plane, force=force, requires=unmarked)
+            converge.wait(plan, node, Task.CONTROL_PLANE_WAIT, own.control_plane, force=force)
+    plan.groups["joiners"] = [] if membership.external else [node.host.name for node in joiners]
     for node in () if etcd_only or situation.unknown_servers else servers:
-        if node.host.survey.get("restore"):
+        if node.host.survey.restore:
             _finish_restore(plan, situation, node)
 
 
 def _finish_restore(plan: Plan, situation: Situation, node: Node) -> None:
-    spec = {
-        "action": "finish",
-        "access": situation.access(node),
-        "servers": [each.name for each in situation.nodes if each.host.is_server],
-        "timeout": node.timeout,
-    }
-    would = "forget the snapshot's servers that the inventory does not list"
-    plan.add(node.host.name, GROUP, "restore_finish", Step("_restore", spec, would=would))
+    servers = [each.name for each in situation.nodes if each.host.is_server]
+    spec = FinishRestore(situation.access(node), node.timeout, servers)
+    check_message = "forget the snapshot's servers that the inventory does not list"
+    plan.add(node.host, Task.RESTORE_FINISH, spec, check_message=check_message)
 
 
 def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
-    lead, founding = situation.lead, situation.membership.founding
+    lead, bootstrap = situation.lead, situation.membership.bootstrap
     if lead is None:
         return
-    create = not lead.host.survey.get("ca")
-    receivers = tuple(node.host.name for node in servers if node is not lead and not node.host.survey.get("ca"))
-    claim = {"claim": situation.access(lead)} if founding and situation.membership.outside else {}
-    if create or receivers or claim:
-        plan.cluster_steps["keys_share"] = Step(
-            "_keys",
-            {
-                "action": "share",
-                "data_dir": lead.layout.data,
-                "create": create,
-                "founding": founding,
-                "encryption_provider": situation.cluster["secrets-encryption-provider"],
-                **claim,
-            },
-            would="create the cluster's keys" if create else "",
-            gathered={"receivers": (receivers, "keys_request", "public_key")},
-            requires=tuple(node.host.name for node in servers) if founding else (),
-        )
+    receivers = [node.host.name for node in servers if node is not lead and not node.host.survey.ca]
+    spec = ShareKeys(
+        data_dir=lead.layout.data,
+        create=not lead.host.survey.ca,
+        bootstrap=bootstrap,
+        encryption_provider=situation.cluster["secrets-encryption-provider"],
+        receivers=inputs.outputs_of(Task.KEYS_REQUEST, "public_key", receivers),
+        claim=situation.access(lead) if bootstrap and situation.membership.external else None,
+    )
+    if spec.create or receivers or spec.claim:
+        check_message = "create the cluster's keys" if spec.create else ""
+        requires = tuple(node.host.name for node in servers) if bootstrap else ()
+        plan.add(None, Task.KEYS_SHARE, spec, check_message=check_message, requires=requires)
 
 
 def _own_keys(plan: Plan, situation: Situation, node: Node) -> None:
-    name, survey, membership = node.host.name, node.host.survey, situation.membership
-    receives = not survey.get("ca") and node is not situation.lead
+    host, survey, membership = node.host, node.host.survey, situation.membership
+    receives = not survey.ca and node is not situation.lead
     if receives:
-        plan.add(name, GROUP, "keys_request", Step("_keys", {"action": "request"}))
-    if receives or (survey.get("ca") and membership.founding and survey["founding"] != membership.founding):
-        spec = {
-            "action": "receive",
-            "data_dir": node.layout.data,
-            "founding": membership.founding,
-            "abandoned": membership.abandoned,
-        }
-        inputs = {"sealed": ("", "keys_share", name)} if receives else {}
-        plan.add(name, GROUP, "keys_receive", Step("_keys", spec, would="receive the cluster's keys", inputs=inputs))
-    spec = certificates.spec(node, situation)
-    if not survey.get("ca") or survey["stamps"].get("certificates") != digest(spec):
-        plan.add(
-            name,
-            GROUP,
-            "certificates",
-            Step("_certificates", spec, would="issue this server's certificates and kubeconfig"),
-        )
+        plan.add(host, Task.KEYS_REQUEST, RequestKeys())
+    if receives or (survey.ca and membership.bootstrap and survey.bootstrap != membership.bootstrap):
+        sealed = inputs.output_of(Task.KEYS_SHARE, host.name) if receives else ""
+        receive = ReceiveKeys(node.layout.data, membership.bootstrap, membership.abandoned, sealed)
+        plan.add(host, Task.KEYS_RECEIVE, receive, check_message="receive the cluster's keys")
+    issue = certificates.spec(node, situation)
+    if not survey.ca or not issue.is_done(survey.stamps):
+        plan.add(host, Task.CERTIFICATES, issue, check_message="issue this server's certificates and kubeconfig")
 
 
-def _found(plan: Plan, situation: Situation, node: Node, own: Components, founders: tuple[str, ...]) -> None:
-    founding = situation.membership.founding
-    if founding:
-        options = control_plane.etcd_options(node, founding["members"], founding["token"])
-        plan.add(node.host.name, GROUP, "etcd_found", Step("etcd_config", options, rehearse=True, requires=founders))
-    stages.converge(plan, node, GROUP, "etcd", own.etcd, force=True, wait=False)
-    spec = {
-        "action": "formed",
-        "access": situation.access(node),
-        "component": asdict(own.etcd[0]),
-        "timeout": node.timeout,
-    }
-    plan.add(node.host.name, GROUP, "etcd_formed", Step("_etcd_member", spec))
+def _bootstrap_etcd(
+    plan: Plan, situation: Situation, node: Node, own: Components, initial_members: tuple[str, ...]
+) -> None:
+    bootstrap = situation.membership.bootstrap
+    if bootstrap:
+        call = ModuleCall(control_plane.etcd_options(node, bootstrap.members, bootstrap.token))
+        plan.add(node.host, Task.ETCD_CONFIG, call, supports_check_mode=True, requires=initial_members)
+    converge.start(plan, node, Task.ETCD_START, own.etcd, force=True)
+    plan.add(node.host, Task.ETCD_BOOTSTRAPPED, FinishBootstrap(situation.access(node), own.etcd[0], node.timeout))
 
 
 def _join(plan: Plan, situation: Situation, node: Node, own: Components, later: list[Node]) -> None:
-    name, survey = node.host.name, node.host.survey
-    base = {
-        "access": situation.access(node, *(member.client_url for member in situation.membership.members)),
-        "timeout": node.timeout,
-    }
-    live = situation.membership.live
-    may_vote = not live or any(entry["peer_url"] == node.peer_url and not entry["learner"] for entry in live)
-    if survey.get("wal") and not survey.get("formed") and may_vote:
+    """`later` are the servers that join after this one."""
+    host, live = node.host, situation.membership.live
+    access = situation.access(node, *(member.client_url for member in situation.membership.members))
+    start = StartComponents(node.layout.data, own.etcd, node.timeout)
+    may_vote = not live or any(member.peer_url == node.peer_url and not member.learner for member in live)
+    if host.survey.wal and not host.survey.bootstrapped and may_vote:
         # It may have been promoted already, and then the others have no quorum without it.
-        plan.add(name, GROUP, "etcd_start", Step("_components", stages.spec(node, own.etcd)))
-    blanks = [[other.name, other.peer_url] for other in later if not other.host.survey.get("wal")]
-    blanks += [[former, ""] for other in (node, *later) for former in former_names(other, situation.servers)]
+        plan.add(host, Task.ETCD_START, start)
+
+    also_stale = [[other.name, other.peer_url] for other in later if not other.host.survey.wal]
+    also_stale += [[former, ""] for other in (node, *later) for former in former_names(other, situation.servers)]
     names = (node.name, *former_names(node, situation.servers))
-    stale = any(entry["peer_url"] == node.peer_url or entry["name"] in names for entry in live)
-    steps = {
-        "join_announce": Step(
-            "_etcd_member",
-            {**base, "action": "announce", "also_stale": blanks},
-            would=f"{'drop or resume its old member, and ' if stale else ''}announce {node.peer_url} as a learner",
-        ),
-        "join_config": Step(
-            "etcd_config",
-            control_plane.etcd_options(node),
-            would=f"create {node.layout.etcd} and etcd's configuration",
-            inputs={"initial_cluster": (name, "join_announce", "initial_cluster")},
-        ),
-        "join_start": Step("_components", stages.spec(node, own.etcd), would="start etcd as a learner"),
-        "join_promote": Step(
-            "_etcd_member",
-            {**base, "action": "promote", "component": asdict(own.etcd[0])},
-            would=f"promote {node.name} to a voting member",
-        ),
-    }
-    for step_name, step in steps.items():
-        plan.add(name, GROUP, step_name, step)
+    stale = any(member.peer_url == node.peer_url or member.name in names for member in live)
+    announcing = f"{'drop or resume its old member, and ' if stale else ''}announce {node.peer_url} as a learner"
+    plan.add(host, Task.JOIN_ANNOUNCE, AnnounceLearner(access, node.timeout, also_stale), check_message=announcing)
+
+    members = inputs.output_of(Task.JOIN_ANNOUNCE, "initial_cluster", host.name)
+    plan.add(host, Task.JOIN_CONFIG, ModuleCall({**control_plane.etcd_options(node), "initial_cluster": members}))
+    starting = f"create {node.layout.etcd} and etcd's configuration, and start etcd as a learner"
+    plan.add(host, Task.JOIN_START, start, check_message=starting)
+    promoting = f"promote {node.name} to a voting member"
+    plan.add(host, Task.JOIN_PROMOTE, PromoteMember(access, own.etcd[0], node.timeout), check_message=promoting)

@@ -7,21 +7,26 @@ snapshot, and no kubelet before the API servers, not even one that was down or h
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from typing import Any
 
 from ....module_utils._base.paths import FOR_UPGRADE
-from ....module_utils._components.rollback import series
+from ....module_utils._base.version_numbers import series
+from ....module_utils._model.backup_steps import TakeSnapshot
 from ....module_utils._model.component import Component
+from ....module_utils._model.component_steps import RestartComponents
+from ....module_utils._model.host_steps import TidyPrograms
+from ....module_utils._model.node_steps import Admit, Caller, DrainForUpgrade, ResumeAfterUpgrade, UncordonAfterFailure
 from ..._formats import releases
 from ..._formats.faults import name_hosts
 from ..._options.datastore import YOUR_JOB
 from ..components import node_services, provision, runtime, snapshots, stages, staging
 from ..components.stages import Components
-from ..state import versions
-from ..state.model import Plan, Step
+from ..state import inputs, versions
+from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
+from ..state.tasks import Task
 from ..state.versions import CONTROL_PLANE, ON_EVERY_NODE, Move
 from . import node as node_steps
 
@@ -44,7 +49,7 @@ def as_running(node: Node, situation: Situation, wanted: Components) -> Componen
     return replace(wanted, **changes)
 
 
-def roll(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> Situation:
+def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> Situation:
     """Adds every restart, with or without a change of version. Returns the situation that they lead to."""
     moving = [node for node in situation.selected if versions.unfinished(node, situation)]
     obstacle = _obstacle(situation, wanted) if moving else ""
@@ -53,17 +58,17 @@ def roll(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> 
         plan.postponed.append(f"{name_hosts([node.host.name for node in moving])}: the upgrade waits {obstacle}.")
     for node in () if obstacle else moving:
         staging.try_out(plan, situation, node)
-    snapshot = {} if obstacle else _snapshot(plan, situation, moving)
+    snapshot_host = "" if obstacle else _snapshot(plan, situation, moving)
     for node in situation.selected:
         # The cluster's versions are among the files of some components.
         own = wanted[node.host.name] if after is situation else stages.of(node, after)
         if node not in moving:
-            node_steps.roll(plan, situation, node, own)
-            if _entry(situation, node).get("cordoned_by") == FOR_UPGRADE:
+            node_steps.restart(plan, situation, node, own)
+            if situation.view.node(node.name).cordoned_by == FOR_UPGRADE:
                 _resume(plan, situation, node)
         elif not obstacle:
-            _control_plane(plan, situation, node, own, snapshot)
-            _node(plan, situation, node, own, snapshot)
+            _control_plane(plan, situation, node, own, snapshot_host)
+            _node(plan, situation, node, own, snapshot_host)
         if not obstacle and (node in moving or (node.host.is_server and after is not situation)):
             _record(plan, situation, after, node)
     return after
@@ -83,16 +88,12 @@ def _obstacle(situation: Situation, wanted: Mapping[str, Components]) -> str:
     return ""
 
 
-def _entry(situation: Situation, node: Node) -> Mapping[str, Any]:
-    return situation.view.get("nodes", {}).get(node.name, {})
-
-
 def _servers(situation: Situation) -> tuple[str, ...]:
     return tuple(node.host.name for node in situation.servers)
 
 
-def _snapshot(plan: Plan, situation: Situation, moving: Sequence[Node]) -> dict[str, tuple[str, str, str]]:
-    """Returns the inputs by which later steps can name it. Once the control plane has moved, none is of use."""
+def _snapshot(plan: Plan, situation: Situation, moving: Sequence[Node]) -> str:
+    """Returns the server that takes it, if any. Once the control plane is upgraded, a snapshot is no way back."""
     servers = [node for node in moving if node.host.is_server and node.host.settled]
     begun = any(
         versions.running(node, situation, name) != versions.recorded(node, situation)
@@ -100,14 +101,18 @@ def _snapshot(plan: Plan, situation: Situation, moving: Sequence[Node]) -> dict[
         for name in (*CONTROL_PLANE, "containerd", "kubelet")
     )
     if not servers or (begun and not any(versions.moves(node, situation, CONTROL_PLANE) for node in servers)):
-        return {}
-    if situation.membership.outside:
+        return ""
+    if situation.membership.external:
         plan.warnings.append(f"No snapshot is taken before this upgrade. {YOUR_JOB}")
-        return {}
-    first = servers[0]
-    step = snapshots.take(first, situation, "during-upgrade" if begun else "before-upgrade")
-    plan.add(first.host.name, "before_upgrade", "snapshot", replace(step, requires=_servers(situation)))
-    return {"snapshot": (first.host.name, "snapshot", "path")}
+        return ""
+    host = servers[0].host
+    running = snapshots.as_running(host, situation.view.settings or host.record.cluster)
+    settings = snapshots.settings(host, *running, "during-upgrade" if begun else "before-upgrade")
+    check_message = f"save a snapshot in {settings.directory}"
+    plan.add(
+        host, Task.UPGRADE_SNAPSHOT, TakeSnapshot(settings), check_message=check_message, requires=_servers(situation)
+    )
+    return host.name
 
 
 def _restarts(
@@ -116,16 +121,17 @@ def _restarts(
     own: Sequence[Component],
     moves: Sequence[Move],
     retired: Sequence[str],
-    snapshot: Mapping[str, tuple[str, str, str]],
-) -> Step:
-    spec = {
-        **node_steps.roll_spec(situation, node, own, retired),
-        "moves": list(map(str, moves)),
-        "advice": _advice(situation, node),
-        "members": [server.client_url for server in situation.servers if server is not node],
-        "snapshot_host": snapshot["snapshot"][0] if snapshot else "",
-    }
-    return Step("_roll", spec, rehearse=True, inputs=snapshot, requires=_servers(situation))
+    snapshot_host: str,
+) -> RestartComponents:
+    return replace(
+        node_steps.restart_spec(situation, node, own, retired),
+        advice=_advice(situation, node),
+        upgrading=True,
+        moves=list(map(str, moves)),
+        members=[server.client_url for server in situation.servers if server is not node],
+        snapshot=inputs.output_of(Task.UPGRADE_SNAPSHOT, "path", snapshot_host) if snapshot_host else "",
+        snapshot_host=snapshot_host,
+    )
 
 
 def _advice(situation: Situation, node: Node) -> str:
@@ -145,79 +151,71 @@ def _pending(node: Node, own: Components, stage: Sequence[Component]) -> set[str
     return {each.name for each in stage} & set(stages.pending(node, own))
 
 
-def _control_plane(
-    plan: Plan, situation: Situation, node: Node, own: Components, snapshot: Mapping[str, tuple[str, str, str]]
-) -> None:
+def _control_plane(plan: Plan, situation: Situation, node: Node, own: Components, snapshot_host: str) -> None:
     stage, moves = [*own.etcd, *own.control_plane], versions.moves(node, situation, CONTROL_PLANE)
     if moves or _pending(node, own, stage):
-        step = _restarts(situation, node, stage, moves, [], snapshot)
+        spec = _restarts(situation, node, stage, moves, [], snapshot_host)
         if any("kubelet" in each.run_by for each in stage):
-            runners = [asdict(each) for each in as_running(node, situation, own).node if each.name == "kubelet"]
-            step = replace(step, spec={**step.spec, "runners": runners})
-        plan.add(node.host.name, "roll_servers", "roll", step)
+            runners = [each for each in as_running(node, situation, own).node if each.name == "kubelet"]
+            spec = replace(spec, runners=runners)
+        plan.add(node.host, Task.RESTART, spec, supports_check_mode=True, requires=_servers(situation))
 
 
-def _node(
-    plan: Plan, situation: Situation, node: Node, own: Components, snapshot: Mapping[str, tuple[str, str, str]]
-) -> None:
-    name, group = node.host.name, f"upgrade_{node.host.role}s"
+def _node(plan: Plan, situation: Situation, node: Node, own: Components, snapshot_host: str) -> None:
+    host, access, servers = node.host, _caller(situation, node), _servers(situation)
     moves = versions.moves(node, situation, ON_EVERY_NODE)
     # Alone, a node has nowhere to send its pods. They keep running while the kubelet restarts.
-    alone = len(situation.nodes) == 1 and set(situation.view.get("nodes", ())) <= {node.name} and not situation.by_token
+    alone = len(situation.nodes) == 1 and set(situation.view.nodes) <= {node.name} and not situation.by_token
     drained = not alone and any(move.is_minor and move.package != "runc" for move in moves)
     if drained:
-        spec = {**_caller(situation, node), "action": "drain", "timeout": node.host.settings.variables.drain_timeout}
-        step = Step("_upgrade", spec, would=f"cordon and drain {node.name}", requires=_servers(situation))
-        plan.add(name, group, "drain", step)
-    if drained or _entry(situation, node).get("cordoned_by") == FOR_UPGRADE:
-        plan.add(name, group, "give_back", Step("_upgrade", {**_caller(situation, node), "action": "give_back"}))
+        drain = DrainForUpgrade(access, node.name, host.settings.variables.drain_timeout)
+        plan.add(host, Task.UPGRADE_DRAIN, drain, check_message=f"cordon and drain {node.name}", requires=servers)
+    if drained or situation.view.node(node.name).cordoned_by == FOR_UPGRADE:
+        plan.add(host, Task.UPGRADE_GIVE_BACK, UncordonAfterFailure(access, node.name))
     stage, retired = [*own.runtime, *own.node], stages.retired(node, own)
     if moves or retired or _pending(node, own, stage):
-        plan.add(name, group, "upgrade", _restarts(situation, node, stage, moves, retired, snapshot))
+        spec = _restarts(situation, node, stage, moves, retired, snapshot_host)
+        plan.add(host, Task.UPGRADE, spec, supports_check_mode=True, requires=servers)
     _resume(plan, situation, node)
 
 
 def _resume(plan: Plan, situation: Situation, node: Node) -> None:
-    spec = {
-        **_caller(situation, node),
-        "action": "resume",
-        "version": node.versions["kubernetes"],
-        "without_network": not node_services.has_pod_network(node, situation),
-        "timeout": node.timeout,
-    }
-    entry = _entry(situation, node)
-    drained = "drain" in plan.steps.get(node.host.name, ()) and not entry.get("cordoned")
-    would = f"uncordon {node.name}" if drained or entry.get("cordoned_by") == FOR_UPGRADE else ""
-    plan.add(node.host.name, f"upgrade_{node.host.role}s", "resume", Step("_upgrade", spec, would=would))
+    spec = ResumeAfterUpgrade(
+        access=_caller(situation, node),
+        node=node.name,
+        timeout=node.timeout,
+        version=node.versions["kubernetes"],
+        without_network=not node_services.has_pod_network(node, situation),
+    )
+    found = situation.view.node(node.name)
+    drained = Task.UPGRADE_DRAIN in plan.steps.get(node.host.name, ()) and not found.cordoned
+    check_message = f"uncordon {node.name}" if drained or found.cordoned_by == FOR_UPGRADE else ""
+    plan.add(node.host, Task.UPGRADE_RESUME, spec, check_message=check_message)
 
 
-def _caller(situation: Situation, node: Node) -> dict[str, Any]:
-    if situation.lead:
-        return {"node": node.name, "access": situation.access(situation.lead)}
-    return {"node": node.name, "data_dir": node.layout.data, "api_url": node_services.api_url(node, situation)}
+def _caller(situation: Situation, node: Node) -> Caller:
+    return situation.access(situation.lead) if situation.lead else node_steps.kubelet_access(node, situation)
 
 
 def _record(plan: Plan, situation: Situation, after: Situation, node: Node) -> None:
     """The host's record is written last: while it is behind, the next run comes back to finish."""
-    name, before = node.host.name, versions.recorded(node, situation)
+    before = versions.recorded(node, situation)
     plugins = releases.CNI_PLUGINS if before["cni"] != node.versions["cni"] else ()
-    spec = {
-        "action": "tidy",
-        "data_dir": node.layout.data,
-        "copies": {node.program("cni", plugin): f"{runtime.cni_bin(node)}/{plugin}" for plugin in plugins},
-        "versions": dict(node.versions),
-        "before": before,
-    }
-    plan.add(name, "upgraded", "tidy", Step("_programs", spec, rehearse=True))
+    copies = {node.program("cni", plugin): f"{runtime.cni_bin(node)}/{plugin}" for plugin in plugins}
+    plan.add(
+        node.host,
+        Task.TIDY,
+        TidyPrograms(node.layout.data, copies, dict(node.versions), before),
+        supports_check_mode=True,
+    )
     listed = ", ".join(f"{package} {node.versions[package]}" for package in versions.packages(node))
-    step = Step("_provision", provision.spec(node, after), would=f"record {listed}", extras=("node_tool",))
-    plan.add(name, "upgraded", "record", step)
+    plan.add(node.host, Task.RECORD, provision.spec(node, after), check_message=f"record {listed}")
 
 
 def record_cluster(plan: Plan, situation: Situation, after: Situation) -> None:
     """To be called once the plan has its `admit` step, which records the versions that are true at its start."""
-    if after is not situation:
-        admit = plan.cluster_steps["admit"].spec
-        spec = {**admit, "cluster": {**admit["cluster"], "settings": after.cluster}, "nodes": [], "mint": False}
-        would = "record the cluster's new versions"
-        plan.cluster_steps["record_versions"] = Step("_admit", spec, would=would, requires=_servers(situation))
+    admit = plan.cluster_steps[Task.ADMIT].spec_as(Admit)
+    if after is not situation and admit.cluster:
+        spec = Admit(admit.access, admit.timeout, replace(admit.cluster, settings=after.cluster))
+        check_message = "record the cluster's new versions"
+        plan.add(None, Task.RECORD_VERSIONS, spec, check_message=check_message, requires=_servers(situation))

@@ -21,7 +21,7 @@ LOGIN = {"etcd-s3-access-key": "canary-id", "etcd-s3-secret-key": "canary-key"}
 
 def bucket(**options):
     config = {"etcd-s3-bucket": "b", **{f"etcd-s3-{key.replace('_', '-')}": value for key, value in options.items()}}
-    return snapshots.bucket(builders.host("s1", builders.blank("s1"), {"slipway_config": {**LOGIN, **config}}))
+    return snapshots.bucket(builders.host("s1", builders.fresh("s1"), {"slipway_config": {**LOGIN, **config}}))
 
 
 @pytest.fixture

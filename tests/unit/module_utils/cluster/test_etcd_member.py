@@ -42,11 +42,11 @@ def test_a_join_killed_at_any_write_converges_and_keeps_old_data(joiner, past):
     if past == "wiped":
         joiner.add_member("me", up=False)
     if past == "removed":
-        for path in (f"{joiner.layout.wal}/0.wal", joiner.layout.formed, joiner.layout.founding):
+        for path in (f"{joiner.layout.wal}/0.wal", joiner.layout.bootstrapped, joiner.layout.bootstrap):
             files.write(path, "old")
 
     def observe():
-        marks = os.path.exists(joiner.layout.formed), os.path.exists(joiner.layout.founding)
+        marks = os.path.exists(joiner.layout.bootstrapped), os.path.exists(joiner.layout.bootstrap)
         return joiner.voters(), len(joiner.memory.members), marks, old_logs(joiner)
 
     joiner.assert_converges(lambda: join(joiner), observe)
@@ -93,7 +93,7 @@ def test_a_learner_that_does_not_answer_gets_no_vote(joiner):
     with pytest.raises(SlipwayError, match=r"(?s)no vote yet.*the last words"):
         etcd_member.promote(spec(joiner), False)
     assert joiner.voters() == ["s1", "s2"]
-    assert not os.path.exists(joiner.layout.formed)
+    assert not os.path.exists(joiner.layout.bootstrapped)
 
 
 def test_the_marker_waits_for_every_founder_and_survives_any_kill(joiner):
@@ -101,11 +101,11 @@ def test_the_marker_waits_for_every_founder_and_survives_any_kill(joiner):
     joiner.add_member("s3", up=False, started=False)
     converge.start(spec(joiner), False)
     with pytest.raises(SlipwayError, match="has not started"):
-        etcd_member.formed(spec(joiner), False)
-    assert not os.path.exists(joiner.layout.formed)
+        etcd_member.bootstrapped(spec(joiner), False)
+    assert not os.path.exists(joiner.layout.bootstrapped)
     joiner.memory.members.pop()
-    joiner.assert_converges(lambda: etcd_member.formed(spec(joiner), False), joiner.state)
-    assert os.path.exists(joiner.layout.formed)
+    joiner.assert_converges(lambda: etcd_member.bootstrapped(spec(joiner), False), joiner.state)
+    assert os.path.exists(joiner.layout.bootstrapped)
 
 
 def test_the_data_of_a_member_that_was_replaced_is_set_aside(joiner):

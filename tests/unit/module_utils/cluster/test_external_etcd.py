@@ -95,9 +95,9 @@ def etcdctl(monkeypatch, store):
         ({external_etcd.CLAIM: THEIRS}, OURS, False, "already holds a cluster"),
     ],
 )
-def test_a_bare_host_sees_whose_data_it_is(access, store, held, ca, founding, words):
+def test_a_bare_host_sees_whose_data_it_is(access, store, held, ca, bootstrap, words):
     store.update(held)
-    problem = external_etcd.survey(access, ca, not founding)["problem"]
+    problem = external_etcd.survey(access, ca, not bootstrap)["problem"]
     assert words in problem
     assert bool(problem) == bool(words)
 
@@ -189,17 +189,17 @@ def test_a_server_is_marked_only_where_it_finds_its_own_claim(access, store, etc
     store.clear()
     with pytest.raises(SlipwayError, match="does not hold"):
         external_etcd.attach({"access": access}, False)
-    assert files_module.mode_of(layout.formed) is None
+    assert files_module.mode_of(layout.bootstrapped) is None
     found(access, create=False)
     external_etcd.attach({"access": access}, False)
-    assert files_module.mode_of(layout.formed)
+    assert files_module.mode_of(layout.bootstrapped)
 
 
 @pytest.mark.parametrize(("stranded", "ready", "stops"), [(True, False, 1), (True, True, 0), (False, False, 0)])
 def test_an_api_server_with_an_old_ca_is_stopped_unless_it_serves(access, etcdctl, monkeypatch, stranded, ready, stops):
     found(access)
     health, stopped = {} if ready else {"file": access["etcdctl"]}, []
-    running = SimpleNamespace(unit="api", gates=[{"datastore": access["datastore"]}], health=health)
+    running = SimpleNamespace(unit="api", start_conditions=[{"datastore": access["datastore"]}], health=health)
     monkeypatch.setattr(external_etcd._installed, "manifest", lambda layout, name: running)
     monkeypatch.setattr(external_etcd._systemd, "stop", stopped.append)
     external_etcd.attach({"access": access, "stranded": stranded}, False)
@@ -211,7 +211,7 @@ def test_keys_that_were_copied_in_become_private(access, etcdctl, monkeypatch, t
     layout = Layout(access["data_dir"])
     monkeypatch.setattr(certificates._layout, "RUN", str(tmp_path / "run"))
     kubeconfig = {"path": str(tmp_path / "admin.kubeconfig"), "mode": 0o600, "gid": 0}
-    spec = builders.plan(builders.blanks("s1")).steps["s1"]["certificates"].spec
+    spec = builders.plan(builders.fresh_hosts("s1")).steps["s1"]["certificates"].spec
     spec = {**spec, "data_dir": layout.data, "kubeconfig": kubeconfig, "personal_kubeconfigs": []}
     paths = [os.path.dirname(layout.keys), layout.keys, layout.key("ca.key"), layout.key("encryption.json")]
     for path in paths:

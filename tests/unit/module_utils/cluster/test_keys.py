@@ -15,7 +15,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._pki import pem, seali
 from unit.support import builders
 
 FOUNDING = {"token": "first", "members": {}}
-STEPS = builders.plan(builders.blanks("s1"), {"slipway_config": {"tls-san": "2001:DB8:0::1"}}).steps["s1"]
+STEPS = builders.plan(builders.fresh_hosts("s1"), {"slipway_config": {"tls-san": "2001:DB8:0::1"}}).steps["s1"]
 
 
 def share(layout, **receivers):
@@ -23,8 +23,8 @@ def share(layout, **receivers):
     return keys.share({**spec, "create": not os.path.exists(layout.key("ca.crt"))}, False).output
 
 
-def receive(layout, sealed=None, founding=FOUNDING, abandoned=()):
-    keys.receive({"data_dir": layout.data, "sealed": sealed, "founding": founding, "abandoned": abandoned}, False)
+def receive(layout, sealed=None, bootstrap=FOUNDING, abandoned=()):
+    keys.receive({"data_dir": layout.data, "sealed": sealed, "founding": bootstrap, "abandoned": abandoned}, False)
 
 
 def keys_of(layout):
@@ -32,7 +32,7 @@ def keys_of(layout):
 
 
 @pytest.fixture
-def founder(machine):
+def initial_member(machine):
     share(machine.layout)
     (machine.root / "home").mkdir()
     machine.certificates = {
@@ -67,52 +67,54 @@ def test_keys_appear_whole_or_not_at_all(machine):
         assert {mode for mode, _ in machine.files().values()} == {0o600}
 
 
-def test_keys_are_never_made_twice(founder):
-    before = founder.files()
+def test_keys_are_never_made_twice(initial_member):
+    before = initial_member.files()
     with pytest.raises(SlipwayError, match="Another run"):
-        keys.share({"data_dir": founder.layout.data, "create": True}, False)
-    assert founder.files() == before
+        keys.share({"data_dir": initial_member.layout.data, "create": True}, False)
+    assert initial_member.files() == before
 
 
-def test_handing_keys_on_converges_wherever_it_is_killed(founder):
+def test_handing_keys_on_converges_wherever_it_is_killed(initial_member):
     other = Layout(f"{founder.root}/other")
 
     def hand_on():
         public = keys.request({}, False).output["public_key"]
-        receive(other, share(founder.layout, s2=public)["s2"])
+        receive(other, share(initial_member.layout, s2=public)["s2"])
 
-    founder.assert_converges(hand_on, founder.files)
-    assert keys_of(other) == keys_of(founder.layout)
-    assert not [name for name in founder.files() if name.startswith("run/")]
+    initial_member.assert_converges(hand_on, initial_member.files)
+    assert keys_of(other) == keys_of(initial_member.layout)
+    assert not [name for name in initial_member.files() if name.startswith("run/")]
 
 
-def test_only_an_abandoned_founding_is_begun_anew_and_its_data_is_kept(founder):
-    layout, second = founder.layout, {**FOUNDING, "token": "second"}
+def test_only_an_abandoned_founding_is_begun_anew_and_its_data_is_kept(initial_member):
+    layout, second = initial_member.layout, {**FOUNDING, "token": "second"}
     files.write(f"{layout.wal}/0.wal", "old")
     with pytest.raises(SlipwayError, match="Another run"):
-        receive(layout, founding=second, abandoned=["third"])
-    files.write(layout.formed, "")
+        receive(layout, bootstrap=second, abandoned=["third"])
+    files.write(layout.bootstrapped, "")
     with pytest.raises(SlipwayError, match="Another run"):
-        receive(layout, founding=second, abandoned=["first"])
-    os.remove(layout.formed)
+        receive(layout, bootstrap=second, abandoned=["first"])
+    os.remove(layout.bootstrapped)
 
     def observe():
-        logs = [content for name, (_, content) in founder.files().items() if name.endswith(".wal")]
-        return files.read_json(layout.founding), os.path.exists(layout.wal), logs
+        logs = [content for name, (_, content) in initial_member.files().items() if name.endswith(".wal")]
+        return files.read_json(layout.bootstrap), os.path.exists(layout.wal), logs
 
-    founder.assert_converges(lambda: receive(layout, founding=second, abandoned=["first"]), observe)
+    initial_member.assert_converges(lambda: receive(layout, bootstrap=second, abandoned=["first"]), observe)
     assert observe() == (second, False, [b"old"])
 
 
-def test_certificates_converge_wherever_they_are_killed(founder):
-    founder.certificates["leaves"] = {name: founder.certificates["leaves"][name] for name in ("admin", "etcd")}
+def test_certificates_converge_wherever_they_are_killed(initial_member):
+    initial_member.certificates["leaves"] = {
+        name: initial_member.certificates["leaves"][name] for name in ("admin", "etcd")
+    }
 
     def observe():
-        return sorted(founder.files()), stamps.holding(founder.layout), ensure(founder)
+        return sorted(initial_member.files()), stamps.holding(initial_member.layout), ensure(initial_member)
 
-    founder.assert_converges(lambda: ensure(founder), observe)
-    assert observe()[1]["certificates"] == stamps.digest(founder.certificates)
-    assert ensure(founder) == []
+    initial_member.assert_converges(lambda: ensure(initial_member), observe)
+    assert observe()[1]["certificates"] == stamps.digest(initial_member.certificates)
+    assert ensure(initial_member) == []
 
 
 def handshake(layout, ca, served, presented, name):
@@ -134,9 +136,9 @@ def handshake(layout, ca, served, presented, name):
             return seen.result()
 
 
-def test_certificates_pass_strict_verification_and_only_for_their_purpose(founder):
-    ensure(founder)
-    layout = founder.layout
+def test_certificates_pass_strict_verification_and_only_for_their_purpose(initial_member):
+    ensure(initial_member)
+    layout = initial_member.layout
     for name in ("10.43.0.1", "kubernetes.default.svc", "127.0.0.1", "2001:db8::1"):
         assert handshake(layout, "ca", "kube-apiserver", "admin", name) == "slipway:server"
     assert handshake(layout, "etcd-ca", "etcd", "etcd", "192.0.2.11") == "etcd"
@@ -145,51 +147,60 @@ def test_certificates_pass_strict_verification_and_only_for_their_purpose(founde
             handshake(layout, *wrong)
 
 
-def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(founder, monkeypatch):
+def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(initial_member, monkeypatch):
     with monkeypatch.context() as patch:
-        short = {name: {**leaf, "lifetime": 30 * 86400} for name, leaf in founder.certificates["leaves"].items()}
-        patch.setitem(founder.certificates, "leaves", short)
-        ensure(founder)
-    (founder.root / "home/.kube/config").write_text("mine")
-    before, end = founder.files("data/stamps"), pem.expiry(founder.layout.leaf("etcd.crt"))
-    ensure(founder)
-    changed = {os.path.basename(name) for name, found in founder.files("data/stamps").items() if before[name] != found}
-    assert changed == {"admin.kubeconfig", "wanted.json", *(f"{name}.crt" for name in founder.certificates["leaves"])}
-    assert round((pem.expiry(founder.layout.leaf("etcd.crt")) - end) / 86400) == 365 - 30
-    assert ensure(founder) == []
+        short = {name: {**leaf, "lifetime": 30 * 86400} for name, leaf in initial_member.certificates["leaves"].items()}
+        patch.setitem(initial_member.certificates, "leaves", short)
+        ensure(initial_member)
+    (initial_member.root / "home/.kube/config").write_text("mine")
+    before, end = initial_member.files("data/stamps"), pem.expiry(initial_member.layout.leaf("etcd.crt"))
+    ensure(initial_member)
+    changed = {
+        os.path.basename(name) for name, found in initial_member.files("data/stamps").items() if before[name] != found
+    }
+    assert changed == {
+        "admin.kubeconfig",
+        "wanted.json",
+        *(f"{name}.crt" for name in initial_member.certificates["leaves"]),
+    }
+    assert round((pem.expiry(initial_member.layout.leaf("etcd.crt")) - end) / 86400) == 365 - 30
+    assert ensure(initial_member) == []
 
 
 @pytest.mark.parametrize("lost", ["etcd.crt", "etcd.key"])
-def test_a_damaged_certificate_or_key_is_replaced(founder, lost):
-    ensure(founder)
-    files.write(founder.layout.leaf(lost), "garbage")
-    assert "certificates" not in stamps.holding(founder.layout)
-    assert ensure(founder) == ["issue the certificate etcd"]
-    assert handshake(founder.layout, "etcd-ca", "etcd", "etcd-client", "localhost") == "etcd-client"
+def test_a_damaged_certificate_or_key_is_replaced(initial_member, lost):
+    ensure(initial_member)
+    files.write(initial_member.layout.leaf(lost), "garbage")
+    assert "certificates" not in stamps.holding(initial_member.layout)
+    assert ensure(initial_member) == ["issue the certificate etcd"]
+    assert handshake(initial_member.layout, "etcd-ca", "etcd", "etcd-client", "localhost") == "etcd-client"
 
 
 @pytest.mark.parametrize("is_server", [True, False])
-def test_an_identity_converges_wherever_it_is_killed(founder, is_server):
-    layout, ca = founder.layout, files.read_text(founder.layout.key("ca.crt"))
+def test_an_identity_converges_wherever_it_is_killed(initial_member, is_server):
+    layout, ca = initial_member.layout, files.read_text(initial_member.layout.key("ca.crt"))
     spec = {**STEPS["identity"].spec, "data_dir": layout.data, "ca": ca, "token": "abcdef.secret"}
     spec["leaf"] = spec["leaf"] if is_server else None
     files.write(paths.KUBELET_CLIENT, "expired")
 
     def observe():
         pem = files.read_text(paths.KUBELET_CLIENT)
-        return founder.files("var/"), pem and (x509.describe(pem)["name"], x509.signed_by(pem, ca))
+        return initial_member.files("var/"), pem and (x509.describe(pem)["name"], x509.signed_by(pem, ca))
 
-    founder.assert_converges(lambda: identity.establish(spec, False), observe)
+    initial_member.assert_converges(lambda: identity.establish(spec, False), observe)
     assert observe()[1] == (("system:node:s1", True) if is_server else None)
     assert files.read_text(layout.join_token) == (None if is_server else "abcdef.secret")
     assert files.read_json(layout.known_servers) == ["192.0.2.11:6443"]
 
 
-def test_a_kubeconfig_that_is_no_longer_asked_for_is_removed(founder):
-    ensure(founder)
-    old = [founder.certificates["kubeconfig"]["path"], founder.certificates["personal_kubeconfigs"][0]["path"]]
-    founder.certificates["kubeconfig"] = {"path": f"{founder.root}/moved", "mode": 0o600, "gid": 0}
-    founder.certificates["personal_kubeconfigs"] = []
-    ensure(founder)
+def test_a_kubeconfig_that_is_no_longer_asked_for_is_removed(initial_member):
+    ensure(initial_member)
+    old = [
+        initial_member.certificates["kubeconfig"]["path"],
+        initial_member.certificates["personal_kubeconfigs"][0]["path"],
+    ]
+    initial_member.certificates["kubeconfig"] = {"path": f"{founder.root}/moved", "mode": 0o600, "gid": 0}
+    initial_member.certificates["personal_kubeconfigs"] = []
+    ensure(initial_member)
     assert [os.path.exists(path) for path in (*old, f"{founder.root}/moved")] == [False, False, True]
-    assert ensure(founder) == []
+    assert ensure(initial_member) == []

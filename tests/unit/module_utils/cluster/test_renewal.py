@@ -17,7 +17,9 @@ from ansible_collections.slipway.k8s.plugins.module_utils._steps import rotate_c
 from unit.support import builders
 
 HOUR = 3600
-SPEC = builders.plan(builders.blanks("s1"), {"slipway_certificate_lifetime": "100h"}).steps["s1"]["certificates"].spec
+SPEC = (
+    builders.plan(builders.fresh_hosts("s1"), {"slipway_certificate_lifetime": "100h"}).steps["s1"]["certificates"].spec
+)
 
 
 @pytest.fixture

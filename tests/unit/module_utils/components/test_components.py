@@ -53,14 +53,14 @@ def server(machine):
     ("differences", "need"),
     [
         ({}, Need.NOTHING),
-        ({"healthy": False}, Need.PROOF),
-        ({"proven": "older"}, Need.PROOF),
+        ({"healthy": False}, Need.HEALTH_CHECK),
+        ({"proven": "older"}, Need.HEALTH_CHECK),
         ({"disk": "edited"}, Need.REPAIR),
         ({"modes": "opened"}, Need.REPAIR),
         ({"enabled": False}, Need.REPAIR),
         ({"active": False}, Need.START),
-        ({"running": "older"}, Need.ROLL),
-        ({"running": "older", "healthy": False, "disk": "edited"}, Need.ROLL),
+        ({"running": "older"}, Need.RESTART),
+        ({"running": "older", "healthy": False, "disk": "edited"}, Need.RESTART),
         ({"running": "older", "proven": ""}, Need.START),
     ],
 )
@@ -71,8 +71,8 @@ def test_compare(differences, need):
 def test_compare_ignores_first_start_lines_and_never_starts_what_is_parked():
     later = replace(SAMPLE, files=(replace(SAMPLE.files[0], content="a\ninitial: existing\n"),))
     assert compare(later, running(SAMPLE)) is Need.NOTHING
-    parked = replace(SAMPLE, parked=True)
-    assert (compare(parked, State()), compare(parked, running(parked))) == (Need.REPAIR, Need.NOTHING)
+    disabled = replace(SAMPLE, disabled=True)
+    assert (compare(disabled, State()), compare(disabled, running(disabled))) == (Need.REPAIR, Need.NOTHING)
 
 
 def test_a_start_killed_at_any_write_converges(machine):
@@ -84,10 +84,10 @@ def test_a_start_killed_at_any_write_converges(machine):
 
 def test_a_start_that_waits_too_proves_the_component_or_fails(machine):
     converge_module.start({**spec(machine, ["kubelet"]), "wait": True}, False)
-    assert installed.proven(machine.layout, "kubelet")
+    assert installed.last_healthy(machine.layout, "kubelet")
     with pytest.raises(SlipwayError, match=r"slipway-sync\.service"):
         converge_module.start({**spec(machine, ["sync"], sync="bad"), "wait": True}, False)
-    assert installed.proven(machine.layout, "sync") is None
+    assert installed.last_healthy(machine.layout, "sync") is None
 
 
 @pytest.mark.parametrize(

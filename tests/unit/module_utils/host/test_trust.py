@@ -78,7 +78,7 @@ def test_a_token_node_is_pinned_on_first_sight_to_addresses_that_are_free():
 
 
 def test_what_a_token_node_claims_on_first_sight_is_signed_by_a_ca_that_no_client_of_the_api_trusts():
-    words = builders.text_of(builders.plan(builders.blanks("s1")), "s1", "kube-controller-manager").split()
+    words = builders.text_of(builders.plan(builders.fresh_hosts("s1")), "s1", "kube-controller-manager").split()
     flags = dict(word.partition("=")[::2] for word in words)
     assert flags["--cluster-signing-kubelet-serving-cert-file"] != flags["--root-ca-file"]
 

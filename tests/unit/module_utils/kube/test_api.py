@@ -8,7 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
-from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import Api, ApiError, probe, url_for
+from ansible_collections.slipway.k8s.plugins.module_utils._base.urls import url_for
+from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import Api, ApiError, probe
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec

@@ -3,6 +3,7 @@ import socket
 from pathlib import Path
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._base import urls
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._services import balancer
 from hypothesis import given
@@ -28,7 +29,7 @@ class Haproxy:
             if slot[1] == "UP":
                 self.disturbed.add(slot[0])
             if "addr" in words:
-                slot[0] = balancer.join(words[4], words[6])
+                slot[0] = urls.join(words[4], words[6])
             slot[1] = {"maint": "MAINT", "ready": "DOWN 1/2"}.get(words[-1], slot[1])
         return "\n"
 
@@ -54,7 +55,7 @@ def start(settings, monkeypatch):
 
 @given(st.ip_addresses(), st.integers(1, 65535))
 def test_addresses_are_spelled_one_way(address, port):
-    assert balancer.split(balancer.join(str(address).upper(), port)) == (str(address), port)
+    assert balancer.split(urls.join(str(address).upper(), port)) == (str(address), port)
 
 
 @given(st.text("a1.:[]; \n#%", max_size=6), st.sampled_from(["{}:1", "[{}]:1", "a:1{}"]))

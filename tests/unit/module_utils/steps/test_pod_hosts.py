@@ -61,7 +61,7 @@ def test_an_upgrades_first_pass_restarts_the_kubelet_only_for_a_change_of_execut
 def test_an_early_kubelet_is_no_generation_to_go_back_to(machine):
     early_kubelet.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
     assert machine.memory.running == {"kubelet": "pod"}
-    assert installed.proven(machine.layout, "kubelet") is None
+    assert installed.last_healthy(machine.layout, "kubelet") is None
 
 
 def test_a_kubelet_that_takes_no_pods_yet_is_restarted_early(machine):

@@ -7,7 +7,6 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base import mounts
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._host import packages, site_ca
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import restore_source
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import snapshots
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import restore
 from unit.support import builders
 
@@ -26,7 +25,7 @@ def midway():
 
 
 def test_a_snapshot_names_the_versions_that_wrote_its_data(midway):
-    spec = snapshots.plan(builders.request(midway, NEW)).steps["s1"]["take"].spec
+    spec = snapshot.plan(builders.request(midway, NEW)).steps["s1"]["take"].spec
     assert [spec["cluster"]["versions"][name] for name in ("kubernetes", "etcd")] == ["1.34.3", "3.6.4"]
 
 

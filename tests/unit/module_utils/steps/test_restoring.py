@@ -8,7 +8,6 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import files, paths
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import restore as restore_module
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import snapshots
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import restore, restore_source
 from unit.support import builders
 from unit.support.archives import KEYS, members, tar
@@ -53,7 +52,7 @@ def test_every_server_is_stopped_and_one_is_restored(surveys):
 
 def test_blank_servers_take_the_snapshots_version(surveys):
     versions = {**surveys["s1"]["record"]["versions"], "kubernetes": "1.33.1"}
-    plan = planned(checked({**surveys, **builders.blanks(*SERVERS)}, surveys, versions=versions))
+    plan = planned(checked({**surveys, **builders.fresh_hosts(*SERVERS)}, surveys, versions=versions))
     assert plan.faults == []
     assert plan.steps["s2"]["provision"].spec["record"]["versions"]["kubernetes"] == "1.33.1"
     assert plan.steps["a1"]["clear"].spec["record"]["versions"]["kubernetes"] == "1.33.1"
@@ -81,7 +80,7 @@ def test_a_snapshot_that_does_not_fit_is_refused(surveys, changes, said):
 
 
 def test_what_site_would_refuse_is_refused_first(surveys):
-    busy = {**surveys, "s3": builders.blank("s3", listeners={"tcp/6443": "nginx"})}
+    busy = {**surveys, "s3": builders.fresh("s3", listeners={"tcp/6443": "nginx"})}
     assert "in use by nginx" in builders.report(planned(checked(busy, surveys)))
 
 
@@ -92,7 +91,7 @@ def test_hosts_of_another_cluster_get_a_new_identity(surveys):
 
 
 def test_site_keeps_off_a_restore_that_was_cut_off_and_finishes_one_that_was_not(surveys):
-    cut = {**builders.blanks(*SERVERS), "s1": builders.blank("s1", restore=UNDER_WAY)}
+    cut = {**builders.fresh_hosts(*SERVERS), "s1": builders.fresh("s1", restore=UNDER_WAY)}
     assert "restore again" in builders.report(builders.plan(cut))
     assert "was cut off" in builders.report(planned(cut, slipway_snapshot="survivor"))
     done = {**surveys, "s1": {**surveys["s1"], "restore": {**UNDER_WAY, "state": paths.RESTORE_INSTALLED}}}
@@ -101,8 +100,8 @@ def test_site_keeps_off_a_restore_that_was_cut_off_and_finishes_one_that_was_not
 
 def test_a_survivor_is_rescued_only_without_quorum_and_only_once(surveys):
     assert not planned(surveys, slipway_snapshot="survivor").steps
-    assert "Name a snapshot" in builders.report(planned(builders.blanks("s1"), slipway_snapshot="survivor"))
-    cut = {"s1": builders.blank("s1", restore={**UNDER_WAY, "asked": "survivor", "path": "/rescued"})}
+    assert "Name a snapshot" in builders.report(planned(builders.fresh_hosts("s1"), slipway_snapshot="survivor"))
+    cut = {"s1": builders.fresh("s1", restore={**UNDER_WAY, "asked": "survivor", "path": "/rescued"})}
     assert planned(cut, slipway_snapshot="survivor").steps["s1"]["find"].spec["paths"] == ["/rescued"]
 
 
@@ -129,17 +128,17 @@ def test_of_several_survivors_the_one_with_the_latest_log_is_taken():
 
 def test_no_archive_leaves_a_server_without_a_passphrase(surveys):
     for variables in ({"slipway_snapshot_fetch": "d"}, {"slipway_config": {"etcd-s3": True, "etcd-s3-bucket": "b"}}):
-        assert "Set slipway_backup_passphrase" in builders.report(snapshots.plan(builders.request(surveys, variables)))
+        assert "Set slipway_backup_passphrase" in builders.report(snapshot.plan(builders.request(surveys, variables)))
 
 
 def test_a_snapshot_is_taken_on_a_server_that_works(surveys):
-    assert snapshots.plan(builders.request({**surveys, "s1": {}})).groups["snapshot"] == ["s2"]
+    assert snapshot.plan(builders.request({**surveys, "s1": {}})).groups["snapshot"] == ["s2"]
 
 
 def test_a_limit_without_a_server_is_not_called_an_outage(surveys):
-    assert "the limit holds none" in builders.report(snapshots.plan(builders.request(surveys, limit=["a1"])))
+    assert "the limit holds none" in builders.report(snapshot.plan(builders.request(surveys, limit=["a1"])))
     down = builders.request({**surveys, "s1": builders.stopped(surveys["s1"])}, limit=["s1"])
-    assert "working etcd" in builders.report(snapshots.plan(down))
+    assert "working etcd" in builders.report(snapshot.plan(down))
 
 
 def test_a_second_restore_of_one_snapshot_does_not_go_back_behind_the_first():
@@ -149,7 +148,7 @@ def test_a_second_restore_of_one_snapshot_does_not_go_back_behind_the_first():
 
 def test_a_restore_killed_at_any_write_deletes_nothing_and_is_marked_while_half_done(machine, monkeypatch):
     layout = machine.layout
-    for path in (f"{layout.wal}/0.wal", layout.key("ca.key"), layout.formed):
+    for path in (f"{layout.wal}/0.wal", layout.key("ca.key"), layout.bootstrapped):
         files.write(path, "old")
     files.write(f"{machine.root}/archive", tar([*members(), ("pki/founding.json", b"{}")]))
 
@@ -162,7 +161,7 @@ def test_a_restore_killed_at_any_write_deletes_nothing_and_is_marked_while_half_
     monkeypatch.setattr(restore_module, "run", etcdutl)
     spec = {"access": machine.access, "data_dir": layout.data, "source": {**SOURCE, "path": f"{machine.root}/archive"}}
     spec.update(
-        passphrase="", checksum="", token="t", asked="nightly", host="me", first=True, stranger=False, record={}
+        passphrase="", checksum="", token="t", asked="nightly", host="me", first=True, foreign_identity=False, record={}
     )
 
     def act():
@@ -176,5 +175,5 @@ def test_a_restore_killed_at_any_write_deletes_nothing_and_is_marked_while_half_
         assert live() == (b"old", b"old") or files.read_json(layout.restore)["state"] == paths.RESTORE_UNDER_WAY
         act()
         assert live() == (b"new", KEYS["ca.key"])
-        assert not os.path.exists(layout.founding)
+        assert not os.path.exists(layout.bootstrap)
         assert sum(content == b"old" for _, content in machine.files().values()) == 2

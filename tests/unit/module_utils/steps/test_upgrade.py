@@ -97,9 +97,9 @@ def tidy(machine, present, before, version, check_mode=False, copies=None):
 )
 def test_one_generation_is_kept_and_none_that_was_given_up(machine, before, version, kept):
     present = ["1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"]
-    left, would = tidy(machine, present, before, version, check_mode=True)
+    left, check_message = tidy(machine, present, before, version, check_mode=True)
     assert left == present
-    assert tidy(machine, [], before, version) == (kept, would)
+    assert tidy(machine, [], before, version) == (kept, check_message)
 
 
 def test_the_runc_of_a_running_container_is_kept(machine):

@@ -20,12 +20,12 @@ def begin(surveys, variables=None):
 def test_a_role_needs_preflight():
     with pytest.raises(SlipwayError, match=r"slipway\.k8s\.preflight"):
         role_order.require_plan()
-    begin(builders.blanks("s1"))
+    begin(builders.fresh_hosts("s1"))
     role_order.require_plan()
 
 
 def test_a_server_needs_the_role_agent_too():
-    begin(builders.blanks("s1", "a1"))
+    begin(builders.fresh_hosts("s1", "a1"))
     run_state.put({}, "outputs", "a1", "node_start")
     with pytest.raises(SlipwayError, match=r"^s1: .*slipway\.k8s\.agent"):
         role_order.require_hosts_done()

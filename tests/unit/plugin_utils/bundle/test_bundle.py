@@ -7,10 +7,11 @@ import sys
 import tarfile
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._base import image_names
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._steps.images import names_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
-from ansible_collections.slipway.k8s.plugins.plugin_utils._bundle import build, catalogue, images
+from ansible_collections.slipway.k8s.plugins.plugin_utils._bundle import build, catalogue
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import releases
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from hypothesis import given
@@ -54,7 +55,7 @@ class Site:
         return build.fill(self.root, settings, [("server", settings)], Files(), check_mode)
 
     def plan(self, variables=None, **survey):
-        found = builders.blank("s1", bundle=catalogue.survey(str(self.root)), **survey)
+        found = builders.fresh("s1", bundle=catalogue.survey(str(self.root)), **survey)
         return builders.plan({"s1": found}, {"airgap_dir": str(self.root), **(variables or {})})
 
 
@@ -79,7 +80,7 @@ def test_a_filled_bundle_serves_a_plan_that_names_no_url(site):
     for each in steps["images"].spec["bundled_images"]:
         with (site.root / each["bundled"]).open("rb") as archive:
             assert names_in(archive) == [each["name"]]
-    assert "coredns" in steps["images"].would
+    assert "coredns" in steps["images"].check_message
     assert [warning for warning in plan.warnings if "not in the bundle: haproxy. " in warning]
 
 
@@ -178,7 +179,7 @@ def test_an_image_is_saved_the_same_every_time(site):
     ],
 )
 def test_an_image_gets_the_name_that_containerd_looks_for(written, name):
-    assert images.canonical(written) == name
+    assert image_names.canonical(written) == name
 
 
 JSON = st.recursive(

@@ -13,7 +13,7 @@ GATE = "AnonymousAuthConfigurableEndpoints=true"
 
 def plan(version="1.34.3", config=None, *, cgroup_v2=True, **versions):
     variables = {"slipway_version": version, "slipway_versions": versions, "slipway_server_config": config}
-    surveys = {name: builders.blank(name, cgroup_v2=cgroup_v2) for name in ("s1", "a1")}
+    surveys = {name: builders.fresh(name, cgroup_v2=cgroup_v2) for name in ("s1", "a1")}
     return builders.plan(surveys, variables)
 
 

@@ -10,11 +10,13 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
+from .....module_utils._base import paths
 from .....module_utils._base.args import mask
 from .....module_utils._base.stamps import digest
 from .....module_utils._base.unit_text import exec_line
+from .....module_utils._model import host_settings
+from .....module_utils._model.checks import Check, UrlAnswers
 from .....module_utils._model.component import Component, File
-from .....module_utils._services import static_pod
 from ...._formats import releases
 from ...._options import secrets
 from ...state.node import Node
@@ -86,13 +88,13 @@ class StaticPod(Executor):
 
     def faults(self, node: Node) -> Iterator[tuple[str, str, str]]:
         arguments = node["kubelet-arg"]
-        theirs = node.host.survey["files"].get(argument_value(arguments, "config"), {}).get("text") or ""
+        theirs = node.host.survey.text_of(argument_value(arguments, "config"))
         if argument_value(arguments, "pod-manifest-path") or re.search(r"^[^#\n]*\bstaticPodPath\b", theirs, re.M):
             problem = "With static pods, the kubelet's directory of manifests is Slipway's."
             yield (
                 "kubelet-arg",
                 problem,
-                f"Remove that setting, and put your own in {static_pod.directory(node.layout)}.",
+                f"Remove that setting, and put your own in {node.layout.pod_manifests}.",
             )
 
     def warnings(self, components: Sequence[Component]) -> Iterator[str]:
@@ -125,8 +127,8 @@ def _has_secrets(pod: Mapping[str, Any]) -> bool:
 
 def _kubelet(node: Node, program: Program) -> Program:
     """It starts before the node is admitted, and a node's own copy of the CA is what says that it has been."""
-    layout, directory = node.layout, static_pod.directory(node.layout)
-    settings = {"staticPodPath": directory, "podLogsDir": static_pod.LOGS, "fileCheckFrequency": "5s"}
+    layout, directory = node.layout, node.layout.pod_manifests
+    settings = {"staticPodPath": directory, "podLogsDir": paths.POD_LOGS, "fileCheckFrequency": "5s"}
 
     def adapted(file: File) -> File:
         content = file.content.replace(json.dumps(layout.node_ca), json.dumps(layout.key("ca.crt")))
@@ -143,7 +145,8 @@ def _manifest(node: Node, situation: Situation, program: Program, image: str) ->
     env = proxy.environment(node, situation.cluster, proxy.peers(situation, name)) if program.uses_proxy else {}
     volumes, mounts = [], []
     for path, written in sorted(_host_paths(node, program).items()):
-        volume = f"{static_pod.OPTIONAL}{re.sub(r'[^a-z0-9]+', '-', path.lower())[-40:].strip('-')}-{digest(path)[:6]}"
+        hint = re.sub(r"[^a-z0-9]+", "-", path.lower())[-40:].strip("-")
+        volume = f"{host_settings.OPTIONAL_VOLUME}{hint}-{digest(path)[:6]}"
         kind = {"type": written} if written else {}
         volumes.append({"name": volume, "hostPath": {"path": path, **kind}})
         mounts.append({"name": volume, "mountPath": path, "readOnly": not written})
@@ -181,11 +184,11 @@ def _literal(text: str) -> str:
     return text.replace("$", "$$")
 
 
-def _probe(health: Mapping[str, Any]) -> dict[str, Any]:
+def _probe(health: Check) -> dict[str, Any]:
     """The component's own health check, so that its pod is Ready when a run would call it healthy."""
-    if "url" not in health:
+    if not isinstance(health, UrlAnswers):
         return {}
-    url = urlsplit(health["url"])
+    url = urlsplit(health.url)
     path = f"{url.path}?{url.query}".rstrip("?")
     request = {"scheme": url.scheme.upper(), "host": url.hostname, "port": url.port, "path": path}
     return {"readinessProbe": {"httpGet": request, "periodSeconds": 2, "timeoutSeconds": 15}}

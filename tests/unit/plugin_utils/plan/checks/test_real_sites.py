@@ -32,8 +32,10 @@ def exempt(plan, host, component):
 
 
 def test_the_clusters_own_traffic_is_kept_from_the_proxy():
-    far = builders.blank("a1", addresses=[builders.interface("eth0", "198.51.100.7")])
-    plan = builders.plan({**builders.blanks("s1"), "a1": far}, {**PROXY, "slipway_api_endpoint": "api.example:443"})
+    far = builders.fresh("a1", addresses=[builders.interface("eth0", "198.51.100.7")])
+    plan = builders.plan(
+        {**builders.fresh_hosts("s1"), "a1": far}, {**PROXY, "slipway_api_endpoint": "api.example:443"}
+    )
     own = {"a.example", "b.example", "127.0.0.1", ".cluster.local", "10.42.0.0/16", "10.43.0.0/16", "api.example"}
     assert set(exempt(plan, "s1", "kube-apiserver")) >= {*own, "192.0.2.0/24", "198.51.100.7"}
     assert set(exempt(plan, "a1", "kubelet")) >= {*own, "192.0.2.11"}
@@ -41,14 +43,16 @@ def test_the_clusters_own_traffic_is_kept_from_the_proxy():
 
 
 def test_a_node_in_a_known_network_joins_without_a_restart():
-    surveys = {**builders.cluster("s1", variables=PROXY), **builders.blanks("a1")}
+    surveys = {**builders.cluster("s1", variables=PROXY), **builders.fresh_hosts("a1")}
     assert "roll" not in builders.plan(surveys, PROXY).steps.get("s1", {})
 
 
 def test_a_new_ca_reaches_the_host_and_restarts_containerd_alone():
     steps = builders.plan(builders.cluster("s1"), {"slipway_ca_certificates": ROOT}).steps["s1"]
     assert steps["provision"].spec["ca_certificates"] == (ROOT,)
-    before, after = (builders.plan(builders.blanks("s1"), each) for each in ({}, {"slipway_ca_certificates": ROOT}))
+    before, after = (
+        builders.plan(builders.fresh_hosts("s1"), each) for each in ({}, {"slipway_ca_certificates": ROOT})
+    )
     components = builders.components_of(before, "s1")
     assert [name for name, each in builders.components_of(after, "s1").items() if each != components[name]] == [
         "containerd"
@@ -84,7 +88,7 @@ def test_certificates_are_read_however_they_were_saved(written):
     ],
 )
 def test_bad_values_are_named(variables, said):
-    (line,) = builders.report(builders.plan(builders.blanks("s1"), variables)).splitlines()
+    (line,) = builders.report(builders.plan(builders.fresh_hosts("s1"), variables)).splitlines()
     assert line.startswith(f"s1: {next(iter(variables))}: ")
     assert said in line
 
@@ -101,7 +105,7 @@ def test_any_text_gives_a_value_or_a_message(text):
 def test_the_pin_with_the_longest_name_is_used_and_files_without_one_are_named():
     url = "https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet"
     pins = {"kubelet": "a" * 64, url: f"sha256:{'B' * 64}", "runc.amd64": "c" * 64, "proxy": "d" * 64}
-    plan = builders.plan(builders.blanks("s1"), {"slipway_checksums": pins, "slipway_mirror": "http://m.example"})
+    plan = builders.plan(builders.fresh_hosts("s1"), {"slipway_checksums": pins, "slipway_mirror": "http://m.example"})
     downloads = plan.steps["s1"]["provision"].spec["downloads"]
     pinned = {each["url"].rpartition("/")[2]: each["sha256"] for each in downloads if "sha256" in each}
     assert pinned == {"kubelet": "b" * 64, "runc.amd64": "c" * 64}
@@ -110,6 +114,6 @@ def test_the_pin_with_the_longest_name_is_used_and_files_without_one_are_named()
 
 def test_a_registrys_missing_ca_file_is_named():
     variables = {"slipway_registries": {"configs": {"r.example": {"tls": {"ca_file": "/etc/r.crt"}}}}}
-    assert "/etc/r.crt" in "".join(builders.plan(builders.blanks("s1"), variables).warnings)
-    present = builders.blank("s1", listings={"/etc/r.crt": {"kind": "file", "entries": {}}})
+    assert "/etc/r.crt" in "".join(builders.plan(builders.fresh_hosts("s1"), variables).warnings)
+    present = builders.fresh("s1", listings={"/etc/r.crt": {"kind": "file", "entries": {}}})
     assert "/etc/r.crt" not in "".join(builders.plan({"s1": present}, variables).warnings)

@@ -7,7 +7,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._host import boot_line
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
-from unit.support.builders import blank, blanks, fitness, plan, report
+from unit.support.builders import fitness, fresh, fresh_hosts, plan, report
 
 PI_LINE = b"console=serial0,115200 console=tty1 root=PARTUUID=0c1d2e3f-02 rootfstype=ext4 fsck.repair=yes rootwait"
 FIX = b" cgroup_memory=1 cgroup_enable=memory"
@@ -15,12 +15,17 @@ FIX = b" cgroup_memory=1 cgroup_enable=memory"
 
 def pi(name, **changes):
     machine = {"kernel": "6.12.25+rpt-rpi-v8", "memory_cgroup": False, "boot_line": "/boot/firmware/cmdline.txt"}
-    return blank(name, architecture="aarch64", fitness=fitness(**{**machine, **changes}))
+    return fresh(name, architecture="aarch64", fitness=fitness(**{**machine, **changes}))
 
 
 def test_each_host_of_a_mixed_cluster_downloads_its_own_architecture():
     made = plan(
-        {**blanks("s1"), "s2": pi("s2", memory_cgroup=True), **blanks("s3"), "a1": pi("a1", memory_cgroup=True)}
+        {
+            **fresh_hosts("s1"),
+            "s2": pi("s2", memory_cgroup=True),
+            **fresh_hosts("s3"),
+            "a1": pi("a1", memory_cgroup=True),
+        }
     )
     for name, own, other in (("s1", "amd64", "arm64"), ("s2", "arm64", "amd64"), ("a1", "arm64", "amd64")):
         urls = [download["url"] for download in made.steps[name]["provision"].spec["downloads"]]
@@ -35,7 +40,7 @@ def test_a_pi_is_told_how_to_get_the_memory_cgroup():
 
 
 def test_with_leave_only_the_pi_is_rebooted_and_before_anything_else():
-    made = plan({**blanks("s1"), "a1": pi("a1")}, {"slipway_allow_reboot": "yes"})
+    made = plan({**fresh_hosts("s1"), "a1": pi("a1")}, {"slipway_allow_reboot": "yes"})
     assert made.faults == []
     assert list(made.steps["a1"]).index("reboot") < list(made.steps["a1"]).index("provision")
     assert made.steps["a1"]["reboot"].spec["path"] == "/boot/firmware/cmdline.txt"
@@ -58,10 +63,10 @@ def test_a_server_that_votes_is_not_rebooted_out_of_turn():
 @pytest.mark.parametrize(
     ("survey", "said"),
     [
-        (blank("s1", architecture="armv7l"), "Its architecture is armv7l"),
+        (fresh("s1", architecture="armv7l"), "Its architecture is armv7l"),
         (pi("s1", memory_cgroup=True, bits=32), "32-bit system on a 64-bit kernel"),
-        (blank("s1", fitness=fitness(memory=430)), "430 MiB of memory, and servers need 850"),
-        (blank("s1", fitness=fitness(free=1500)), "1500 MiB are free for /opt/slipway and /var/lib/slipway"),
+        (fresh("s1", fitness=fitness(memory=430)), "430 MiB of memory, and servers need 850"),
+        (fresh("s1", fitness=fitness(free=1500)), "1500 MiB are free for /opt/slipway and /var/lib/slipway"),
         (
             pi("s1", memory_cgroup=True, kernel="5.15.0-1078-raspi", missing_modules=["vxlan"]),
             "no module vxlan. Install linux-modules-extra-raspi.",
@@ -73,8 +78,8 @@ def test_unfit_machines_are_refused(survey, said):
 
 
 def test_what_a_node_does_not_need_is_not_asked_for():
-    small = blank("a1", fitness=fitness(free=1500, memory=430, missing_modules=["vxlan"]))
-    assert plan({**blanks("s1"), "a1": small}, {"slipway_config": {"flannel-backend": "host-gw"}}).faults == []
+    small = fresh("a1", fitness=fitness(free=1500, memory=430, missing_modules=["vxlan"]))
+    assert plan({**fresh_hosts("s1"), "a1": small}, {"slipway_config": {"flannel-backend": "host-gw"}}).faults == []
 
 
 def test_a_full_disk_on_a_live_node_is_only_a_warning():
@@ -86,7 +91,7 @@ def test_a_full_disk_on_a_live_node_is_only_a_warning():
 
 
 def test_swap_is_tolerated_and_kernel_settings_return_at_boot():
-    made = plan(blanks("s1"))
+    made = plan(fresh_hosts("s1"))
     kubelet = builders.components_of(made, "s1")["kubelet"]
     (config,) = (json.loads(file.content) for file in kubelet.files if "KubeletConfiguration" in file.content)
     assert config["failSwapOn"] is False

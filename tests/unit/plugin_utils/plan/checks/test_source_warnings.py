@@ -10,7 +10,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.http import show
 from ansible_collections.slipway.k8s.plugins.module_utils._steps.images import names_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import declared, loading
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
-from ansible_collections.slipway.k8s.plugins.plugin_utils._bundle.addons import images_in
+from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.pod_images import images_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Report
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import site
 from unit.support import builders
@@ -36,7 +36,7 @@ def test_an_archive_with_only_the_standard_annotation_is_pinned_too(written, nam
 )
 def test_a_login_that_cannot_work_is_named(host, login, said):
     registries = {"mirrors": {"docker.io": {"endpoint": ["hub.example:5443"]}}, "configs": {host: {"auth": login}}}
-    warnings = builders.plan(builders.blanks("s1"), {"slipway_registries": registries}).warnings
+    warnings = builders.plan(builders.fresh_hosts("s1"), {"slipway_registries": registries}).warnings
     assert len(warnings) == len(said)
     assert all(words in warning for words, warning in zip(said, warnings))
 
@@ -49,7 +49,7 @@ def test_an_addons_image_that_the_bundle_lacks_is_named():
         declared.every([{"name": "web", "content": pod}], None, report), Files(), lambda *_: [], report
     )
     bundle = {"root": "/bundle", "files": {}, "images": {"amd64": {"docker.io/library/busybox:latest": "b.tar"}}}
-    asked = builders.request({"s1": builders.blank("s1", bundle=bundle)}, {"slipway_airgap_dir": "/bundle"})
+    asked = builders.request({"s1": builders.fresh("s1", bundle=bundle)}, {"slipway_airgap_dir": "/bundle"})
     assert "The addons name nginx:1.29, which the bundle lacks" in " ".join(
         site.plan(replace(asked, addons=addons)).warnings
     )
@@ -65,7 +65,7 @@ def test_a_token_in_a_query_is_not_shown():
 
 def test_a_host_that_joins_in_a_minor_step_needs_the_old_programs_in_the_bundle():
     bundle = {"root": "/bundle", "files": {}, "images": {"amd64": {}}}
-    surveys = {**builders.cluster("s1", variables={"slipway_version": "1.33.4"}), **builders.blanks("a1")}
+    surveys = {**builders.cluster("s1", variables={"slipway_version": "1.33.4"}), **builders.fresh_hosts("a1")}
     surveys = {name: {**survey, "bundle": bundle} for name, survey in surveys.items()}
     faults = builders.plan(surveys, {"slipway_version": "1.34.3", "slipway_airgap_dir": "/bundle"}).faults
     assert {fault.host for fault in faults if "v1.33.4" in fault.problem} == {"a1"}

@@ -33,14 +33,14 @@ def test_any_value_is_refused_or_in_range(value):
     [(365, "no unit"), ("365", "not a duration"), ("1y", "90d"), ("1d-1h", "90d"), ("119s", "2m"), ("3651d", "3650d")],
 )
 def test_a_bad_lifetime_is_refused_before_any_change(value, words):
-    plan = builders.plan(builders.blanks("s1"), {VARIABLE: value})
+    plan = builders.plan(builders.fresh_hosts("s1"), {VARIABLE: value})
     assert VARIABLE in builders.report(plan) and words in builders.report(plan)
     assert not plan.steps
 
 
 @pytest.mark.parametrize(("value", "seconds", "exported"), [("1.5h", 5400, DAY), ("30d", 30 * DAY, 30 * DAY)])
 def test_the_lifetime_governs_servers_kubelets_and_the_exported_kubeconfig(value, seconds, exported):
-    plan = builders.plan(builders.blanks("s1"), {VARIABLE: value})
+    plan = builders.plan(builders.fresh_hosts("s1"), {VARIABLE: value})
     steps = plan.steps["s1"]
     leaves = [*steps["certificates"].spec["leaves"].values(), steps["identity"].spec["leaf"]]
     assert {leaf["lifetime"] for leaf in leaves} == {seconds}
@@ -49,7 +49,7 @@ def test_the_lifetime_governs_servers_kubelets_and_the_exported_kubeconfig(value
 
 
 def test_the_api_server_has_time_to_read_its_certificate_for_the_kubelets():
-    leaves = builders.plan(builders.blanks("s1"), {VARIABLE: "2m"}).steps["s1"]["certificates"].spec["leaves"]
+    leaves = builders.plan(builders.fresh_hosts("s1"), {VARIABLE: "2m"}).steps["s1"]["certificates"].spec["leaves"]
     assert {name: leaf["lifetime"] for name, leaf in leaves.items() if leaf["lifetime"] != 120} == {
         "kubelet-client": 720
     }

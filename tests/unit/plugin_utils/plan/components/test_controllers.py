@@ -46,7 +46,7 @@ def off(*names):
     ],
 )
 def test_a_bad_controller_is_refused(variables, words):
-    assert words in builders.report(builders.plan(builders.blanks("s1"), variables))
+    assert words in builders.report(builders.plan(builders.fresh_hosts("s1"), variables))
 
 
 KEYS = st.sampled_from(["provider", "path", "url", "sha256", "rules", "resources", "verbs", "apiGroups"])
@@ -70,13 +70,13 @@ def test_yaml_text_says_the_same():
 
 
 def test_servers_must_agree():
-    plan = builders.plan(builders.blanks("s1", "s2"), CLOUD, host_variables={"s2": off("cloud-controller")})
+    plan = builders.plan(builders.fresh_hosts("s1", "s2"), CLOUD, host_variables={"s2": off("cloud-controller")})
     assert "not the same as on s1" in builders.report(plan)
 
 
 def test_it_starts_after_its_rules_are_granted_and_its_gate_asks_for_them():
     variables = {cloud.VARIABLE: {**BY_URL, "rules": {"resources": "secrets", "verbs": "get"}}}
-    plan = builders.plan(builders.blanks("s1", "a1"), variables)
+    plan = builders.plan(builders.fresh_hosts("s1", "a1"), variables)
     assert {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]} in [
         rule for item in plan.cluster_steps["admit"].spec["cluster"]["objects"] for rule in item.get("rules", ())
     ]
@@ -89,7 +89,7 @@ def test_it_starts_after_its_rules_are_granted_and_its_gate_asks_for_them():
 
 def test_a_replaced_program_is_rolled():
     variables = {cloud.VARIABLE: {"provider": "acme", "path": PATH}}
-    surveys = builders.converged(builders.request({"s1": builders.blank("s1", listings=program(1))}, variables))
+    surveys = builders.converged(builders.request({"s1": builders.fresh("s1", listings=program(1))}, variables))
     assert builders.plan(surveys, variables).steps == {}
     surveys["s1"]["listings"].update(program(2))
     assert list(builders.plan(surveys, variables).steps["s1"]) == ["roll"]
@@ -144,7 +144,7 @@ def test_only_a_live_node_that_the_controller_ignores_is_freed(monkeypatch, befo
 
 def test_a_new_node_gets_its_provider_id_without_a_controller():
     own = {"a1": {"slipway_host_config": {"kubelet-arg": "provider-id=metal://a1"}}}
-    steps = builders.plan(builders.blanks("s1", "a1", "a2"), host_variables=own).cluster_steps
+    steps = builders.plan(builders.fresh_hosts("s1", "a1", "a2"), host_variables=own).cluster_steps
     created = []
     api = mock.Mock(get=lambda path: None, items=lambda path: [], create=lambda path, new: created.append(new) or new)
     with mock.patch.object(nodes, "mark"):
@@ -171,7 +171,7 @@ def test_one_server_must_run_the_controller_manager_as_things_will_be():
 
 
 def test_without_any_scheduler_the_run_says_so_and_does_not_wait_for_dns():
-    plan = builders.plan(builders.blanks("s1"), off("scheduler"))
+    plan = builders.plan(builders.fresh_hosts("s1"), off("scheduler"))
     assert "stay Pending" in plan.warnings[0]
     assert plan.cluster_steps["dns"].spec["deployment"] == ""
 

@@ -13,11 +13,11 @@ LABELS_PODS = "enable_selinux = true"
 
 
 def new(system, **config):
-    return builders.plan({"s1": builders.blank("s1", **system)}, {"slipway_config": config})
+    return builders.plan({"s1": builders.fresh("s1", **system)}, {"slipway_config": config})
 
 
 def joined(system, **config):
-    return builders.converged(builders.request({"s1": builders.blank("s1", **system)}, {"slipway_config": config}))
+    return builders.converged(builders.request({"s1": builders.fresh("s1", **system)}, {"slipway_config": config}))
 
 
 def provision(plan):

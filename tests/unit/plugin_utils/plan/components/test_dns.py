@@ -10,7 +10,7 @@ from unit.support import builders
 
 
 def rendered(value=None, nodes=1, **config):
-    asked = builders.request(builders.blanks("s1"), {"slipway_dns": value, "slipway_config": config})
+    asked = builders.request(builders.fresh_hosts("s1"), {"slipway_dns": value, "slipway_config": config})
     assert asked.hosts[0].settings.faults == ()
     items = dns.objects(assess(asked, []).cluster, asked.hosts[0].settings.variables.dns, nodes)
     return {f"{item['kind']}/{item['metadata']['name']}": item for item in items}
@@ -33,7 +33,7 @@ def test_address_and_domain_are_the_clusters():
     assert objects["Service/kube-dns"]["spec"]["clusterIP"] == "10.43.0.53"
     assert "kubernetes corp.example in-addr.arpa" in objects["ConfigMap/coredns"]["data"]["Corefile"]
     kubelet = builders.text_of(
-        builders.plan(builders.blanks("s1", "a1"), {"slipway_dns": {"address": "10.43.0.53"}}), "a1", "kubelet"
+        builders.plan(builders.fresh_hosts("s1", "a1"), {"slipway_dns": {"address": "10.43.0.53"}}), "a1", "kubelet"
     )
     assert "10.43.0.53" in kubelet
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.slipway.k8s.plugins.module_utils._host.kernel import KUBELET_EXPECTS
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_settings import KUBELET_EXPECTS
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import catalogue
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import hardening, stages
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.situation import assess
@@ -18,7 +18,7 @@ PROTECTED = '"protectKernelDefaults": true'
 
 def with_arguments(*arguments, hardened=True):
     variables = {"slipway_hardened": hardened, "slipway_server_config": {"kube-apiserver-arg": list(arguments)}}
-    return builders.plan(builders.blanks("s1"), variables)
+    return builders.plan(builders.fresh_hosts("s1"), variables)
 
 
 def api_files(plan):
@@ -51,7 +51,7 @@ def test_the_api_server_is_given_the_files_that_its_arguments_name(written):
 
 @pytest.mark.parametrize("written", [False, "no", "", None])
 def test_off_is_the_same_as_unset(written):
-    surveys = builders.blanks("s1", "a1")
+    surveys = builders.fresh_hosts("s1", "a1")
     plan = builders.plan(surveys, {"slipway_hardened": written})
     assert plan == builders.plan(surveys)
     assert "hardened" not in plan.steps["s1"]["provision"].spec["record"]["cluster"]
@@ -68,7 +68,7 @@ def test_only_rbac_objects_have_their_bodies_logged():
 
 
 def test_the_kernel_is_set_up_for_a_kubelet_that_will_not_do_it():
-    surveys = {name: builders.blank(name, kernel={}) for name in ("s1", "a1")}
+    surveys = {name: builders.fresh(name, kernel={}) for name in ("s1", "a1")}
     for config in ({}, {"protect-kernel-defaults": True}):
         plan = builders.plan(surveys, {**ON, "slipway_config": config})
         assert plan.faults == []
@@ -81,21 +81,21 @@ def test_the_kernel_is_set_up_for_a_kubelet_that_will_not_do_it():
 
 def test_one_host_can_keep_its_kubelet_as_it_was():
     own = {"a1": {"slipway_host_config": {"protect-kernel-defaults": False}}}
-    plan = builders.plan(builders.blanks("s1", "a1"), ON, host_variables=own)
+    plan = builders.plan(builders.fresh_hosts("s1", "a1"), ON, host_variables=own)
     assert PROTECTED not in builders.text_of(plan, "a1", "kubelet")
     assert "kernel.panic" not in plan.steps["a1"]["provision"].spec["sysctls"]
 
 
 def test_agents_follow_the_servers_also_under_a_limit():
     on_servers = {"s1": ON}
-    plan = builders.plan(builders.blanks("s1", "a1"), host_variables=on_servers)
+    plan = builders.plan(builders.fresh_hosts("s1", "a1"), host_variables=on_servers)
     assert PROTECTED in builders.text_of(plan, "a1", "kubelet")
-    surveys = {**builders.cluster("s1", variables=ON), **builders.blanks("a1")}
+    surveys = {**builders.cluster("s1", variables=ON), **builders.fresh_hosts("a1")}
     assert PROTECTED in builders.text_of(builders.plan(surveys, limit=["a1"]), "a1", "kubelet")
 
 
 def test_an_agent_alone_gets_its_part_and_a_warning():
-    plan = builders.plan(builders.blanks("s1", "a1"), host_variables={"a1": ON})
+    plan = builders.plan(builders.fresh_hosts("s1", "a1"), host_variables={"a1": ON})
     assert PROTECTED in builders.text_of(plan, "a1", "kubelet")
     assert "audit-log-path" not in flags(plan)
     assert [warning[:32] for warning in plan.warnings] == ["a1: The servers are not hardened"]
@@ -105,7 +105,7 @@ def test_an_agent_alone_gets_its_part_and_a_warning():
     ("host", "said"), [("s1", "is false here and true on s1"), ("s2", "is true here and false on s1")]
 )
 def test_servers_must_agree(host, said):
-    plan = builders.plan(builders.blanks("s1", "s2", "s3"), host_variables={host: ON})
+    plan = builders.plan(builders.fresh_hosts("s1", "s2", "s3"), host_variables={host: ON})
     assert f"slipway_hardened {said}" in builders.report(plan)
 
 
@@ -167,5 +167,5 @@ def test_local_storage_may_mount_the_hosts_directories():
 
 @pytest.mark.parametrize("text", re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL))
 def test_the_examples_of_the_page_are_accepted(text):
-    plan = builders.plan(builders.blanks("s1", "a1"), yaml.safe_load(text))
+    plan = builders.plan(builders.fresh_hosts("s1", "a1"), yaml.safe_load(text))
     assert (plan.faults, plan.warnings) == ([], [])

@@ -7,7 +7,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
-from unit.support.builders import blank, file, interface, plan, text_of
+from unit.support.builders import file, fresh, interface, plan, text_of
 
 DUAL = {"cluster-cidr": "10.42.0.0/16,fd00:42::/56", "service-cidr": "10.43.0.0/16,fd00:43::/112"}
 REVERSED = {key: value.split(",")[::-1] for key, value in DUAL.items()}
@@ -19,7 +19,7 @@ def ipv6(name):
 
 def dual(name, card="eth0", survey=None, **link):
     own = [{**interface(card, address), **link} for address in (builders.address(name), ipv6(name))]
-    return blank(name, addresses=own, default_interface=card, **survey or {})
+    return fresh(name, addresses=own, default_interface=card, **survey or {})
 
 
 def built(surveys, config, **variables):
@@ -59,7 +59,7 @@ def test_the_ranges_decide_which_family_comes_first(config, order, api, dns):
 
 
 def test_an_ipv4_cluster_ignores_the_ipv6_that_its_hosts_have():
-    assert plan({"s1": dual("s1", accept_ra=1, forwards_ipv6=False)}) == plan({"s1": blank("s1")})
+    assert plan({"s1": dual("s1", accept_ra=1, forwards_ipv6=False)}) == plan({"s1": fresh("s1")})
 
 
 def test_a_node_takes_a_lasting_ipv6_address_and_keeps_it():
@@ -91,8 +91,8 @@ def backend(mtu):
 @pytest.mark.parametrize(
     ("survey", "config", "words"),
     [
-        (blank("s1"), {}, "eth0 has no lasting IPv6 address"),
-        (blank("s1", addresses=[interface("eth0", ipv6("s1"))]), {}, "It has no IPv4 address"),
+        (fresh("s1"), {}, "eth0 has no lasting IPv6 address"),
+        (fresh("s1", addresses=[interface("eth0", ipv6("s1"))]), {}, "It has no IPv4 address"),
         (dual("s1"), {"node-ip": "192.0.2.11,2001:db8::99"}, "Use one of: 2001:db8::11"),
         (dual("s1"), {"node-ip": "192.0.2.11,fe80::1"}, "link-local"),
         (dual("s1"), {"cluster-cidr": "10.42.0.0/16,2001:db8::/56"}, "2001:db8::11 lies inside cluster-cidr"),
@@ -110,12 +110,12 @@ def backend(mtu):
         (dual("s1", survey=backend(1400), mtu=1400), {"flannel-conf": "/n.json"}, "Backend.MTU to 1350 or less"),
         (dual("s1", survey=backend(1200), mtu=1400), {"flannel-conf": "/n.json"}, "Raise Backend.MTU"),
         (
-            blank("s1", addresses=[interface("eth0", "192.0.2.11"), interface("eth1", "2001:db8::11")]),
+            fresh("s1", addresses=[interface("eth0", "192.0.2.11"), interface("eth1", "2001:db8::11")]),
             {"flannel-backend": "host-gw", "node-ip": "192.0.2.11,2001:db8::11"},
             "through eth0, which does not have",
         ),
         (
-            blank("s1", files={"/r": file("nameserver 127.0.0.53\r\n")}, listings={"/r": {"kind": "file"}}),
+            fresh("s1", files={"/r": file("nameserver 127.0.0.53\r\n")}, listings={"/r": {"kind": "file"}}),
             {"resolv-conf": "/r"},
             "/r names 127.0.0.53",
         ),
@@ -149,7 +149,7 @@ RESOLVED, MANAGER = "/run/systemd/resolve/resolv.conf", "/run/NetworkManager/no-
     ],
 )
 def test_pods_get_name_servers_that_they_can_reach(own, others, expected):
-    found = built({"s1": blank("s1", resolvers={"/etc/resolv.conf": own, **others})}, {})
+    found = built({"s1": fresh("s1", resolvers={"/etc/resolv.conf": own, **others})}, {})
     path = json.loads(written(found, "kubelet", "kubelet.json"))["resolvConf"]
     assert (path if expected.startswith("/") else written(found, "kubelet", path)) == expected
     assert any("8.8.8.8" in warning for warning in found.warnings) == ("8.8.8.8" in expected)
@@ -166,7 +166,7 @@ def test_pods_get_name_servers_that_they_can_reach(own, others, expected):
     ],
 )
 def test_a_firewall_is_opened_on_request_and_otherwise_named(variables, managed):
-    found = built({"s1": blank("s1", firewall="ufw")}, {}, **variables)
+    found = built({"s1": fresh("s1", firewall="ufw")}, {}, **variables)
     assert bool(provision(found)["firewall"]) == managed
     assert any("ufw is active" in warning for warning in found.warnings) != managed
 
@@ -188,12 +188,12 @@ def test_what_is_no_port_is_refused(value):
     ("present", "config", "told"), [(True, {}, True), (False, {}, False), (True, {"flannel-backend": "none"}, False)]
 )
 def test_network_manager_is_told_of_our_devices(present, config, told):
-    files = provision(built({"s1": blank("s1", network_manager=present)}, config))["files"]
+    files = provision(built({"s1": fresh("s1", network_manager=present)}, config))["files"]
     assert any("unmanaged-devices+=interface-name:cni0;" in each["content"] for each in files) == told
 
 
 def test_the_last_port_is_closed_although_the_list_was_what_managed_the_firewall():
-    asked = builders.request({"s1": builders.blank("s1", firewall="ufw")}, {"slipway_firewall_ports": 80})
+    asked = builders.request({"s1": builders.fresh("s1", firewall="ufw")}, {"slipway_firewall_ports": 80})
     closing = builders.plan(builders.converged(asked)).steps["s1"]["provision"].spec
     assert closing["firewall"]["extra_ports"] == ()
     assert "firewall_ports" not in closing["record"]

@@ -22,17 +22,17 @@ def options(**wanted):
 
 
 def lone_server(**variables):
-    return builders.plan(builders.blanks("s1"), variables)
+    return builders.plan(builders.fresh_hosts("s1"), variables)
 
 
 def rendered(effect, config):
     """The text of each component, and of each step."""
-    surveys = {**builders.blanks("s1"), effect.host: builders.blank(effect.host, **effect.survey)}
+    surveys = {**builders.fresh_hosts("s1"), effect.host: builders.fresh(effect.host, **effect.survey)}
     own = {**effect.variables, "slipway_host_config": {**effect.beside, **config}}
     plan = builders.plan(surveys, host_variables={effect.host: own})
     assert plan.faults == []
     components = {
-        name: builders.text_of(plan, effect.host, name) + " (parked)" * component.parked
+        name: builders.text_of(plan, effect.host, name) + " (parked)" * component.disabled
         for name, component in builders.components_of(plan, effect.host).items()
     }
     steps = {**plan.cluster_steps, **plan.steps[effect.host]}
@@ -105,7 +105,7 @@ def exposed(plan):
     return repr(
         [
             [(file.path, file.content) for file in files if file.mode & 0o077 or not file.secret],
-            [(step.would, step.spec.get("record"), step.module.startswith("_") or step.spec) for step in steps],
+            [(step.check_message, step.spec.get("record"), step.module.startswith("_") or step.spec) for step in steps],
             (plan.command_lines, plan.faults, plan.warnings, plan.postponed, plan.summary),
         ]
     )
@@ -114,7 +114,7 @@ def exposed(plan):
 @options(secret=True)
 def test_a_secret_option_is_never_exposed(option):
     for value in (CANARY, f"K10{'a' * 64}::server:{CANARY}"):
-        surveys = builders.blanks("s1", "s2", "a1")
+        surveys = builders.fresh_hosts("s1", "s2", "a1")
         assert CANARY not in exposed(builders.plan(surveys, {"slipway_server_config": {option.name: value}}))
         alone = {"s2": {"slipway_host_config": {option.name: value}}}
         disagreeing = builders.plan(surveys, host_variables=alone)

@@ -37,7 +37,7 @@ def with_kubectl(spec):
 @pytest.fixture
 def planned(tmp_path):
     def make(files, variables=PODS, call=with_kubectl):
-        surveys = {name: builders.blank(name, patches=read(tmp_path, files)) for name in ("s1", "a1")}
+        surveys = {name: builders.fresh(name, patches=read(tmp_path, files)) for name in ("s1", "a1")}
         return patches.settled(site.plan, builders.request(surveys, variables), "s1", call)
 
     return make

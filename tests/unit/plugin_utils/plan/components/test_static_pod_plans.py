@@ -15,7 +15,7 @@ site = test_bundle.site
 
 
 def lone(**variables):
-    plan = builders.plan(builders.blanks("s1"), {**PODS, **variables})
+    plan = builders.plan(builders.fresh_hosts("s1"), {**PODS, **variables})
     assert plan.faults == []
     return plan
 
@@ -37,19 +37,22 @@ def mounted(spec):
 
 
 def test_both_executors_give_the_same_arguments_gates_and_health_checks():
-    units, pods = builders.plan(builders.blanks("s1")), lone()
+    units, pods = builders.plan(builders.fresh_hosts("s1")), lone()
     assert units.command_lines == pods.command_lines
     as_units, as_pods = (builders.components_of(plan, "s1") for plan in (units, pods))
     assert {name for name in as_units if as_units[name].files != as_pods[name].files} == {*CONTROL_PLANE, "kubelet"}
     for name in CONTROL_PLANE:
-        assert (as_pods[name].gates, as_pods[name].health) == (as_units[name].gates, as_units[name].health)
+        assert (as_pods[name].start_conditions, as_pods[name].health) == (
+            as_units[name].start_conditions,
+            as_units[name].health,
+        )
         assert versions_of(as_pods[name]) == versions_of(as_units[name]) != {}
         command = " ".join(pod(pods, name)["containers"][0]["command"])
         assert any(line.endswith(f"/{command}") for line in units.command_lines["s1"])
 
 
 def test_agents_and_manifests_of_units_know_nothing_of_pods():
-    surveys = builders.blanks("s1", "a1")
+    surveys = builders.fresh_hosts("s1", "a1")
     assert builders.plan(surveys, PODS).steps["a1"] == builders.plan(surveys).steps["a1"]
     plan = builders.plan(surveys)
     assert not {"pull", "bootstrap"} & plan.steps["s1"].keys()
@@ -112,7 +115,7 @@ def test_the_kubelet_starts_first_without_the_file_that_marks_a_node_as_admitted
 
 
 def test_only_a_node_with_static_pods_is_made_with_room_for_them():
-    steps = builders.plan(builders.blanks("s1", "a1"), PODS).cluster_steps
+    steps = builders.plan(builders.fresh_hosts("s1", "a1"), PODS).cluster_steps
     nodes = [*steps["admit"].spec["nodes"], *steps["mark_control_plane"].spec["nodes"]]
     assert [node["name"] for node in nodes if "status" in node] == ["s1"]
 
@@ -157,7 +160,7 @@ def test_an_upgrade_pulls_the_new_images_and_keeps_the_kubelet_at_its_version():
     ],
 )
 def test_what_an_executor_cannot_honour_is_refused(variables, words):
-    assert words in builders.report(builders.plan(builders.blanks("s1"), variables))
+    assert words in builders.report(builders.plan(builders.fresh_hosts("s1"), variables))
 
 
 def test_a_bundle_takes_the_images_along_and_one_without_them_is_refused(site):

@@ -36,7 +36,7 @@ def names(result):
 
 def test_an_install_names_the_ca_that_it_made_and_not_the_host_that_failed():
     result = published(
-        "site", builders.blanks("a1", "a2", "s1"), {"slipway_version": "1.34.3"}, failed=["a2"], ca="PEM"
+        "site", builders.fresh_hosts("a1", "a2", "s1"), {"slipway_version": "1.34.3"}, failed=["a2"], ca="PEM"
     )
     assert result == {
         "playbook": "site",
@@ -51,7 +51,7 @@ def test_an_install_names_the_ca_that_it_made_and_not_the_host_that_failed():
 
 
 def test_a_limit_still_gives_the_whole_cluster():
-    surveys = {**builders.cluster("s1", "a1"), **builders.blanks("a2")}
+    surveys = {**builders.cluster("s1", "a1"), **builders.fresh_hosts("a2")}
     assert names(published("site", surveys, limit=["a2"])) == ["s1", "a1", "a2"]
 
 

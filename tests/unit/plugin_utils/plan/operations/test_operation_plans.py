@@ -142,7 +142,7 @@ def test_reset_under_a_limit_spares_members_and_the_kubeconfig(surveys):
 def test_the_kubeconfig_goes_only_with_all_servers(surveys):
     assert planned(reset, surveys).cluster_steps["unexport"].spec["exports"][0]["ca"] == builders.CA
     assert not planned(reset, {**surveys, "s2": {}}).cluster_steps
-    assert not planned(reset, builders.blanks("s1", "a1")).steps
+    assert not planned(reset, builders.fresh_hosts("s1", "a1")).steps
 
 
 def test_reset_spares_the_quorum_of_a_running_server_that_is_not_listed(surveys):

@@ -20,7 +20,7 @@ def built(agents, version="1.34.3"):
 
 
 RUNS = {
-    "install": lambda agents: builders.request(builders.blanks(*names(agents)), PROXY),
+    "install": lambda agents: builders.request(builders.fresh_hosts(*names(agents)), PROXY),
     "quiet": lambda agents: builders.request(built(agents), PROXY),
     "roll": lambda agents: builders.request(built(agents), {**PROXY, "slipway_config": {"kubelet-arg": ["v=2"]}}),
     "upgrade": lambda agents: builders.request(built(agents, "1.33.4"), {**PROXY, "slipway_version": "1.34.3"}),

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 from unit.support import builders
-from unit.support.builders import blank, blanks, cluster, file, plan, text_of
+from unit.support.builders import cluster, file, fresh, fresh_hosts, plan, text_of
 
 JOIN = ["join_announce", "join_config", "join_start", "join_promote"]
 STRONG = "9f2c41d07be8a35c6d1e"
@@ -45,17 +45,17 @@ def test_nothing_is_rolled_while_a_server_cannot_be_read(built):
 
 
 def test_etcd_is_never_restarted_on_one_of_two_servers():
-    assert "Two servers" in plan(blanks("s1", "s2")).warnings[0]
+    assert "Two servers" in plan(fresh_hosts("s1", "s2")).warnings[0]
     pair, change = cluster("s1", "s2"), {"slipway_config": {"etcd-arg": "max-wals=9"}}
     found = plan(pair, change)
     assert found.steps == {}
     assert "would lose quorum" in found.postponed[0]
-    assert plan({**pair, **blanks("s3")}, change).groups["roll_servers"] == ["s1", "s2"]
+    assert plan({**pair, **fresh_hosts("s3")}, change).groups["roll_servers"] == ["s1", "s2"]
     assert plan(pair, {"slipway_config": {"v": 2}}).groups["roll_servers"] == ["s1", "s2"]
 
 
 def test_inventory_name_connection_node_name_and_address_are_four_things():
-    only = builders.host("rack_2", blank("s1", hostname="alpha"), host_role="server", connection_address="203.0.113.5")
+    only = builders.host("rack_2", fresh("s1", hostname="alpha"), host_role="server", connection_address="203.0.113.5")
     found = builders.site.plan(builders.request_of([only]))
     assert found.lead == "rack_2"
     assert found.steps["rack_2"]["etcd_found"].spec["initial_cluster"] == "alpha=https://192.0.2.11:2380"
@@ -65,13 +65,13 @@ def test_inventory_name_connection_node_name_and_address_are_four_things():
 
 @pytest.mark.parametrize("written", ["2001:db8::10", "[2001:db8::10]", "2001:DB8:0::10"])
 def test_an_ipv6_endpoint_has_brackets_in_urls_only(written):
-    found = plan(blanks("s1"), {"api_endpoint": written})
+    found = plan(fresh_hosts("s1"), {"api_endpoint": written})
     assert found.cluster_steps["kubeconfig"].spec["export"]["urls"] == ["https://[2001:db8::10]:6443"]
     assert "2001:db8::10" in found.steps["s1"]["certificates"].spec["leaves"]["kube-apiserver"]["hosts"]
 
 
 def test_three_servers_found_one_cluster_without_a_token():
-    found = plan(blanks("s1", "s2", "s3"))
+    found = plan(fresh_hosts("s1", "s2", "s3"))
     configs = [found.steps[name]["etcd_found"].spec for name in ("s1", "s2", "s3")]
     assert len({(each["initial_cluster"], each["initial_cluster_token"]) for each in configs}) == 1
     assert configs[0]["initial_cluster"].count("=") == 3
@@ -89,7 +89,7 @@ def test_a_changed_token_restarts_nothing_and_a_weak_one_admits_nobody(built):
 @pytest.mark.parametrize("name", ["s1", "s0", "s4"])
 def test_a_blank_server_anywhere_in_the_list_joins_with_the_clusters_keys(built, name):
     others = {other: survey for other, survey in built.items() if other != name}
-    found = plan({**blanks(name), **others})
+    found = plan({**fresh_hosts(name), **others})
     assert list(found.groups["server"]) == found.groups["joiners"] == [name]
     assert [step for step in found.steps[name] if step.startswith(("join", "etcd"))] == JOIN
     assert found.steps[name]["join_config"].spec["initial_cluster_state"] == "existing"
@@ -101,7 +101,7 @@ def test_a_blank_server_anywhere_in_the_list_joins_with_the_clusters_keys(built,
 
 @pytest.mark.parametrize(("off", "lead"), [({}, "s1"), ({"s1": {}}, "s2")])
 def test_an_agent_is_added_under_a_limit_from_any_live_server(built, off, lead):
-    found = plan({**built, **off, **blanks("a3")}, limit={"a3"})
+    found = plan({**built, **off, **fresh_hosts("a3")}, limit={"a3"})
     assert (found.faults, found.postponed, found.lead) == ([], [], lead)
     assert [name for name, steps in found.steps.items() if steps] == ["a3"]
     assert found.steps["a3"]["identity"].spec["servers"] == [f"192.0.2.1{number}:6443" for number in (1, 2, 3)]
@@ -109,7 +109,7 @@ def test_an_agent_is_added_under_a_limit_from_any_live_server(built, off, lead):
 
 
 def test_a_server_does_not_join_while_another_cannot_be_read(built):
-    found = plan({**built, "s2": {}, **blanks("s4", "a2")})
+    found = plan({**built, "s2": {}, **fresh_hosts("s4", "a2")})
     assert "provision" not in found.steps.get("s4", {})
     assert "identity" in found.steps["a2"]
     assert found.postponed[0].startswith("s4 did not join, because s2")
@@ -119,17 +119,17 @@ def test_join_phases_run_alone(built):
     def phase(name, surveys):
         return plan(surveys, {"slipway_join_phase": name})
 
-    growing = {**built, **blanks("s4")}
+    growing = {**built, **fresh_hosts("s4")}
     found = phase("etcd", growing)
     assert list(found.steps["s4"])[-4:] == JOIN
     assert list(found.cluster_steps) == ["keys_share"]
-    assert all(found.steps["s4"][step].would for step in JOIN)
+    assert all(found.steps["s4"][step].check_message for step in JOIN)
     assert "Run the phase etcd first" in builders.report(phase("mark-control-plane", growing))
     assert list(phase("mark-control-plane", built).cluster_steps) == ["mark_control_plane"]
     found = phase("update-status", built)
     assert (found.steps, found.cluster_steps) == ({}, {})
     assert "deprecated" in found.warnings[0]
-    assert "needs a running cluster" in builders.report(phase("etcd", blanks("s1")))
+    assert "needs a running cluster" in builders.report(phase("etcd", fresh_hosts("s1")))
     assert phase("all", growing).steps == plan(growing).steps
 
 
@@ -138,7 +138,7 @@ def test_values_reach_the_unit_whole_and_escaped():
         "--kubelet-arg='eviction-hard=memory.available<250Mi,nodefs.available<7%' "
         "--kube-apiserver-arg='oidc-username-prefix=$corp%i:' --etcd-snapshot-schedule-cron '15 */6 * * *'"
     )
-    found = plan(blanks("s1"), {"extra_server_args": flags})
+    found = plan(fresh_hosts("s1"), {"extra_server_args": flags})
     assert "--eviction-hard=memory.available<250Mi,nodefs.available<7%% " in text_of(found, "s1", "kubelet")
     assert "--oidc-username-prefix=$$corp%%i: " in text_of(found, "s1", "kube-apiserver")
     assert "00,06,12,18:15:00" in text_of(found, "s1", "snapshot")
@@ -146,7 +146,9 @@ def test_values_reach_the_unit_whole_and_escaped():
 
 def test_repeated_arguments_keep_their_order():
     given = ["service-account-issuer=https://new.example", "service-account-issuer=https://old.example"]
-    found = plan(blanks("s1"), {"slipway_config": {"kube-apiserver-arg": [*given, "enable-admission-plugins+=Pull"]}})
+    found = plan(
+        fresh_hosts("s1"), {"slipway_config": {"kube-apiserver-arg": [*given, "enable-admission-plugins+=Pull"]}}
+    )
     words = [word.removeprefix("--") for word in text_of(found, "s1", "kube-apiserver").split()]
     assert [word for word in words if word.startswith("service-account-issuer")] == given
     assert [word.partition("=")[2] for word in words if "admission" in word] == ["NodeRestriction", "Pull"]
@@ -154,16 +156,16 @@ def test_repeated_arguments_keep_their_order():
 
 def test_credential_providers_give_two_flags_no_gate_and_a_check_in_preflight():
     base = "/var/lib/rancher/credentialprovider"
-    survey = blank("s1", files={f"{base}/config.yaml": file("kind: CredentialProviderConfig")})
+    survey = fresh("s1", files={f"{base}/config.yaml": file("kind: CredentialProviderConfig")})
     assert "credential-provider" not in text_of(plan({"s1": survey}), "s1", "kubelet")
     found = plan({"s1": {**survey, "listings": {f"{base}/bin": {"kind": "directory", "entries": {}}}}})
     assert text_of(found, "s1", "kubelet").count("--image-credential-provider-") == 2
     assert "feature-gates" not in text_of(found, "s1", "kubelet")
-    assert found.steps["s1"]["credential_providers"].blames
+    assert found.steps["s1"]["credential_providers"].variable
 
 
 def test_an_arm_host_downloads_arm_files():
-    found = plan({"s1": blank("s1", architecture="aarch64"), **blanks("a1")}, {"slipway_version": "1.33.1"})
+    found = plan({"s1": fresh("s1", architecture="aarch64"), **fresh_hosts("a1")}, {"slipway_version": "1.33.1"})
     arm, intel = ([each["url"] for each in found.steps[name]["provision"].spec["downloads"]] for name in ("s1", "a1"))
     assert "https://dl.k8s.io/release/v1.33.1/bin/linux/arm64/kubelet" in arm
     assert all("arm64" in url and "amd64" not in url for url in arm)
@@ -172,11 +174,11 @@ def test_an_arm_host_downloads_arm_files():
 
 def test_an_agent_that_joins_by_token_follows_the_clusters_settings():
     view = cluster("s1", variables={"slipway_config": {"disable-kube-proxy": True}})["s1"]["cluster"]
-    survey = blank("a1", discovery={"ca": "PEM", "cluster": {**view, "nodes": {}}})
+    survey = fresh("a1", discovery={"ca": "PEM", "cluster": {**view, "nodes": {}}})
     variables = {"slipway_config": {"server": "https://api.example:6443", "token": STRONG}}
     found = plan({"a1": survey}, variables)
     assert found.cluster_steps == {}
-    assert builders.components_of(found, "a1")["kube-proxy"].parked
+    assert builders.components_of(found, "a1")["kube-proxy"].disabled
     assert STRONG not in repr(found.steps)
     taken = {**survey, "hostname": "s1", "discovery": {"ca": "PEM", "cluster": view}}
     assert "already has a node named s1" in builders.report(plan({"a1": taken}, variables))
@@ -191,7 +193,7 @@ def test_variables_in_the_manner_of_k3s_ansible():
         extra_server_args: --disable traefik --cluster-init --tls-san k.example
         extra_agent_args: --node-label 'tier=gold'
     """)
-    found = plan(blanks("s1", "a1"), variables)
+    found = plan(fresh_hosts("s1", "a1"), variables)
     assert found.faults == []
     assert found.summary["version"] == "1.31.12"
     assert found.summary["notes"]
@@ -207,6 +209,6 @@ def test_a_blank_host_reloads_systemd_at_its_last_start_and_any_other_at_each():
         steps = builders.plan(surveys).steps["s1"]
         return [name for name, step in steps.items() if step.module == "_components" and not step.spec["reload_later"]]
 
-    assert reloading(builders.blanks("s1")) == ["node_start"]
+    assert reloading(builders.fresh_hosts("s1")) == ["node_start"]
     stopped = {"s1": builders.stopped(builders.cluster("s1")["s1"])}
     assert sorted(reloading(stopped)) == ["control_plane_start", "etcd_start", "node_start", "runtime"]

@@ -53,7 +53,7 @@ def recoverable(world):
     logs = {server.wal[0] for server in world.servers.values() if server.wal}
     if world.served:
         return world.majority(world.served, world.has_data)
-    if any(server.formed or (server.ca and not server.founding) for server in world.servers.values()) or logs:
+    if any(server.bootstrapped or (server.ca and not server.bootstrap) for server in world.servers.values()) or logs:
         return any(world.majority(token, world.has_data) for token in logs)
     return True
 
@@ -117,7 +117,7 @@ def test_joins_killed_at_any_step_are_finished():
 
 
 def test_no_api_server_starts_while_a_founder_outside_the_limit_is_unmarked():
-    world = next(cut for cut in cut_off_everywhere(World(NAMES[:3])) if cut.servers["s1"].formed)
+    world = next(cut for cut in cut_off_everywhere(World(NAMES[:3])) if cut.servers["s1"].bootstrapped)
     world.run(limit={"s1"})
     world.wipe("s1")
     assert_recovers(world)

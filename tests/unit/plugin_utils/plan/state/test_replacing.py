@@ -1,7 +1,7 @@
 """Servers that come back as something else, and members that do not come back."""
 
 from unit.support import builders
-from unit.support.builders import blank, cluster, interface, plan
+from unit.support.builders import cluster, fresh, interface, plan
 
 THREE = ("s1", "s2", "s3")
 
@@ -12,14 +12,14 @@ def silenced(surveys, name):
 
 
 def test_a_new_machine_with_another_name_and_address_replaces_the_member_of_its_place():
-    new = blank("s3", hostname="vm-17", addresses=[interface("eth0", "192.0.2.99")])
+    new = fresh("s3", hostname="vm-17", addresses=[interface("eth0", "192.0.2.99")])
     found = plan({**silenced(cluster(*THREE), "s3"), "s3": new})
     assert found.groups["joiners"] == ["s3"]
     assert ["s3", ""] in found.steps["s3"]["join_announce"].spec["also_stale"]
 
 
 def test_no_server_joins_beside_a_dead_member_that_is_not_listed():
-    found = plan({**silenced(cluster(*THREE), "s3"), "s4": blank("s4"), "a1": blank("a1")})
+    found = plan({**silenced(cluster(*THREE), "s3"), "s4": fresh("s4"), "a1": fresh("a1")})
     assert "s4" not in found.steps
     assert "identity" in found.steps["a1"]
     assert "s3" in found.postponed[0]

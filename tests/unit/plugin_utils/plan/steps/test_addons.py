@@ -53,7 +53,7 @@ def test_helm_is_downloaded_only_for_a_chart_and_changes_nothing_else():
 
 
 def test_helm_is_not_put_on_a_server_outside_the_limit():
-    found = plan({**builders.cluster("s1"), **builders.blanks("s2")}, ["traefik"], limit=["s2"])
+    found = plan({**builders.cluster("s1"), **builders.fresh_hosts("s2")}, ["traefik"], limit=["s2"])
     assert not {"helm", "addons"} & found.cluster_steps.keys()
     assert "needs Helm" in found.postponed[0]
 
@@ -61,17 +61,17 @@ def test_helm_is_not_put_on_a_server_outside_the_limit():
 def test_the_users_values_lie_over_those_that_the_catalogue_has_for_the_cluster():
     entry = {"name": "cilium", "version": "9.9.9", "values": {"ipam": {"own": 1}}}
     variables = {**OWN_NETWORK, "slipway_config": {"lb-server-port": 7444}}
-    chart = applied(plan(builders.blanks("s1"), [entry], variables))["cilium"]["chart"]
+    chart = applied(plan(builders.fresh_hosts("s1"), [entry], variables))["cilium"]["chart"]
     assert (chart["version"], chart["values"]["k8sServicePort"]) == ("9.9.9", 7444)
     assert chart["values"]["ipam"] == {"mode": "kubernetes", "own": 1}
-    assert "second pod network" in builders.report(plan(builders.blanks("s1"), [entry]))
+    assert "second pod network" in builders.report(plan(builders.fresh_hosts("s1"), [entry]))
 
 
 def test_the_wait_for_a_network_that_may_be_an_addon_comes_after_the_addons():
-    steps = plan(builders.blanks("s1", "a1"), [EMPTY], OWN_NETWORK).cluster_steps
+    steps = plan(builders.fresh_hosts("s1", "a1"), [EMPTY], OWN_NETWORK).cluster_steps
     assert steps["addons"].spec["network_pending"]
     assert steps["dns"].spec["awaited"] == ["s1", "a1"]
-    assert plan(builders.blanks("s1"), [], OWN_NETWORK).cluster_steps["dns"].spec["awaited"] == []
+    assert plan(builders.fresh_hosts("s1"), [], OWN_NETWORK).cluster_steps["dns"].spec["awaited"] == []
 
 
 def test_a_survey_does_not_keep_the_list():
@@ -138,5 +138,5 @@ def test_one_template_must_give_every_server_the_same_addons():
 
 def test_servers_must_agree_on_dns():
     own = {"s2": {"slipway_dns": {"upstream_servers": "192.0.2.53"}}}
-    found = builders.plan(builders.blanks("s1", "s2", "s3"), host_variables=own)
+    found = builders.plan(builders.fresh_hosts("s1", "s2", "s3"), host_variables=own)
     assert [(fault.host, fault.variable) for fault in found.faults] == [("s2", "slipway_dns")]

@@ -39,7 +39,7 @@ def said(plan):
     "written", [f"{URL},https://[2001:db8::1]:2379", [f" {URL.upper()}/", "https://[2001:DB8::1]:2379"]]
 )
 def test_endpoints_are_a_list_or_have_commas(written):
-    plan = builders.plan(builders.blanks("s1"), outside(**{"datastore-endpoint": written}))
+    plan = builders.plan(builders.fresh_hosts("s1"), outside(**{"datastore-endpoint": written}))
     assert f"--etcd-servers={URL},https://[2001:db8::1]:2379" in builders.text_of(plan, "s1", "kube-apiserver")
 
 
@@ -67,18 +67,18 @@ def test_an_endpoint_is_refused_or_reads_back_as_itself(text):
     ],
 )
 def test_a_bad_option_is_refused_and_no_password_is_shown(options, words):
-    plan = builders.plan(builders.blanks("s1"), outside(**options))
+    plan = builders.plan(builders.fresh_hosts("s1"), outside(**options))
     assert words in builders.report(plan)
     assert "hunter" not in repr(plan)
 
 
 def test_k3s_ansibles_switch_needs_an_endpoint():
-    assert not builders.plan(builders.blanks("s1", "a1"), {**outside(), "use_external_database": True}).faults
-    assert "No datastore" in said(builders.plan(builders.blanks("s1"), {"use_external_database": "yes"}))
+    assert not builders.plan(builders.fresh_hosts("s1", "a1"), {**outside(), "use_external_database": True}).faults
+    assert "No datastore" in said(builders.plan(builders.fresh_hosts("s1"), {"use_external_database": "yes"}))
 
 
 def test_a_founding_claims_the_etcd_and_has_nothing_of_a_member():
-    surveys = {**builders.blanks("s1"), "s2": builders.blank("s2", firewall="ufw", listeners={"tcp/2379": "etcd"})}
+    surveys = {**builders.fresh_hosts("s1"), "s2": builders.fresh("s2", firewall="ufw", listeners={"tcp/2379": "etcd"})}
     variables = {**outside(), "slipway_manage_firewall": True, "slipway_env": {"HTTPS_PROXY": "http://proxy:3128"}}
     plan = builders.plan(surveys, variables)
     assert not said(plan)
@@ -92,20 +92,20 @@ def test_a_founding_claims_the_etcd_and_has_nothing_of_a_member():
 
 
 def test_nothing_is_founded_while_a_server_is_unknown():
-    plan = builders.plan({**builders.blanks("s1"), "s2": {}}, outside())
+    plan = builders.plan({**builders.fresh_hosts("s1"), "s2": {}}, outside())
     assert "It may hold one" in builders.report(plan)
     assert not plan.cluster_steps
 
 
 def test_a_founding_that_was_cut_off_keeps_its_keys():
     built = cluster("s1", "s2")
-    plan = builders.plan({"s1": builders.blank("s1"), "s2": builders.half_founded(built["s2"])}, outside())
+    plan = builders.plan({"s1": builders.fresh("s1"), "s2": builders.half_bootstrapped(built["s2"])}, outside())
     share = plan.cluster_steps["keys_share"].spec
     assert (plan.lead, share["create"], "claim" in share) == ("s2", False, True)
 
 
 def test_a_blank_host_that_was_given_the_keys_founds_nothing():
-    plan = builders.plan({**builders.blanks("s1"), "s2": builders.blank("s2", brought_ca=builders.CA)}, outside())
+    plan = builders.plan({**builders.fresh_hosts("s1"), "s2": builders.fresh("s2", brought_ca=builders.CA)}, outside())
     share = plan.cluster_steps["keys_share"].spec
     assert (plan.lead, share["create"], "claim" in share) == ("s2", False, False)
     assert plan.steps["s2"]["datastore"].spec["ca"] == builders.CA
@@ -121,7 +121,7 @@ def test_a_finished_cluster_is_left_alone_until_its_etcd_has_trouble():
 
 
 def test_a_server_joins_without_the_phase_etcd():
-    surveys = {**cluster("s1"), **builders.blanks("s2")}
+    surveys = {**cluster("s1"), **builders.fresh_hosts("s2")}
     whole, phase = (
         builders.plan(surveys, outside()),
         builders.plan(surveys, {**outside(), "slipway_join_phase": "etcd"}),
@@ -130,14 +130,14 @@ def test_a_server_joins_without_the_phase_etcd():
     assert "s2: the phase etcd is skipped" in said(phase)
     assert whole.steps["s2"]["etcd_formed"].spec["action"] == "attach"
     assert not whole.groups["joiners"]
-    assert all(step.blames for steps in phase.steps.values() for step in steps.values())
+    assert all(step.variable for steps in phase.steps.values() for step in steps.values())
 
 
 def test_the_data_moves_in_neither_direction():
     assert "cannot move it to an outside one" in said(builders.plan(builders.cluster("s1"), outside()))
     (fault,) = builders.plan(cluster("s1")).faults
     assert "cannot move it to the servers" in fault.problem
-    mixed = builders.plan(builders.blanks("s1", "s2"), host_variables={"s1": outside()})
+    mixed = builders.plan(builders.fresh_hosts("s1", "s2"), host_variables={"s1": outside()})
     assert "set on some servers" in said(mixed)
 
 

@@ -5,7 +5,7 @@ import copy
 import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._export import status_text
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import status
-from unit.support.builders import blanks, cluster, components_of, plan, report, request, stopped
+from unit.support.builders import cluster, components_of, fresh_hosts, plan, report, request, stopped
 
 NAMES = ("s1", "s2", "s3", "a1")
 SERVERS = NAMES[:3]
@@ -78,7 +78,7 @@ def test_cni_plugins_wait_in_a_directory_of_their_own(built):
 
 
 def test_what_is_down_or_new_starts_at_the_old_version_and_moves_in_its_turn(built):
-    found = plan({**built, "s2": stopped(built["s2"]), **blanks("a2")}, at(NEW))
+    found = plan({**built, "s2": stopped(built["s2"]), **fresh_hosts("a2")}, at(NEW))
     for host, step in (("s2", "control_plane_start"), ("s2", "node_start"), ("a2", "node_start")):
         assert f"/{OLD}/" in str(found.steps[host][step].spec)
         assert f"/{NEW}/" not in str(found.steps[host][step].spec)
@@ -97,7 +97,7 @@ def test_a_run_that_was_cut_off_goes_on_where_it_was(built):
     found = plan(surveys, at(NEW))
     assert (having(found, "snapshot"), having(found, "roll"), having(found, "drain")) == ([], [], ["a1"])
     assert having(found, "upgrade") == ["a1"]
-    assert found.steps["s3"]["resume"].would == "uncordon s3"
+    assert found.steps["s3"]["resume"].check_message == "uncordon s3"
     assert having(found, "record") == list(NAMES)
 
 

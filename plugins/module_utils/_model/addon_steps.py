@@ -1,0 +1,89 @@
+"""The steps that fetch and apply addons, and that see DNS answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Optional
+
+from .access import Access
+from .downloads import Download
+from .spec import BundleSpec, Spec
+
+
+@dataclass(frozen=True)
+class ReadServer(Spec):
+    """The part of a survey that the module `addon` needs."""
+
+    function = "_addons.sources.read_server"
+    takes_host_lock = False
+
+
+@dataclass(frozen=True)
+class FetchManifests(Spec):
+    function = "_addons.sources.fetch"
+    takes_host_lock = False
+
+    urls: Sequence[str]
+    # In bytes.
+    limit: int
+    env: Mapping[str, str]
+    ca_certificates: Sequence[str]
+
+
+@dataclass(frozen=True)
+class InstallHelm(BundleSpec):
+    function = "_addons.sources.install_helm"
+    takes_host_lock = False
+
+    download: Download
+    env: Mapping[str, str]
+    ca_certificates: Sequence[str] = ()
+    bundle: str = ""
+    delivered: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ApplyAddons(Spec):
+    function = "_addons.converge.converge"
+
+    access: Access
+    timeout: int
+    # In order, as plugin_utils/_addons/loading.py gives them.
+    addons: Sequence[Mapping[str, Any]]
+    # `inventory` or `module`. Neither touches the other's addons.
+    owner: str = "inventory"
+    # Whether `addons` are all that the owner has, so that any other is removed. If not, only `absent` are.
+    complete: bool = False
+    absent: Sequence[str] = ()
+    runner: str = "direct"
+    job_image: str = ""
+    # Helm's path. Empty if no chart is listed.
+    helm: str = ""
+    env: Mapping[str, str] = field(default_factory=dict)
+    # The pod network or the Service proxy may be among the addons, so waiting is put off until all are applied.
+    network_pending: bool = False
+
+
+@dataclass(frozen=True)
+class DnsService:
+    deployment: str
+    tolerations: Sequence[Mapping[str, str]]
+    # Where to ask, and for which name.
+    address: str
+    name: str
+
+
+@dataclass(frozen=True)
+class WaitForDns(Spec):
+    function = "_steps.dns_check.check"
+    takes_host_lock = False
+
+    access: Access
+    timeout: int
+    # None if there is no DNS to wait for.
+    service: Optional[DnsService]
+    # `pod network` or `Service proxy`, if the operator has chosen to bring one.
+    needs: str
+    # The nodes that wait for that pod network.
+    awaited: Sequence[str]
+    # The objects of a CoreDNS that is no longer wanted.
+    leftovers: Sequence[Mapping[str, Any]]

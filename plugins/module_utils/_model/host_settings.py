@@ -1,0 +1,27 @@
+"""What the plan and a host must agree on about the host's kernel, files and pod network."""
+
+from __future__ import annotations
+
+MEMORY_CGROUP_WORDS = ("cgroup_memory=1", "cgroup_enable=memory")
+
+# What the kubelet sets for itself, unless it is told to protect the kernel's defaults.
+KUBELET_EXPECTS = {
+    "vm.overcommit_memory": "1",
+    "vm.panic_on_oom": "0",
+    "kernel.panic": "10",
+    "kernel.panic_on_oops": "1",
+    "kernel.keys.root_maxkeys": "1000000",
+    "kernel.keys.root_maxbytes": "25000000",
+}
+
+DEVICE = "slipway.vx"
+
+BRIDGE = "cni0"
+
+# What a tunnel over IPv4 adds to a packet, and the least that a link must carry for IPv6.
+VXLAN_OVERHEAD = 50
+
+LEAST_IPV6_MTU = 1280
+
+# Volumes of this name and of no type show a host's files, if it has them.
+OPTIONAL_VOLUME = "host-"

@@ -1,0 +1,36 @@
+"""The steps of status.yml and verify.yml."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from .access import Access
+from .cluster import Member
+from .spec import Spec
+
+
+@dataclass(frozen=True)
+class ReadMembers(Spec):
+    function = "_steps.status.members"
+    takes_host_lock = False
+
+    access: Access
+    members: Sequence[Member]
+
+
+@dataclass(frozen=True)
+class ReadSnapshots(Spec):
+    function = "_steps.status.snapshots"
+    takes_host_lock = False
+
+    directory: str
+    node_name: str
+
+
+@dataclass(frozen=True)
+class VerifyCluster(Spec):
+    function = "_steps.verify.verify"
+    takes_host_lock = False
+
+    access: Access
+    timeout: int
+    image: str

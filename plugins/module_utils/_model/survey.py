@@ -1,0 +1,242 @@
+"""What a run knows of a host before it plans, and the steps that find it out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Optional, TypedDict
+
+from .cluster import ClusterView, Member
+from .component import State
+from .record import Bootstrap, NodeRecord, RestoreMarker
+from .spec import Spec
+
+
+@dataclass(frozen=True)
+class ReadHost(Spec):
+    function = "_steps.survey.survey"
+    takes_host_lock = False
+
+    data_dir: str
+    # Files to read, directories and sockets to list, and groups to look up.
+    read: Sequence[str]
+    listed: Sequence[str]
+    groups: Sequence[str]
+
+
+@dataclass(frozen=True)
+class DiscoverCluster(Spec):
+    """For an agent with no server in the inventory."""
+
+    function = "_cluster.discovery.discover"
+    takes_host_lock = False
+
+    url: str
+    token: str
+    ca_hash: str
+    node_name: str
+    ca_file: str
+    # Where a node that has joined asks with its own identity.
+    member_urls: Sequence[str]
+
+
+# These two stay mappings, as units hold digests of them.
+class FileContent(TypedDict):
+    kind: str
+    text: Optional[str]
+    error: Optional[str]
+    entries: dict[str, Any]
+
+
+class Listing(TypedDict, total=False):
+    kind: str
+    # The size and time of each entry of a directory, and of a file.
+    entries: dict[str, list[int]]
+    written: list[int]
+    executable: bool
+
+
+@dataclass(frozen=True)
+class Address:
+    address: str
+    prefix: int
+    interface: str
+    is_global: bool = True
+    # A temporary, duplicate or deprecated IPv6 address.
+    fleeting: bool = False
+    mtu: int = 0
+    accept_ra: int = 0
+    forwards_ipv6: bool = False
+
+
+@dataclass(frozen=True)
+class Login:
+    home: str
+    uid: int
+    gid: int
+
+
+@dataclass(frozen=True)
+class Disk:
+    path: str
+    device: int
+    # In MiB.
+    free: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Resources:
+    bits: int = 0
+    # In MiB.
+    memory: int = 0
+    # Under `programs` and `data`.
+    disks: Mapping[str, Disk] = field(default_factory=dict)
+    kernel: str = ""
+    missing_modules: Sequence[str] = field(default_factory=list)
+    memory_cgroup: bool = False
+    # On a Raspberry Pi, the file with the kernel's command line, and whether that asked for the memory cgroup.
+    boot_line: str = ""
+    booted_with_fix: bool = False
+
+
+@dataclass(frozen=True)
+class DatastoreHealth:
+    problem: str = ""
+    # The reason for each endpoint that is down.
+    silent: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Discovery:
+    cluster: ClusterView = field(default_factory=ClusterView)
+    ca: str = ""
+    # What went wrong, and the option to correct.
+    problem: str = ""
+    variable: str = ""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    root: str = ""
+    # The checksum of each path, and by architecture the path of each image.
+    files: Mapping[str, str] = field(default_factory=dict)
+    images: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class Patches:
+    listed: Sequence[Mapping[str, Any]] = field(default_factory=list)
+    # Pairs of problem and remedy.
+    faults: Sequence[Sequence[str]] = field(default_factory=list)
+    warnings: Sequence[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class SnapshotSource:
+    # `server`, `controller`, `s3` or `survivor`.
+    kind: str
+    path: str
+    # For messages.
+    name: str
+
+
+@dataclass(frozen=True)
+class CheckedSnapshot:
+    """All but the source is empty if check mode kept the server from opening the archive."""
+
+    source: SnapshotSource
+    cluster: Mapping[str, Any] = field(default_factory=dict)
+    ca: str = ""
+    checksum: str = ""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """False for a host that could not be read. Such a host is unknown, not fresh."""
+
+    hostname: str = ""
+    machine_id: str = ""
+    boot_id: str = ""
+    architecture: str = ""
+    glibc: str = ""
+    python: str = ""
+    time: float = 0
+    resources: Resources = field(default_factory=Resources)
+    cgroup_v2: bool = False
+    can_raise_limits: bool = False
+    apparmor: bool = False
+    selinux: str = ""
+    package_manager: str = ""
+    # The package for each need that the host does not meet.
+    lacking_packages: Mapping[str, str] = field(default_factory=dict)
+    haproxy: str = ""
+    # The sysctls that the kubelet cares for.
+    kernel: Mapping[str, str] = field(default_factory=dict)
+    firewall: str = ""
+    network_manager: bool = False
+    other_containerd: bool = False
+    # Other installations of Kubernetes.
+    rivals: Sequence[str] = field(default_factory=list)
+    addresses: Sequence[Address] = field(default_factory=list)
+    default_interface: str = ""
+    # Who else holds each port, as in {"tcp/6443": "nginx"}.
+    listeners: Mapping[str, str] = field(default_factory=dict)
+    resolvers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # root, and then the user that Ansible logged in as.
+    logins: Sequence[Login] = field(default_factory=list)
+
+    # What ReadHost asked for.
+    files: Mapping[str, FileContent] = field(default_factory=dict)
+    listings: Mapping[str, Listing] = field(default_factory=dict)
+    groups: Mapping[str, Optional[int]] = field(default_factory=dict)
+
+    # Slipway's state on any node.
+    record: NodeRecord = field(default_factory=NodeRecord)
+    stamps: Mapping[str, str] = field(default_factory=dict)
+    components: Mapping[str, State] = field(default_factory=dict)
+    # The hash of the CA that the kubelet trusts, and the end of its client certificate.
+    node_ca: str = ""
+    identity_expiry: float = 0
+    known_servers: Sequence[str] = field(default_factory=list)
+    # Without a record: the data-dir that Slipway once used here, and the hash of a CA that was put there by hand.
+    lost_state: str = ""
+    brought_ca: str = ""
+
+    # A server's disk. `ca` is the hash of the CA whose key it holds.
+    ca: str = ""
+    bootstrap: Optional[Bootstrap] = None
+    bootstrapped: bool = False
+    wal: bool = False
+    member_id: str = ""
+    restore: Optional[RestoreMarker] = None
+    helm: Sequence[str] = field(default_factory=list)
+    # The end of each certificate, by its file's name.
+    expiry: Mapping[str, float] = field(default_factory=dict)
+
+    # What a server's etcd and API server said, if they answered. `silent` has the peer URLs that it cannot reach.
+    members: Sequence[Member] = field(default_factory=list)
+    silent: Sequence[str] = field(default_factory=list)
+    datastore: Optional[DatastoreHealth] = None
+    cluster: ClusterView = field(default_factory=ClusterView)
+    unreadable_record: str = ""
+
+    # Added by the controller. `clock` is the least and the most by which the host's clock is ahead of its own.
+    clock: Sequence[float] = (0, 0)
+    bundle: Bundle = field(default_factory=Bundle)
+    patches: Patches = field(default_factory=Patches)
+    discovery: Discovery = field(default_factory=Discovery)
+    snapshot: Optional[CheckedSnapshot] = None
+
+    def __bool__(self) -> bool:
+        return bool(self.python)
+
+    def kind_of(self, path: str) -> str:
+        """`file`, `directory` or `missing`, for a path that was listed."""
+        return self.listings[path]["kind"] if path in self.listings else "missing"
+
+    def entries_of(self, path: str) -> Mapping[str, Sequence[int]]:
+        return self.listings[path]["entries"] if path in self.listings else {}
+
+    def text_of(self, path: str) -> str:
+        """Empty unless the file was asked for and could be read."""
+        return (self.files[path]["text"] or "") if path in self.files else ""

@@ -1,0 +1,20 @@
+- name: Write etcd's configuration file
+  slipway.k8s.etcd_config:
+    name: "{{ server_etcd.arguments.name }}"
+    data_dir: "{{ server_etcd.arguments.data_dir }}"
+    initial_advertise_peer_urls: "{{ server_etcd.arguments.initial_advertise_peer_urls }}"
+    initial_cluster: "{{ server_etcd.arguments.initial_cluster }}"
+    initial_cluster_state: "{{ server_etcd.arguments.initial_cluster_state }}"
+    initial_cluster_token: "{{ server_etcd.arguments.initial_cluster_token }}"
+    listen_client_urls: "{{ server_etcd.arguments.listen_client_urls }}"
+    listen_metrics_urls: "{{ server_etcd.arguments.listen_metrics_urls }}"
+    listen_peer_urls: "{{ server_etcd.arguments.listen_peer_urls }}"
+    advertise_client_urls: "{{ server_etcd.arguments.advertise_client_urls }}"
+    snapshot_count: "{{ server_etcd.arguments.snapshot_count }}"
+    heartbeat_interval: "{{ server_etcd.arguments.heartbeat_interval }}"
+    election_timeout: "{{ server_etcd.arguments.election_timeout }}"
+    client_transport_security: "{{ server_etcd.arguments.client_transport_security }}"
+    peer_transport_security: "{{ server_etcd.arguments.peer_transport_security }}"
+    extra: "{{ server_etcd.arguments.extra }}"
+  when: server_etcd.planned
+  no_log: "{{ server_etcd.secret }}"
