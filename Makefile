@@ -12,7 +12,7 @@ help:
 	@echo "make test-full   check, and every scenario but vm; skips what has passed on these files"
 	@echo "make test-package  Galaxy's checks of the tarball, and host code on Python 3.9"
 	@echo "make test-cores  the scenario install on the oldest and the newest ansible-core"
-	@echo "make test-kills  kill a run at every task of a founding, a join and a roll"
+	@echo "make test-kills  kill a run at every task of a bootstrap, a join and a rolling restart"
 	@echo "make test-vm     cgroup v2, AppArmor, a reboot and SELinux, on an emulated machine"
 	@echo "make bench       time Slipway beside kubeadm; BENCH='install --rounds 1' for a piece"
 

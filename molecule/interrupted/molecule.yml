@@ -1,4 +1,4 @@
-# Runs that are killed during a founding, a join and a roll.
+# Runs that are killed during a bootstrap, a join and a rolling restart.
 ansible:
   env:
     LAB_HOSTS: --servers 3 --agents 0

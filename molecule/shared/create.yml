@@ -1,4 +1,4 @@
-- name: Start blank hosts
+- name: Start fresh hosts
   hosts: localhost
   gather_facts: false
   vars:

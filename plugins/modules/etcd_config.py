@@ -38,11 +38,11 @@ options:
     type: list
     elements: str
   initial_cluster_state:
-    description: Whether the member founds a cluster or joins one.
+    description: Whether the member bootstraps a cluster or joins one.
     type: str
     choices: [new, existing, ""]
   initial_cluster_token:
-    description: Tells this cluster from others that were founded with the same members. It is not a credential.
+    description: Tells this cluster from others that were bootstrapped with the same members. It is not a credential.
     type: str
   listen_client_urls:
     description: Where to listen for clients.

@@ -50,8 +50,8 @@ peer_url:
   sample: https://192.0.2.11:2380
 state:
   description:
-    - etcd's C(initial-cluster-state), which is V(new) during a founding and V(existing) ever after.
-    - Empty on a host that has not begun to found or join a cluster.
+    - etcd's C(initial-cluster-state), which is V(new) during a bootstrap and V(existing) ever after.
+    - Empty on a host that has not begun to bootstrap or join a cluster.
   returned: success
   type: str
 initial_cluster:
@@ -70,7 +70,7 @@ has_data:
   returned: success
   type: bool
 endpoints:
-  description: The client URLs of this host's member, or of the outside etcd.
+  description: The client URLs of this host's member, or of the external etcd.
   returned: success
   type: list
   elements: str

@@ -11,7 +11,7 @@ from cluster.harness.writer import Writer  # noqa: E402
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "before_converge: needs blank hosts, and prepares them for the install")
+    config.addinivalue_line("markers", "before_converge: needs fresh hosts, and prepares them for the install")
     config.addinivalue_line("markers", "full: left out of `make test`")
     # Each test builds on the cluster that the one before it left.
     config.option.maxfail = 1
@@ -29,7 +29,7 @@ def scenario(request):
 
 @pytest.fixture(autouse=True)
 def right_state(request, scenario):
-    """Without molecule, blank hosts are converged here."""
+    """Without molecule, fresh hosts are converged here."""
     if request.node.get_closest_marker("before_converge"):
         if scenario.converged:
             pytest.skip("the hosts are not blank")

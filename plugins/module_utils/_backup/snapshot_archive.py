@@ -79,7 +79,7 @@ def read(path: str, passphrase: str = "", database: str = os.devnull) -> Content
         if is_encrypted(path):
             if not passphrase:
                 raise SlipwayError("It is encrypted. Set slipway_backup_passphrase.")
-            # A blank server may lack `cryptography`, and an archive in the clear needs none.
+            # A fresh server may lack `cryptography`, and an archive in the clear needs none.
             from . import age
 
             stream = io.BufferedReader(_Pieces(age.decrypt(file, passphrase)))

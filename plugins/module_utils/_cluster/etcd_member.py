@@ -1,4 +1,4 @@
-"""This server's place in etcd: the end of a founding, and the steps of a join."""
+"""This server's place in etcd: the end of a bootstrap, and the steps of a join."""
 
 from __future__ import annotations
 
@@ -54,7 +54,7 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
 def _enter_anew(etcd: Etcd, spec: AnnounceLearner, outcome: Outcome) -> list[Member]:
     access = spec.access
     layout = access.layout
-    # Keys without a founding record say that the cluster has formed, so the record goes before the marker.
+    # Keys without a bootstrap record say that the cluster has been bootstrapped, so the record goes before the marker.
     for path in (layout.bootstrap, layout.bootstrapped):
         files.remove(path)
     set_data_aside(layout, outcome)
@@ -119,7 +119,7 @@ def promote(spec: PromoteMember, check_mode: bool) -> Outcome:
 
 
 def finish_bootstrap(spec: FinishBootstrap, check_mode: bool) -> Outcome:
-    """Wait until every founder has started, then record that this cluster is never to be founded again."""
+    """Wait until every initial member has started, then record that this cluster is never to be bootstrapped again."""
     access, outcome = spec.access, Outcome()
     etcd, component = Etcd.of(access), spec.component
     converge.await_health(component, spec.timeout)
@@ -131,7 +131,7 @@ def finish_bootstrap(spec: FinishBootstrap, check_mode: bool) -> Outcome:
         missing = [member.label for member in members if not member.learner and not member.client_url]
         return f"{', '.join(missing)} has not started" if missing else ""
 
-    wait_for("all founders of etcd", absent, spec.timeout)
+    wait_for("all initial members of etcd", absent, spec.timeout)
     for member in members:
         if member.peer_url == access.peer_url:
             files.write_json(etcd.layout.member, {"id": member.id})
@@ -146,5 +146,5 @@ def _settle(layout: Layout, component: Component, limit: float, outcome: Outcome
             # Unlike a repair, this also replaces the lines that only a first start needs.
             files.write(file.path, file.content, file.mode)
         installed.mark_healthy(layout, component)
-    if files.write(layout.bootstrapped, "This server is a member of a cluster that has formed.\n"):
-        outcome.change("record that the cluster has formed")
+    if files.write(layout.bootstrapped, "This server is a member of a cluster that has been bootstrapped.\n"):
+        outcome.change("record that the cluster has been bootstrapped")

@@ -1,4 +1,4 @@
-"""Whose data an outside etcd holds.
+"""Whose data an external etcd holds.
 
 A cluster claims an empty etcd with the hash of its CA, before any API server starts. Every server then checks that
 claim, so no server brings other keys to the data, and no change of address leads a cluster to other data.
@@ -64,7 +64,7 @@ def _holder_at(access: Access, url: str) -> str | None:
     )
 
 
-def insist(found: str, ca: str, *, may_be_empty: bool, place: str = "The outside etcd") -> None:
+def insist(found: str, ca: str, *, may_be_empty: bool, place: str = "The external etcd") -> None:
     if found == ca and found:
         return
     if found == UNCLAIMED:
@@ -72,7 +72,7 @@ def insist(found: str, ca: str, *, may_be_empty: bool, place: str = "The outside
     if found:
         raise SlipwayError(
             f"{place} already holds a cluster whose keys no listed server has (CA {found[:12]}). List its servers, put "
-            "its keys back on one, or give this cluster an etcd of its own: see docs/outside-etcd.md."
+            "its keys back on one, or give this cluster an etcd of its own: see docs/external-etcd.md."
         )
     if not may_be_empty:
         raise SlipwayError(
@@ -151,7 +151,7 @@ def check(spec: CheckExternalEtcd, check_mode: bool) -> Outcome:
     silent = examine(spec.access, spec.ca, may_be_empty=spec.may_be_empty, known=spec.known, others=spec.others)
     if silent:
         name = spec.access.node_name
-        outcome.notices.append(f"{name} cannot use part of the outside etcd. {external_client.described(silent)}.")
+        outcome.notices.append(f"{name} cannot use part of the external etcd. {external_client.described(silent)}.")
     return outcome
 
 
@@ -163,7 +163,7 @@ def claim(access: Access, outcome: Outcome) -> None:
     etcd, ca = Etcd.of(access), _own_ca(access)
     request = f'create("{CLAIM}") = "0"\n\nput {CLAIM} {ca}\n\n\n'
     if not holder(etcd) and etcd.ask("txn", stdin=request).get("succeeded"):
-        outcome.change("claim the outside etcd for this cluster")
+        outcome.change("claim the external etcd for this cluster")
     insist(holder(etcd), ca, may_be_empty=False)
 
 
@@ -172,10 +172,10 @@ def attach(spec: AttachExternalEtcd, check_mode: bool) -> Outcome:
     access, outcome = spec.access, Outcome()
     layout = access.layout
     insist(holder(Etcd.of(access)), _own_ca(access), may_be_empty=False)
-    if files.write(layout.bootstrapped, "This server belongs to a cluster whose data is in an outside etcd.\n"):
-        outcome.change("record that the cluster has formed")
+    if files.write(layout.bootstrapped, "This server belongs to a cluster whose data is in an external etcd.\n"):
+        outcome.change("record that the cluster has been bootstrapped")
     running = installed.manifest(layout, "kube-apiserver")
-    # The roll needs a working API. One that has lost its etcd serves nobody, and takes a new address or CA at once.
+    # The rolling restart needs a working API. One that has lost its etcd serves nobody, and takes a new address or CA at once.
     outdated = running and (spec.stranded or DatastoreAnswers(access.datastore) not in running.start_conditions)
     if running and outdated and health_checks.problem(running.health):
         systemd.stop(running.unit)

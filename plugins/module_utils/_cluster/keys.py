@@ -31,11 +31,11 @@ def request(spec: RequestKeys, check_mode: bool) -> Outcome:
 
 
 def share(spec: ShareKeys, check_mode: bool) -> Outcome:
-    """Make the keys if this run founds the cluster, and seal them for each receiver."""
+    """Make the keys if this run bootstraps the cluster, and seal them for each receiver."""
     layout, outcome = Layout(spec.data_dir), Outcome()
     if spec.create:
         if os.path.isdir(layout.keys):
-            raise SlipwayError("Another run has just begun to found this cluster. Run again when it has ended.")
+            raise SlipwayError("Another run has just begun to bootstrap this cluster. Run again when it has ended.")
         if spec.claim:
             external_etcd.insist_on_empty(spec.claim)
         _store(layout, _generate(spec.encryption_provider), spec.bootstrap)
@@ -61,10 +61,10 @@ def receive(spec: ReceiveKeys, check_mode: bool) -> Outcome:
         outcome.change("receive the cluster's keys")
     elif bootstrap and (recorded := stored.read(Bootstrap, layout.bootstrap)) != bootstrap:
         if os.path.exists(layout.bootstrapped) or not recorded or recorded.token not in spec.abandoned:
-            raise SlipwayError("Another run has founded this cluster in the meantime. Run again.")
+            raise SlipwayError("Another run has bootstrapped this cluster in the meantime. Run again.")
         set_data_aside(layout, outcome)
         stored.write(layout.bootstrap, bootstrap)
-        outcome.change("begin the unfinished founding anew")
+        outcome.change("begin the unfinished bootstrap anew")
     files.remove(_one_time_file())
     return outcome
 

@@ -20,7 +20,7 @@ class Etcd:
     etcdctl: str
     layout: Layout
     endpoints: tuple[str, ...]
-    # Set for an outside etcd, which has TLS files of its own.
+    # Set for an external etcd, which has TLS files of its own.
     datastore: Datastore = field(default_factory=Datastore)
 
     @classmethod

@@ -87,7 +87,7 @@ def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterat
 
 
 def _other_apis_problem(access: Access) -> str:
-    """The members of an outside etcd are not the servers, so the cluster's own list says who they are."""
+    """The members of an external etcd are not the servers, so the cluster's own list says who they are."""
     layout = access.layout
     for name, address in _servers(access).items():
         reason = "" if name == access.node_name else probe(f"https://{address}/readyz", layout.key("ca.crt"))

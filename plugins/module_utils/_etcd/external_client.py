@@ -1,4 +1,4 @@
-"""An outside etcd's HTTP side, which a host can ask before anything is installed on it."""
+"""An external etcd's HTTP side, which a host can ask before anything is installed on it."""
 
 from __future__ import annotations
 

@@ -27,7 +27,7 @@ def pull(spec: PullImages, check_mode: bool) -> Outcome:
     lacking = [image for image in spec.images if not cri.has_image(spec.socket, image)]
     failed = _try(spec.socket, lacking)
     if failed and (restarts := rolling_restart.restart(spec.runtime, check_mode).changes):
-        # A new login, proxy or CA may be what the pull needs, and the roll comes after it. Containers keep running.
+        # A new login, proxy or CA may be what the pull needs, and the rolling restart comes after it. Containers keep running.
         outcome.changes += restarts
         failed = _try(spec.socket, failed)
     if failed:
@@ -60,7 +60,7 @@ def _reason(image: str, since: float) -> str:
 
 
 def _pin(layout: Layout, spec: PullImages) -> None:
-    """The images of the last healthy generation stay too, as a roll may go back to them."""
+    """The images of the last healthy generation stay too, as a rolling restart may go back to them."""
     listed = ctr(spec, "list", "--quiet").split()
     pinned = ctr(spec, "list", "--quiet", f'labels."{PINNED}"==pinned').split()
     for image in set(spec.images).intersection(listed).difference(pinned):

@@ -60,7 +60,7 @@ def expel(spec: RemoveMembers, check_mode: bool) -> Outcome:
 
 
 def withdraw(spec: WithdrawServer, check_mode: bool) -> Outcome:
-    """As `expel` with `own`, for a server that is no member because the cluster's etcd is outside."""
+    """As `expel` with `own`, for a server that is no member because the cluster's etcd is external."""
     access, outcome = spec.access, Outcome()
     with cluster_lock(Etcd.of(access), access.node_name, spec.timeout):
         patiently("the API", lambda: _unlist(admin_api(access), spec.nodes, outcome), spec.timeout)

@@ -29,7 +29,7 @@ POD_LOGS = ("/var/log/pods", "/var/log/containers")
 CNI_RESULTS = "/var/lib/cni/results/slipway-*"
 KUBECONFIG_STAMPS = ("certificates", "certificates-personal")
 ALL_KEPT = "etcd's data, the cluster's keys and the snapshots are now in {}. Delete them when you no longer need them."
-KEYS_KEPT = "The outside etcd was not touched. The cluster's keys, without which its data is of no use, are now in {}."
+KEYS_KEPT = "The external etcd was not touched. The cluster's keys, without which its data is of no use, are now in {}."
 
 
 def units(directory: str) -> list[str]:

@@ -52,7 +52,7 @@ def verify(spec: VerifySnapshot, check_mode: bool) -> Outcome:
     else:
         needs = ["cryptography"] if snapshot_archive.is_encrypted(source.path) else []
     missing = packages.missing(needs)
-    # A blank server does not trust the site's CAs yet, and the bucket or the package source may need them.
+    # A fresh server does not trust the site's CAs yet, and the bucket or the package source may need them.
     if archive.ca_certificates and (missing or source.kind == "s3"):
         site_ca.trust(archive.ca_certificates, outcome, check_mode)
     if missing:

@@ -51,7 +51,7 @@ def render(status: Mapping[str, Any]) -> str:
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
         mixed,
         table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
-        table(["HOST", "OUTSIDE ETCD", "USABLE"], outside),
+        table(["HOST", "EXTERNAL ETCD", "USABLE"], outside),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         _remarks(status),

@@ -1,4 +1,4 @@
-"""The format of `datastore-endpoint`, and what an outside etcd means for a server's other options."""
+"""The format of `datastore-endpoint`, and what an external etcd means for a server's other options."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .table import BY_NAME
 ENDPOINT = "datastore-endpoint"
 FILES = ("datastore-cafile", "datastore-certfile", "datastore-keyfile")
 MOST_ENDPOINTS = 32
-YOUR_JOB = "The cluster's data is in an outside etcd, whose snapshots and restores are the job of whoever runs it."
+YOUR_JOB = "The cluster's data is in an external etcd, whose snapshots and restores are the job of whoever runs it."
 _FORM = "Write https://etcd.example:2379, with commas between several."
 _THROUGH_KINE = re.compile(r"(?i)(mysql|postgres|postgresql|sqlite|litestream|nats|jetstream):")
 _URL = re.compile(r"(https?)://((?:[a-z0-9_][a-z0-9_-]{0,62}\.)*[a-z0-9_][a-z0-9_-]{0,62}\.?|\[[0-9a-f:.]+\]):(\d+)/?")

@@ -114,7 +114,7 @@ _SERVER = (
     server("disable-cloud-controller", "bool",
            "Runs no cloud controller, even if `slipway_cloud_controller` names one. None is built in."),
     server("datastore-endpoint", "etcd-url[]",
-           "Addresses of an [outside etcd](outside-etcd.md), used instead of one on the servers.",
+           "Addresses of an [external etcd](external-etcd.md), used instead of one on the servers.",
            environment="K3S_DATASTORE_ENDPOINT"),
     server("datastore-cafile", "path", "File on the host with that etcd's CA. Unset: the host's trust store.",
            environment="K3S_DATASTORE_CAFILE"),

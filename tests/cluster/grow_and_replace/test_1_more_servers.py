@@ -36,7 +36,7 @@ def test_a_busy_peer_port_is_named_before_etcd_is_touched(scenario):
 
 
 def test_the_phase_etcd_resumes_after_the_learner_was_announced(scenario, kube, writer):
-    scenario.start("site.yml", phase("etcd")).kill_during("announce a learner")
+    scenario.start("site.yml", phase("etcd")).kill_during("Add the server to etcd as a learner")
     assert until("the learner", lambda: probes.members("s1").get(lab.address("s2")))["isLearner"]
     writer.assert_undisturbed()
 

@@ -46,7 +46,7 @@ class Scenario:
     @property
     def first_run(self):
         events = self.logs / "converge.events"
-        assert events.exists(), "This test reads the record of the install. Start from blank hosts."
+        assert events.exists(), "This test reads the record of the install. Start from fresh hosts."
         log = self.logs / "converge.log"
         # Molecule's own playbooks come first in it.
         earlier = log.read_text(errors="replace").partition("PLAY [Look before changing]")[0]

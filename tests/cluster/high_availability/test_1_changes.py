@@ -1,4 +1,4 @@
-"""Three servers, founded with --forks 1, and options that change while a client writes."""
+"""Three servers, bootstrapped with --forks 1, and options that change while a client writes."""
 
 import secrets
 import time

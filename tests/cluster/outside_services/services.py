@@ -79,7 +79,7 @@ def start_etcd(port=2379):
         f"systemctl stop site-etcd; systemd-run --collect --unit=site-etcd --working-directory={HOME} {HOME}/etcd "
         f"--name=site --listen-client-urls={url} --advertise-client-urls={url} {flags}",
     )
-    until("the outside etcd", lambda: etcdctl("member list", port))
+    until("the external etcd", lambda: etcdctl("member list", port))
 
 
 def etcdctl(words, port=2379):

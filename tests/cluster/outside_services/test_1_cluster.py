@@ -1,4 +1,4 @@
-"""One server and one agent on the outside etcd, and then a second server."""
+"""One server and one agent on the external etcd, and then a second server."""
 
 import socket
 import ssl

@@ -1,4 +1,4 @@
-"""The cluster loses its servers, and comes back from the outside etcd and its keys."""
+"""The cluster loses its servers, and comes back from the external etcd and its keys."""
 
 import base64
 

@@ -73,7 +73,7 @@ def test_the_changelog_names_what_may_restart():
 
 
 def test_the_old_release_makes_a_cluster_a_snapshot_and_a_bundle(scenario, old, bundle, published):
-    assert not scenario.converged, "This scenario starts from blank hosts."
+    assert not scenario.converged, "This scenario starts from fresh hosts."
     publish_chart()
     published.update(old.run("site").data)
     secret = addons.thing("Secret", "kept", stringData={"value": "precious"})

@@ -1,4 +1,4 @@
-"""Going back to the snapshot: in place, and onto blank servers. Then on from one survivor."""
+"""Going back to the snapshot: in place, and onto fresh servers. Then on from one survivor."""
 
 import base64
 import json

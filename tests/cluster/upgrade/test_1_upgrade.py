@@ -9,7 +9,7 @@ from cluster.harness.kube import Kube
 from cluster.harness.runs import working_tasks
 
 OLD, NEW, BROKEN = "1.33.4", "1.34.3", "1.34.99"
-CONTROL_PLANE_TASK = "Restart what has changed"
+CONTROL_PLANE_TASK = "Restart the components that have changed"
 NODE_TASK = "Upgrade containerd, kubelet and kube-proxy"
 
 
@@ -46,7 +46,7 @@ def test_a_broken_kubelet_stops_at_the_first_node_which_goes_back(scenario):
     run = scenario.site(overlay=broken, ok=False)
     run.assert_fault(servers[0], "slipway-kubelet", "broken on purpose", "restored and are running again")
     tasks = [name.rpartition(" : ")[2] for name, _ in working_tasks(run.events)]
-    assert tasks[-3:] == ["Cordon and drain", NODE_TASK, "Uncordon a node that went back"]
+    assert tasks[-3:] == ["Cordon and drain the node", NODE_TASK, "Uncordon a node that was rolled back"]
     assert versions_of("kube-apiserver", "server") == {BROKEN}
     assert versions_of("kubelet") == versions_of("kube-proxy") == recorded() == {OLD}
     assert not {name for _, name in lab.restarted(processes)} & {"kubelet", "containerd"}

@@ -137,7 +137,7 @@ def plan(surveys, variables=None, **keywords):
 
 
 def cluster(*names, variables=None, **keywords):
-    """The surveys of a healthy cluster that one run has built on blank hosts."""
+    """The surveys of a healthy cluster that one run has built on fresh hosts."""
     return converged(request(fresh_hosts(*names), variables, **keywords))
 
 
@@ -221,7 +221,7 @@ def stopped(survey):
 
 
 def half_bootstrapped(survey, *, keys=True, wal=False, bootstrapped=False):
-    """A founder of `cluster` as it was when its founding was cut off."""
+    """An initial member of `cluster` as it was when its bootstrap was cut off."""
     early = {"stamps": {}, "components": {}, "node_ca": "", "identity_expiry": 0, "known_servers": []}
     own = {"wal": wal, "formed": bootstrapped} if keys else {"ca": "", "founding": None, "wal": False, "formed": False}
     return {**stopped(survey), **early, **own}

@@ -1,4 +1,4 @@
-"""What each option does to the plan for a blank host.
+"""What each option does to the plan for a fresh host.
 
 `shows` maps a component or a step to text that the option puts there, or takes away if it begins with `not `.
 No component changes but those that are named.

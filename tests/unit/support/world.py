@@ -26,7 +26,7 @@ class Server:
     ca: str = ""
     bootstrap: dict | None = None
     bootstrapped: bool = False
-    # Whose data its log holds: a founding's token, and a member's ID.
+    # Whose data its log holds: a bootstrap's token, and a member's ID.
     wal: tuple | None = None
     # What etcd would start from if it had no log.
     config: tuple | None = None

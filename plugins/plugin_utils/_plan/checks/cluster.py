@@ -37,7 +37,7 @@ def _duplicates(situation: Situation) -> Iterator[Fault]:
 
 
 def _existing_nodes(situation: Situation) -> Iterator[Fault]:
-    """A blank machine may take over a Node only if it stands where the old one stood."""
+    """A fresh machine may take over a Node only if it stands where the old one stood."""
     existing = situation.view.nodes
     by_address = {entry.address: name for name, entry in existing.items() if entry.ready}
     for node in situation.selected:

@@ -27,7 +27,7 @@ LOCAL_ETCD = f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}"
 
 
 def etcd_options(node: Node, members: Mapping[str, str] | None = None, token: str = "") -> dict[str, Any]:
-    """The arguments of `etcd_config`. Only a founding, which has a token, ever says `new`."""
+    """The arguments of `etcd_config`. Only a bootstrap, which has a token, ever says `new`."""
     layout = node.layout
     security = {
         "cert_file": layout.leaf("etcd.crt"),

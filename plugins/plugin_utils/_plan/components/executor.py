@@ -22,7 +22,7 @@ class Executor(abc.ABC):
     def component(self, node: Node, situation: Situation, program: Program) -> Component:
         """Its unit is active while the program runs, has the program's log, and has ended it once it has stopped.
 
-        That is all that converging, the roll, a restore and a reset rely on. It is asked for every program of a server,
+        That is all that converging, the rolling restart, a restore and a reset rely on. It is asked for every program of a server,
         and gives those that it does not care for to `units.service`.
         """
 

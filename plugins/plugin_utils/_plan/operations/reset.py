@@ -34,14 +34,14 @@ def plan(request: Request) -> Plan:
 def add(result: Plan, host: Host) -> None:
     check_message = f"end all pods, and remove Slipway's units, programs, network and {host.record.data_dir}"
     if host.datastore:
-        check_message += ", setting the keys aside and leaving the outside etcd as it is"
+        check_message += ", setting the keys aside and leaving the external etcd as it is"
     elif host.survey.ca or host.survey.wal:
         check_message += ", setting etcd's data, the keys and the snapshots aside"
     result.add(host, Task.RESET, ResetHost(host.name, host.record), check_message=check_message)
 
 
 def _still_listed(host: Host, request: Request) -> list[Fault]:
-    """A server that is gone and still on the cluster's list stops every later roll."""
+    """A server that is gone and still on the cluster's list stops every later rolling restart."""
     staying = [
         other.name
         for other in request.hosts

@@ -1,4 +1,4 @@
-"""Which servers found, join or stay. A second founding corrupts data without a sign, so doubt means refusal."""
+"""Which servers found, join or stay. A second bootstrap corrupts data without a sign, so doubt means refusal."""
 
 from __future__ import annotations
 
@@ -15,18 +15,18 @@ from .node import Node
 
 @dataclass(frozen=True)
 class Membership:
-    # The token and members of a founding that this run begins or resumes.
+    # The token and members of a bootstrap that this run begins or resumes.
     bootstrap: Bootstrap | None = None
-    # Tokens of unfinished foundings that `founding` replaces.
+    # Tokens of unfinished bootstraps that `bootstrap` replaces.
     abandoned: tuple[str, ...] = ()
-    # Founders, or the servers that have the cluster's data.
+    # Initial members, or the servers that have the cluster's data.
     members: tuple[Node, ...] = ()
     joiners: tuple[Node, ...] = ()
     faults: tuple[Fault, ...] = ()
     postponed: tuple[str, ...] = ()
     # etcd's own list, if a member gave one.
     live: Sequence[Member] = field(default_factory=tuple)
-    # The data is in an outside etcd. The members are then the servers that have the keys, and none votes.
+    # The data is in an external etcd. The members are then the servers that have the keys, and none votes.
     external: bool = False
 
     @property
@@ -37,7 +37,7 @@ class Membership:
 
 
 def with_brought_keys(host: Host) -> Host:
-    """Over an outside etcd, the keys are all that a server holds. A blank host that was given them is a server."""
+    """Over an external etcd, the keys are all that a server holds. A fresh host that was given them is a server."""
     if not (host.survey.brought_ca and host.settings["datastore-endpoint"]):
         return host
     return replace(host, survey=replace(host.survey, ca=host.survey.brought_ca))
@@ -61,12 +61,12 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
         return _refuse(
             holders,
             f"These servers belong to different clusters: {groups}.",
-            "Take the strangers out of the inventory, or reset them.",
+            "Take the hosts of the other cluster out of the inventory, or reset them.",
         )
     keyless = [
         node for node in servers if node not in holders and (node.host.survey.wal or node.host.survey.bootstrapped)
     ]
-    # Keys come without a founding record only from a cluster that has formed.
+    # Keys come without a bootstrap record only from a cluster that has been bootstrapped.
     if any(node.host.survey.bootstrapped or not node.host.survey.bootstrap for node in holders):
         joiners = tuple(node for node in servers if node not in holders and node.host.selected)
         return Membership(members=tuple(holders), joiners=joiners) if external else _existing(servers, unknown)
@@ -79,7 +79,7 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
     if refusal := _no_bootstrap(servers, unknown):
         return refusal
     if external:
-        # The keys are the whole founding, and the claim in that etcd keeps out a second set.
+        # The keys are the whole bootstrap, and the claim in that etcd keeps out a second set.
         record = holders[0].host.survey.bootstrap if holders else Bootstrap(entropy, {})
         return Membership(bootstrap=record, members=tuple(servers))
     return _bootstrap(servers, holders, entropy)
@@ -87,20 +87,22 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
 
 def _no_bootstrap(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership | None:
     if unknown:
-        problem = "This server could not be read, and no other has a cluster that has formed. It may hold one."
+        problem = (
+            "This server could not be read, and no other has a cluster that has been bootstrapped. It may hold one."
+        )
         remedy = "Make it reachable. If it is gone for good, take it out of the inventory."
         return Membership(faults=tuple(Fault(host.name, "", problem, remedy) for host in unknown))
     outside = [node for node in servers if not node.host.selected]
     if outside:
         return _refuse(
             outside,
-            "A cluster is founded on all of its servers at once, and this one is outside --limit.",
+            "A cluster is bootstrapped on all of its servers at once, and this one is outside --limit.",
             "Run without --limit.",
         )
     emptied = [node for node in servers if node.host.survey.lost_state]
     if emptied:
         problem = f"Slipway has run here, but {emptied[0].host.survey.lost_state} is empty. It may hold a cluster."
-        return _refuse(emptied, problem, f"Mount its disk. To found a new cluster instead, delete {POINTER}.")
+        return _refuse(emptied, problem, f"Mount its disk. To bootstrap a new cluster instead, delete {POINTER}.")
     return None
 
 
@@ -108,10 +110,14 @@ def _bootstrap(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -
     members = {node.name: node.peer_url for node in servers}
     records = [node.host.survey.bootstrap for node in holders if node.host.survey.bootstrap]
     if holders and not _never_served(holders):
-        problem = "Its founding did not finish here, but it may have on founders that are now blank or unlisted."
-        return _refuse(holders, problem, "List the other founders again. If the cluster held nothing, run reset.")
+        problem = (
+            "Its bootstrap did not finish here, but it may have on initial members that are now blank or unlisted."
+        )
+        return _refuse(
+            holders, problem, "List the other initial members again. If the cluster held nothing, run reset."
+        )
     same = all(record == records[0] and record.members == members for record in records)
-    # etcd starts only once all founders have the keys, so a founder without them has been wiped since.
+    # etcd starts only once all initial members have the keys, so an initial member without them has been wiped since.
     wiped = len(holders) < len(servers) and any(node.host.survey.wal for node in holders)
     if records and same and not wiped:
         return Membership(bootstrap=records[0], members=tuple(servers))
@@ -120,7 +126,7 @@ def _bootstrap(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -
 
 
 def _never_served(holders: Sequence[Node]) -> bool:
-    """An API server starts only after every founder has run etcd and has been marked. None of these is marked."""
+    """An API server starts only after every initial member has run etcd and has been marked. None of these is marked."""
     return any(not node.host.survey.wal for node in holders) or any(
         len(holders) >= quorum(_initial_size(node)) for node in holders
     )
@@ -146,13 +152,13 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
     # A join that was cut off goes first: etcd takes no other learner beside it.
     outsiders.sort(key=lambda node: not (node.host.survey.wal and (not live or node.peer_url in listed)))
     joiners = tuple(node for node in outsiders if node.host.selected)
-    # A founder without its marker passes for proof that no API server has run, so none may start before it has one.
+    # An initial member without its marker passes for proof that no API server has run, so none may start before it has one.
     unmarked = [node for node in members if not (node.host.selected or node.host.survey.bootstrapped)]
     if unmarked:
-        return _refuse(unmarked, "Its founding has not finished, and it is outside --limit.", "Run without --limit.")
+        return _refuse(unmarked, "Its bootstrap has not finished, and it is outside --limit.", "Run without --limit.")
     if unknown and not any(node.host.state("kube-apiserver").last_healthy for node in members) and members:
         return _refuse(
-            members, "The founding has not finished, and needs every server.", f"Make {_names(unknown)} reachable."
+            members, "The bootstrap has not finished, and needs every server.", f"Make {_names(unknown)} reachable."
         )
     if not live:
         known = max((len(_maybe_voting(node, servers)) for node in members), default=0)

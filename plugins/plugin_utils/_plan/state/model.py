@@ -67,7 +67,7 @@ class Host:
 
     @property
     def datastore(self) -> Datastore:
-        """The outside etcd that the server has on record, if any."""
+        """The external etcd that the server has on record, if any."""
         return self.record.access.datastore
 
     @property
@@ -96,7 +96,7 @@ class Request:
     hosts: tuple[Host, ...]
     # Every server and agent in the inventory, also those outside the limit that were not read.
     inventory: frozenset[str]
-    # Random text, for the token of a founding.
+    # Random text, for the token of a bootstrap.
     entropy: str
     node_tool_digest: str
     now: float

@@ -101,7 +101,10 @@ class Recorded:
     def working_lead(self, faults: list[Fault]) -> Host | None:
         """The lead, if there is one cluster and it answers. If not, `faults` says why."""
         if len({host.ca for host in self.servers}) > 1:
-            problem, remedy = "These servers belong to different clusters.", "Take the strangers out of the inventory."
+            problem, remedy = (
+                "These servers belong to different clusters.",
+                "Take the hosts of the other cluster out of the inventory.",
+            )
             faults += [Fault(host.name, "", problem, remedy) for host in self.servers]
         elif self.lead and self.lead.serving:
             return self.lead

@@ -32,10 +32,10 @@ def faults(situation: Situation) -> Iterator[Fault]:
         if not built:
             problem, remedy = f"{ENDPOINT} is set on some servers, and not here.", "Set it once, for the group."
         elif node[ENDPOINT]:
-            problem = "This cluster has its data in etcd on the servers, and cannot move it to an outside one."
+            problem = "This cluster has its data in etcd on the servers, and cannot move it to an external one."
             remedy = f"Remove {ENDPOINT}, or build a new cluster."
         else:
-            problem = "This cluster has its data in an outside etcd, and cannot move it to the servers."
+            problem = "This cluster has its data in an external etcd, and cannot move it to the servers."
             remedy = f"Set {ENDPOINT} again, or build a new cluster."
         yield node.host.fault(ENDPOINT, problem, remedy)
 
@@ -78,7 +78,7 @@ def attach(plan: Plan, situation: Situation, node: Node, control_plane: Sequence
     stranded = compare(api, state) is Need.RESTART and not state.healthy
     if stranded or not bootstrapped or node.host.datastore != node.datastore:
         spec = AttachExternalEtcd(situation.access(node), stranded)
-        check_message = "" if bootstrapped else "use the outside etcd, with no member on this server"
+        check_message = "" if bootstrapped else "use the external etcd, with no member on this server"
         check_message = check_message or ("restart the API server, which is not ready" if stranded else "")
         plan.add(node.host, Task.ETCD_BOOTSTRAPPED, spec, check_message=check_message)
     return stranded or not bootstrapped
@@ -86,7 +86,7 @@ def attach(plan: Plan, situation: Situation, node: Node, control_plane: Sequence
 
 def skipped(servers: Sequence[Node]) -> str:
     names = name_hosts([node.host.name for node in servers])
-    return f"{names}: the phase etcd is skipped. The cluster uses an outside etcd, so no local member is added."
+    return f"{names}: the phase etcd is skipped. The cluster uses an external etcd, so no local member is added."
 
 
 def notes(situation: Situation) -> list[str]:
@@ -99,7 +99,7 @@ def not_ours(hosts: Sequence[Host], remedy: str) -> list[Fault]:
     """For the playbooks snapshot and restore."""
     built = [host for host in hosts if host.survey.ca]
     outside = [host for host in built or hosts if (host.datastore if built else host.settings[ENDPOINT])]
-    return [Fault(host.name, "", YOUR_JOB, f"{remedy} See docs/outside-etcd.md.") for host in outside]
+    return [Fault(host.name, "", YOUR_JOB, f"{remedy} See docs/external-etcd.md.") for host in outside]
 
 
 def status(hosts: Sequence[Host]) -> list[dict[str, Any]]:

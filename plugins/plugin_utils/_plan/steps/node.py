@@ -1,4 +1,4 @@
-"""The steps that every node has: the `host` role, the `agent` role and the roll."""
+"""The steps that every node has: the `host` role, the `agent` role and the rolling restart."""
 
 from __future__ import annotations
 

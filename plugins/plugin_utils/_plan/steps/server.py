@@ -1,4 +1,4 @@
-"""The steps of the `server` role: keys, founding or joining etcd, and the control plane."""
+"""The steps of the `server` role: keys, bootstrap or joining etcd, and the control plane."""
 
 from __future__ import annotations
 

@@ -1,6 +1,6 @@
 """The steps of an upgrade.
 
-Until its turn in the roll, a component is converged at the version that it runs. So nothing new starts before the
+Until its turn in the rolling restart, a component is converged at the version that it runs. So nothing new starts before the
 snapshot, and no kubelet before the API servers, not even one that was down or has only just joined.
 """
 
@@ -139,7 +139,7 @@ def _advice(situation: Situation, node: Node) -> str:
     if series(wanted) > series(before):
         first = next((server.host for server in situation.servers if server.host.settled), None)
         place = f", in {snapshots.directory(first)} on {first.name}" if first else ""
-        way = "your own snapshot of the outside etcd" if node.datastore else f"the snapshot before-upgrade-*{place}"
+        way = "your own snapshot of the external etcd" if node.datastore else f"the snapshot before-upgrade-*{place}"
         return (
             f"Run again with another 1.{releases.minor(wanted)} release, or with the cause corrected. Once an API "
             f"server has run it, the only way back to {before} is {way}."

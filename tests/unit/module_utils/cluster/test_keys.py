@@ -75,7 +75,7 @@ def test_keys_are_never_made_twice(initial_member):
 
 
 def test_handing_keys_on_converges_wherever_it_is_killed(initial_member):
-    other = Layout(f"{founder.root}/other")
+    other = Layout(f"{initial member.root}/other")
 
     def hand_on():
         public = keys.request({}, False).output["public_key"]
@@ -199,8 +199,8 @@ def test_a_kubeconfig_that_is_no_longer_asked_for_is_removed(initial_member):
         initial_member.certificates["kubeconfig"]["path"],
         initial_member.certificates["personal_kubeconfigs"][0]["path"],
     ]
-    initial_member.certificates["kubeconfig"] = {"path": f"{founder.root}/moved", "mode": 0o600, "gid": 0}
+    initial_member.certificates["kubeconfig"] = {"path": f"{initial member.root}/moved", "mode": 0o600, "gid": 0}
     initial_member.certificates["personal_kubeconfigs"] = []
     ensure(initial_member)
-    assert [os.path.exists(path) for path in (*old, f"{founder.root}/moved")] == [False, False, True]
+    assert [os.path.exists(path) for path in (*old, f"{initial member.root}/moved")] == [False, False, True]
     assert ensure(initial_member) == []

@@ -1,4 +1,4 @@
-"""On a host: the roll between units and pods, the early kubelet, and the pulling of images."""
+"""On a host: the rolling restart between units and pods, the early kubelet, and the pulling of images."""
 
 import json
 from dataclasses import asdict, replace

@@ -93,7 +93,7 @@ def cut_off_everywhere(world, limit=None):
             return
 
 
-def founded(*names):
+def bootstrapped(*names):
     world = World(names)
     world.run()
     assert world.whole()
@@ -109,7 +109,7 @@ def test_a_founding_killed_at_any_step_is_finished(then):
 
 
 def test_joins_killed_at_any_step_are_finished():
-    start = founded("s1")
+    start = bootstrapped("s1")
     happen(start, "add", {"s2", "s3"})
     for world in cut_off_everywhere(start):
         happen(world, "stop_all")
@@ -125,7 +125,7 @@ def test_no_api_server_starts_while_a_founder_outside_the_limit_is_unmarked():
 
 @pytest.mark.parametrize("promoted", [False, True])
 def test_a_join_that_was_cut_off_does_not_block_a_server_listed_before_it(promoted):
-    start = founded("s1", "s2", "s3")
+    start = bootstrapped("s1", "s2", "s3")
     happen(start, "add", {"s5"})
     world = next(
         cut
@@ -139,13 +139,13 @@ def test_a_join_that_was_cut_off_does_not_block_a_server_listed_before_it(promot
 
 
 def test_two_of_five_wiped_are_replaced_in_one_run():
-    world = founded(*NAMES)
+    world = bootstrapped(*NAMES)
     happen(world, "wipe", {"s1", "s4"})
     assert_recovers(world)
 
 
 def test_a_member_that_a_killed_join_has_dropped_does_not_count_against_the_quorum():
-    start = founded(*NAMES[:4])
+    start = bootstrapped(*NAMES[:4])
     happen(start, "wipe", {"s4"})
     world = next(cut for cut in cut_off_everywhere(start) if "s4" not in cut.voters(cut.served))
     happen(world, "wipe", {"s3"})

@@ -134,7 +134,7 @@ def test_a_server_joins_without_the_phase_etcd():
 
 
 def test_the_data_moves_in_neither_direction():
-    assert "cannot move it to an outside one" in said(builders.plan(builders.cluster("s1"), outside()))
+    assert "cannot move it to an external one" in said(builders.plan(builders.cluster("s1"), outside()))
     (fault,) = builders.plan(cluster("s1")).faults
     assert "cannot move it to the servers" in fault.problem
     mixed = builders.plan(builders.fresh_hosts("s1", "s2"), host_variables={"s1": outside()})
