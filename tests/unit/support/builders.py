@@ -1,17 +1,18 @@
 """Surveys, hosts and requests for tests of plans. Import it as `from unit.support import builders`.
 
 A host whose name starts with `s` is a server. `s2` has the address 192.0.2.12, and `a2` has 192.0.2.102.
-Surveys are passed around as a mapping by host name, in inventory order. An empty survey is a host that is unreachable.
+Surveys are passed around as a mapping by host name, in inventory order. `Survey()` is a host that is unreachable.
 """
 
-import copy
-import json
-from dataclasses import asdict
+from dataclasses import replace
 
 from ansible_collections.slipway.k8s.plugins.module_utils._base.stamps import digest
 from ansible_collections.slipway.k8s.plugins.module_utils._components.rollback import versions_of
-from ansible_collections.slipway.k8s.plugins.module_utils._model.component import Component, State, modes_of
+from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import ClusterView, Member, NodeSummary
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component import State, modes_of
 from ansible_collections.slipway.k8s.plugins.module_utils._model.host_settings import KUBELET_EXPECTS
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump, load
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Address, Disk, Login, Resources, Survey
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats.faults import describe
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import certificates, provision, stages
@@ -20,7 +21,6 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state import sur
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.model import Host, Request
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.situation import assess
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.steps import executor as executor_steps
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.steps import node as node_steps
 
 NOW = 1_800_000_000.0
 YEAR = 365 * 24 * 3600
@@ -37,61 +37,54 @@ def address(name):
     return f"192.0.2.{int(name[1:]) + (10 if role(name) == 'server' else 100)}"
 
 
-def interface(name, ip):
-    return {"address": ip, "prefix": 24, "interface": name, "global": True}
+def interface(name, ip, **changes):
+    return replace(Address(ip, 24, name), **changes)
 
 
 def file(text):
     return {**MISSING, "kind": "file", "text": text}
 
 
-def fitness(free=20_000, **changes):
+def resources(free=20_000, **changes):
     paths = {"programs": "/opt/slipway", "data": "/var/lib/slipway"}
-    return {
-        "bits": 64,
-        "memory": 3900,
-        "disks": {use: {"path": path, "device": 1, "free": free, "size": 30_000} for use, path in paths.items()},
-        "kernel": "6.12.0-amd64",
-        "missing_modules": [],
-        "memory_cgroup": True,
-        "boot_line": "",
-        "booted_with_fix": False,
-        **changes,
-    }
+    disks = {use: Disk(path, device=1, free=free, size=30_000) for use, path in paths.items()}
+    return replace(Resources(bits=64, memory=3900, disks=disks, kernel="6.12.0-amd64", memory_cgroup=True), **changes)
 
 
 def fresh(name, **changes):
-    return {
-        "hostname": name,
-        "machine_id": digest(name)[:32],
-        "boot_id": f"boot-of-{name}",
-        "architecture": "x86_64",
-        "glibc": "2.36",
-        "fitness": fitness(),
-        "python": "/usr/bin/python3",
-        "cgroup_v2": True,
-        "can_raise_limits": True,
-        "apparmor": False,
-        "selinux": "disabled",
-        "package_manager": "apt-get",
-        "haproxy": "/usr/sbin/haproxy",
-        "kernel": dict(KUBELET_EXPECTS),
-        "firewall": "",
-        "other_containerd": False,
-        "rivals": [],
-        "addresses": [{**interface("lo", "127.0.0.1"), "global": False}, interface("eth0", address(name))],
-        "default_interface": "eth0",
-        "listeners": {},
-        "resolvers": {"/etc/resolv.conf": ["192.0.2.1"], "/run/systemd/resolve/resolv.conf": []},
-        "logins": [{"home": "/root", "uid": 0, "gid": 0}, {"home": "/home/login", "uid": 1000, "gid": 1000}],
-        "record": {},
-        "files": {},
-        "listings": {},
-        "groups": {},
-        "time": NOW,
-        "clock": [-0.5, 0.5],
-        **changes,
-    }
+    survey = Survey(
+        hostname=name,
+        machine_id=digest(name)[:32],
+        boot_id=f"boot-of-{name}",
+        architecture="x86_64",
+        glibc="2.36",
+        resources=resources(),
+        python="/usr/bin/python3",
+        cgroup_v2=True,
+        can_raise_limits=True,
+        selinux="disabled",
+        package_manager="apt-get",
+        haproxy="/usr/sbin/haproxy",
+        kernel=dict(KUBELET_EXPECTS),
+        addresses=[interface("lo", "127.0.0.1", is_global=False), interface("eth0", address(name))],
+        default_interface="eth0",
+        resolvers={"/etc/resolv.conf": ["192.0.2.1"], "/run/systemd/resolve/resolv.conf": []},
+        logins=[Login("/root", 0, 0), Login("/home/login", 1000, 1000)],
+        time=NOW,
+        clock=[-0.5, 0.5],
+    )
+    return replace(survey, **changes)
+
+
+def changed(surveys, *names, **changes):
+    """The surveys with these fields replaced on the named hosts, or on all if none is named."""
+    return {**surveys, **{name: replace(surveys[name], **changes) for name in names or surveys}}
+
+
+def with_state(survey, component, **changes):
+    """The survey with these fields of one component's state replaced."""
+    state = replace(survey.components[component], **changes)
+    return replace(survey, components={**survey.components, component: state})
 
 
 def fresh_hosts(*names):
@@ -101,16 +94,18 @@ def fresh_hosts(*names):
 def host(name, survey, variables=None, *, selected=True, host_role=None, connection_address=""):
     """Paths that the options name, and that the survey does not have, are found missing."""
     host_role = host_role or role(name)
-    survey = dict(survey)
     while True:
-        settings = resolve(name, host_role, variables or {}, {}, survey.get("files", {}))
+        settings = resolve(name, host_role, variables or {}, {}, survey.files)
         found = Host(name, host_role, settings, survey, selected, connection_address or name)
         wanted = survey_request.wanted(found)
         if not survey or survey_request.covered(wanted, survey):
             return found
-        survey["files"] = {**dict.fromkeys(wanted["read"], MISSING), **survey["files"]}
-        survey["listings"] = {**dict.fromkeys(wanted["list"], UNLISTED), **survey["listings"]}
-        survey["groups"] = {**dict.fromkeys(wanted["groups"]), **survey["groups"]}
+        survey = replace(
+            survey,
+            files={**dict.fromkeys(wanted.read, MISSING), **survey.files},
+            listings={**dict.fromkeys(wanted.listed, UNLISTED), **survey.listings},
+            groups={**dict.fromkeys(wanted.groups), **survey.groups},
+        )
 
 
 def request_of(hosts, inventory=(), entropy="entropy"):
@@ -146,63 +141,65 @@ def converged(asked):
     faults = site.plan(asked).faults
     assert not faults, faults
     situation = assess(asked, [])
-    view = {
-        "settings": situation.cluster,
-        "servers": situation.known_servers,
-        "nodes": {node.name: _node_entry(node, situation) for node in situation.nodes},
-    }
+    nodes = {node.name: _node_summary(node) for node in situation.nodes}
+    view = ClusterView(answered=True, settings=situation.cluster, servers=situation.known_servers, nodes=nodes)
     members = [
-        {
-            "id": digest(node.name)[:16],
-            "name": node.name,
-            "peer_url": node.peer_url,
-            "client_url": node.client_url,
-            "learner": False,
-        }
+        Member(digest(node.name)[:16], node.name, node.peer_url, node.client_url, learner=False)
         for node in situation.servers
     ]
     surveys = {node.host.name: _joined(node, situation) for node in situation.nodes}
     for node in situation.servers:
         survey = surveys[node.host.name]
-        survey["stamps"]["certificates"] = digest(certificates.spec(node, situation))
-        bootstrap = situation.membership.bootstrap or node.host.survey.get("founding")
-        survey.update(ca=CA, bootstrap=bootstrap, bootstrapped=True, wal=True, members=members, cluster=view)
-        survey["expiry"] = {"ca.crt": NOW + 10 * YEAR, "kube-apiserver.crt": NOW + YEAR}
-    return json.loads(json.dumps(surveys))
+        surveys[node.host.name] = replace(
+            survey,
+            stamps={**survey.stamps, **_stamp(certificates.spec(node, situation))},
+            ca=CA,
+            bootstrap=situation.membership.bootstrap or node.host.survey.bootstrap,
+            bootstrapped=True,
+            wal=True,
+            members=members,
+            cluster=view,
+            expiry={"ca.crt": NOW + 10 * YEAR, "kube-apiserver.crt": NOW + YEAR},
+        )
+    # A real survey arrives as JSON, so it has no tuples and shares nothing with another.
+    return {name: load(Survey, dump(survey)) for name, survey in surveys.items()}
 
 
-def _node_entry(node, situation):
-    return {
-        "ready": True,
-        "why": "kubelet is posting ready status",
-        "version": f"v{node.versions['kubernetes']}",
-        "boot_id": node.host.survey["boot_id"],
-        "address": node.ip,
-        "control_plane": node.host.is_server,
-        "cordoned": False,
-        "pin": node_steps.wanted_node(node, situation)["pin"],
-    }
+def _node_summary(node):
+    return NodeSummary(
+        ready=True,
+        why="kubelet is posting ready status",
+        version=f"v{node.versions['kubernetes']}",
+        boot_id=node.host.survey.boot_id,
+        address=node.ip,
+        control_plane=node.host.is_server,
+        host=node.host.name,
+    )
+
+
+def _stamp(spec):
+    return {spec.stamp: digest(spec.stamped())}
 
 
 def _joined(node, situation):
-    stamps = {"provision": digest(provision.spec(node, situation))}
+    stamps = _stamp(provision.spec(node, situation))
     if images := provision.images_spec(node):
-        stamps["images"] = digest(images)
-    if (pulled := executor_steps.pull_spec(node, situation, stages.of(node, situation)))["images"]:
-        stamps["pull"] = digest(pulled)
-    return {
-        **node.host.survey,
-        "record": provision.record(node, situation),
-        "stamps": stamps,
-        "components": {each.name: asdict(running(each)) for each in stages.of(node, situation).in_order},
-        "node_ca": CA,
-        "identity_expiry": NOW + YEAR,
-        "known_servers": sorted(set(situation.known_servers.values())),
-        "ca": "",
-        "founding": None,
-        "formed": False,
-        "wal": False,
-    }
+        stamps.update(_stamp(images))
+    if (pulled := executor_steps.pull_spec(node, situation, stages.of(node, situation))).images:
+        stamps.update(_stamp(pulled))
+    return replace(
+        node.host.survey,
+        record=provision.record(node, situation),
+        stamps=stamps,
+        components={each.name: running(each) for each in stages.of(node, situation).in_order},
+        node_ca=CA,
+        identity_expiry=NOW + YEAR,
+        known_servers=sorted(set(situation.known_servers.values())),
+        ca="",
+        bootstrap=None,
+        bootstrapped=False,
+        wal=False,
+    )
 
 
 def running(component):
@@ -214,23 +211,22 @@ def running(component):
 
 def stopped(survey):
     """The same host with none of its components running, so that neither etcd nor the API tells anything."""
-    survey = {key: value for key, value in copy.deepcopy(survey).items() if key not in ("members", "cluster")}
-    for state in survey["components"].values():
-        state.update(running="", active=False, healthy=False)
-    return survey
+    states = {name: replace(each, running="", active=False, healthy=False) for name, each in survey.components.items()}
+    return replace(survey, components=states, members=[], cluster=ClusterView())
 
 
 def half_bootstrapped(survey, *, keys=True, wal=False, bootstrapped=False):
     """An initial member of `cluster` as it was when its bootstrap was cut off."""
-    early = {"stamps": {}, "components": {}, "node_ca": "", "identity_expiry": 0, "known_servers": []}
-    own = {"wal": wal, "formed": bootstrapped} if keys else {"ca": "", "founding": None, "wal": False, "formed": False}
-    return {**stopped(survey), **early, **own}
+    early = replace(stopped(survey), stamps={}, components={}, node_ca="", identity_expiry=0, known_servers=[])
+    if keys:
+        return replace(early, wal=wal, bootstrapped=bootstrapped)
+    return replace(early, ca="", bootstrap=None, wal=False, bootstrapped=False)
 
 
 def components_of(plan, name):
     """The components that a plan would install on a host, as the steps carry them."""
-    found = (each for step in plan.steps.get(name, {}).values() for each in step.spec.get("components", ()))
-    return {each["name"]: Component.load(each) for each in found}
+    found = (each for step in plan.steps.get(name, {}).values() for each in getattr(step.spec, "components", ()))
+    return {each.name: each for each in found}
 
 
 def text_of(plan, name, component):
