@@ -1,5 +1,6 @@
 """Reads from the roles and playbooks which steps they ask for, and in what order."""
 
+import functools
 import re
 from pathlib import Path
 
@@ -11,12 +12,18 @@ NAMING = ("_step", "_reboot", "_restore_source")
 FIXED = {"_kubeconfig": "kubeconfig", "_unexport": "remove_kubeconfig", "_snapshot_result": "snapshot_fetch"}
 
 
+@functools.cache
 def steps_of(role, tasks_file="main"):
     path = ROOT / "roles" / role.removeprefix("slipway.k8s.") / "tasks" / f"{tasks_file.removesuffix('.yml')}.yml"
-    return list(dict.fromkeys(_steps_in(yaml.safe_load(path.read_text()), role)))
+    return tuple(dict.fromkeys(_steps_in(yaml.safe_load(path.read_text()), role)))
 
 
+@functools.cache
 def plays():
+    return list(_plays())
+
+
+def _plays():
     """Of each play in each playbook: the group of the plan that it runs on, and its steps."""
     for path in sorted(ROOT.glob("playbooks/*.yml")):
         for play in yaml.safe_load(path.read_text()):
