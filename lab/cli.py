@@ -31,7 +31,7 @@ _HOST_COMMANDS = {
     "remove": "destroy hosts and drop them from the inventory",
     "stop": "cut the power",
     "start": "power on",
-    "wipe": "replace by blank machines",
+    "wipe": "replace by fresh machines",
     "nic": "add eth1, on 203.0.113.0/24",
 }
 
@@ -51,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--agents", type=_count, default=0, metavar="M", help="a1.. (default 0)")
     up.add_argument("--jump", action="store_true", help="also j1 and .lab/inventory-jump.yml")
 
-    new = add("add", help="make blank hosts and add them to the inventory")
+    new = add("add", help="make fresh hosts and add them to the inventory")
     new.add_argument("hosts", nargs="+", metavar="HOST")
     for command in (up, new):
         command.add_argument("--kind", choices=KINDS, default=DEFAULT_KIND, help="a container, or a virtual machine")

@@ -117,7 +117,7 @@ def add(hosts: list[Host], kind: str) -> None:
         raise LabError(f"{JUMP.name} cannot be a virtual machine. Add it without --kind.")
     for host in hosts:
         if host.directory.exists():
-            raise LabError(f"{host.name} exists already. `lab/lab wipe {host.name}` makes it blank.")
+            raise LabError(f"{host.name} exists already. `lab/lab wipe {host.name}` makes it a fresh host.")
     _choose_kind(hosts, kind)
     power.each(power.start_blank, hosts)
     inventory.write()

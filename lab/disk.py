@@ -1,4 +1,4 @@
-"""A blank host's disk: what it has on top of its image."""
+"""A fresh host's disk: what it has on top of its image."""
 
 from __future__ import annotations
 

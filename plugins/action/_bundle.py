@@ -22,7 +22,7 @@ class ActionModule(Action):
 
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         roles = _roles(task_vars)
-        # Addons' templates are written for a server's variables.
+        # Run for a server if there is one, because addons' templates use a server's variables.
         in_play = [name for name in task_vars["ansible_play_hosts_all"] if name in roles]
         if task_vars["inventory_hostname"] != min(in_play, key=lambda name: roles[name] != "server"):
             return {"skipped": True}

@@ -44,7 +44,7 @@ class ActionModule(Action):
 def _check_agreement(
     variable: str, servers: list[str], selected: Sequence[str], task_vars: Mapping[str, Any], report: Report
 ) -> None:
-    """Else the choice of a server would decide what is pruned."""
+    """Servers must list the same addons, or what is pruned would depend on which server is read."""
 
     def as_written(host: str) -> Any:
         return task_vars["hostvars"].raw_get(host).get(variable)

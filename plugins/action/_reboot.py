@@ -28,7 +28,7 @@ FIRST_PAUSE = 3
 
 
 class Stalled(BaseException):
-    """Not an Exception, which a connection would catch in order to try again."""
+    """Not an Exception: the connection plugin would catch that and retry."""
 
 
 @contextlib.contextmanager

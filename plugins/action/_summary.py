@@ -34,7 +34,7 @@ class ActionModule(Action):
             return {"changed": False}
         ca = steps.output(Task.ADMIT).get("ca", "")
         result = artifact.final(summary, failed, endpoint=export.get("url", ""), ca=ca, check=check)
-        # As set_stats returns it, which saves a task.
+        # Returned in the form that set_stats uses, which saves a task.
         stats = {"data": {"slipway_result": result}, "per_host": False, "aggregate": False}
         return {"changed": False, "ansible_stats": stats}
 

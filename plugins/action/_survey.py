@@ -21,7 +21,7 @@ from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._plan.state import survey_request
 from ..plugin_utils._plan.state.model import Host
 
-# An options file can name a token file, and that is the longest chain.
+# The longest chain of files to read is an options file that names a token file.
 MOST_ROUNDS = 4
 
 

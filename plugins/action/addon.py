@@ -57,7 +57,7 @@ class ActionModule(Action):
             raise SlipwayError(f"state must be {' or '.join(STATES)}.")
         if scalars.is_empty(args.get("name")):
             raise SlipwayError("The option `name` is required.")
-        # The source of an addon that is to go may be gone itself.
+        # Removing an addon does not read its source, which may no longer exist.
         wanted = declared.one(args) if state == "present" else declared.to_remove(args)
         settings = self._settings(task_vars)
         variables = settings.variables

@@ -32,7 +32,7 @@ def right_state(request, scenario):
     """Without molecule, fresh hosts are converged here."""
     if request.node.get_closest_marker("before_converge"):
         if scenario.converged:
-            pytest.skip("the hosts are not blank")
+            pytest.skip("the hosts are not fresh")
     elif not scenario.converged:
         scenario.converge()
 

@@ -24,7 +24,7 @@ def refusal(item: Item, error: ApiError) -> SlipwayError:
 
 
 def read(context: Context, items: Sequence[Item]) -> dict[Key, Object]:
-    """The objects that exist. One that is being deleted cannot be put back before it has gone."""
+    """The objects that exist. Waits for any that is being deleted, which cannot be created again until it has gone."""
     client, versions = context.client, {item.key: item.version for item in items}
     live = client.read(versions)
 
@@ -66,7 +66,7 @@ def preview(context: Context, addon: str, items: Sequence[Item], live: Mapping[K
         try:
             return dry_run(client, item, before, FIELD_MANAGER)
         except ApiError as error:
-            # What it needs may be among the things that a real run would have made by now.
+            # In check mode, a namespace or other object that this one needs may not have been created yet.
             if error.status == 404 and "namespaces" in str(error).rpartition("HTTP 404")[2]:
                 excused = Key(*NAMESPACE, "", item.key.namespace) in coming
             elif item.key.wave == CUSTOM and any(_defines(key, item.key) for key in context.touched):
@@ -101,7 +101,7 @@ def apply_directly(client: Client, items: Sequence[Item], manager: str = FIELD_M
             raise refusal(item, error) from None
 
     for wave in waves(items):
-        # An address that one Service names must not be given to another that names none.
+        # Services with a fixed clusterIP go first, so that no other Service is allocated that address.
         first = [item for item in wave if item.key.kind == "Service" and dig(item.body, "spec", "clusterIP")]
         named = {item.key for item in first}
         client.each(send, first)

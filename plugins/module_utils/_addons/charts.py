@@ -20,7 +20,7 @@ from .readiness import pods_problem
 from .record import Entry, Record
 from .releases import RELEASE, Revision
 
-# On the release's own Secret, as it is a digest of the values.
+# A label on the release's Secret. It holds a digest of the values, so it is kept as secret as they are.
 REQUEST_LABEL = "slipway.k8s/request"
 KEEP = "helm.sh/resource-policy"
 
@@ -183,7 +183,7 @@ def _foresee(context: Context, item: Item, live: Mapping[Key, Object]) -> tuple[
 def _hand_over(
     context: Context, record: Record, release: Key, items: Sequence[Item], live: Mapping[Key, Object]
 ) -> None:
-    """Lets Helm take what another addon had, and leaves to our own pruning what the chart has dropped."""
+    """Lets Helm adopt objects from another addon, and leaves objects that the chart has dropped to our own pruning."""
     client, wanted = context.client, context.wanted[record.name]
 
     def mark(key: Key, version: str, metadata: Mapping[str, Any]) -> None:

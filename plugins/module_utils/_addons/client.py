@@ -65,7 +65,7 @@ class Client:
         return api
 
     def ask(self, request: Callable[[Api], R]) -> R:
-        """Repeats an idempotent request while its trouble is of a kind that passes."""
+        """Retries an idempotent request while its error is transient."""
         deadline = time.monotonic() + self.limit
         while True:
             try:
@@ -93,7 +93,7 @@ class Client:
             raise
 
     def each(self, work: Callable[[T], R], things: Iterable[T]) -> list[R]:
-        """Nothing is begun after a failure, so that time limits do not add up, and nothing is left running."""
+        """Starts no more work after a failure, so that timeouts do not add up, and waits for what has started."""
         failures: list[Exception] = []
 
         def guarded(thing: T) -> Any:
@@ -156,7 +156,7 @@ class Client:
         return f"{_root(version)}{namespace}/{kind.plural}"
 
     def read(self, wanted: Mapping[Key, str]) -> dict[Key, Object]:
-        """Those that exist, of objects given with their apiVersion."""
+        """Of the given objects, each with its apiVersion, those that exist."""
         collections: dict[str, list[Key]] = {}
         for key, version in wanted.items():
             if self.served(version, key.kind):

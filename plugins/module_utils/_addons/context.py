@@ -65,7 +65,7 @@ class Context:
 
 
 def made(entry: Entry, live: Object) -> bool:
-    """A killed run leaves no UID. The object, absent when that run looked, then shows who has written it."""
+    """Whether an addon created this object. A killed run records no UID, and the field managers then tell."""
     if not entry.created:
         return False
     if entry.uid:

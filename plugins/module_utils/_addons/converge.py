@@ -45,7 +45,7 @@ def _run(context: Context, addons: Sequence[Addon]) -> None:
             items = _apply(context, addon, listed.get(name, []))
         done.append(name)
         unknown.discard(name)
-        # Before the wait, as what is dropped may hold a port that its successor needs.
+        # Prune before waiting: a dropped object may hold a port that its replacement needs.
         if not unknown:
             _prune(context, done, leaving)
         if context.spec.network_pending:
@@ -90,7 +90,7 @@ def _list_objects(context: Context, addons: Sequence[Addon]) -> dict[str, list[I
 
 
 def _reconcile(addon: str, first: Item, second: Item) -> Item:
-    """Two forms of one object would undo each other at every run. Manifests often share a Namespace, though."""
+    """Two different definitions of one object would undo each other on every run. Namespaces may be shared."""
     if first.body == second.body:
         return second
     if first.key.sort != NAMESPACE:
@@ -137,7 +137,8 @@ def _terms(record: Record) -> tuple[Any, ...]:
 
 def _prune(context: Context, done: Sequence[str], leaving: set[str]) -> None:
     records = context.store.records
-    # Namespaces and CRDs go last of all, as they take along what another addon has yet to remove in good order.
+    # Namespaces and CRDs are deleted last: that also deletes their contents, which another addon may yet have to
+    # remove.
     for definitions in (False, True):
         gone = sorted((records[name] for name in leaving if name in records), key=pruning.precedence)
         for record in (*(records[name] for name in reversed(done)), *gone):
@@ -159,7 +160,7 @@ def _settle(context: Context, addon: Addon, workloads: Sequence[Item], *, whole:
 
 
 def _settle_with_the_network(context: Context, put_off: Sequence[tuple[Addon, list[Item]]]) -> None:
-    """What runs on every node's own network needs no other, and may be what brings it."""
+    """Waits first for host-network DaemonSets: they need no pod network, and may be what provides it."""
     waiting = []
     for addon, items in put_off:
         free = [item for item in items if item.key.kind == "DaemonSet" and readiness.on_host_network(item)]

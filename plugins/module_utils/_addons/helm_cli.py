@@ -35,7 +35,7 @@ parsed: {{ toJson $all | b64enc }}
 
 
 def find(spec: ApplyAddons) -> str:
-    """A run that lists no chart names no Helm, yet may have a chart to remove."""
+    """A run that lists no chart is given no path to Helm, but may still have a chart to remove."""
     candidates = [spec.helm] if spec.helm else sorted(glob.glob(paths.program("helm", "*", "helm")))
     return next((path for path in reversed(candidates) if process.which(path)), "")
 
@@ -148,7 +148,7 @@ class Helm:
             output = self.run(*words, stdin=stdin)
             return str(json.loads(output[output.index("{") :]).get("manifest", ""))
         except SlipwayError:
-            # The server cannot rehearse custom resources before their CRDs exist.
+            # A server-side dry run fails on custom resources whose CRDs do not exist yet.
             with contextlib.suppress(SlipwayError):
                 return self.run("template", *common, "--no-hooks", f"--kube-version={kubernetes}", stdin=stdin)
             raise

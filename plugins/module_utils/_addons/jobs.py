@@ -97,7 +97,7 @@ def _run(client: Client, addon: str, files: Sequence[bytes], image: str) -> str 
 
 
 def _node(client: Client) -> str:
-    """This server if it can, as it is known to be up. A node without a pod network is not Ready, yet alive."""
+    """Prefers this server, which is known to be up. NotReady nodes count too, as they may only lack a pod network."""
     alive = [
         node["metadata"]["name"]
         for node in client.items(f"/api/v1/nodes?labelSelector={CONTROL_PLANE_LABEL}")

@@ -73,7 +73,7 @@ def _placed(context: Context, items: Sequence[Item]) -> list[Item]:
 
 
 def _asked(item: Item) -> str:
-    """A digest of a Secret's data would let a reader of the record test guesses."""
+    """Leaves out a Secret's values: their digest would let a reader of the record test guesses."""
     return digest([without_data(item), sorted(item.body.get("data") or ())] if item.key.sort == SECRET else item.body)
 
 
@@ -88,7 +88,7 @@ def _holds(item: Item, entry: Entry | None, live: Object | None) -> bool:
 def _entry(context: Context, addon: Mapping[str, Any], item: Item, live: Object | None) -> Entry:
     if live is None:
         return Entry(item.version, created=True)
-    # Once on record, an object that was adopted has Slipway's fields too.
+    # Only for unrecorded objects: one that was adopted also has Slipway's field manager, but is not ours.
     unrecorded = not any(item.key in record.entries for record in context.store.records.values())
     inherited = bool(addon.get("adopt_as_own")) and unrecorded and managed_by(live, FIELD_MANAGER)
     ours = inherited or context.created(item.key, live)

@@ -116,7 +116,7 @@ def _fold_string_data(item: Item) -> None:
 
 
 def _leave_to_controllers(item: Item) -> None:
-    """Drops the blanks that a controller fills in, which each run would otherwise empty again."""
+    """Drops empty fields that a controller fills in, which each run would otherwise empty again."""
     if item.key.kind == "ClusterRole" and item.body.get("aggregationRule"):
         item.body.pop("rules", None)
     if item.key.sort != CRD and item.key.wave != INTERCEPTORS:

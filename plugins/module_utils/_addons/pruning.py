@@ -13,7 +13,7 @@ from .releases import RELEASE
 
 
 def precedence(record: Record) -> tuple[bool, bool, str]:
-    """Of addons that are removed together, those with custom resources go first, and those with CRDs last."""
+    """Sort key for addons that are removed together: those with custom resources first, those with CRDs last."""
     return any(key.sort == CRD for key in record.entries), not any(map(_custom, record.entries)), record.name
 
 

@@ -113,7 +113,7 @@ class Store:
         self._delete_parts(name, [])
 
     def tidy(self) -> None:
-        """Deletes the parts that a killed run left without a head."""
+        """Deletes further parts of a record whose first ConfigMap a killed run never wrote."""
         for name in {item.get("data", {}).get("name") for item in self._maps.values()} - set(self.records):
             self._delete_parts(name, [])
 

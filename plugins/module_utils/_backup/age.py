@@ -38,7 +38,7 @@ def encrypt(source: IO[bytes], passphrase: str) -> Iterator[bytes]:
 
 
 def decrypt(source: IO[bytes], passphrase: str) -> Iterator[bytes]:
-    """Each piece is authentic. That none is missing is known only at the end."""
+    """Each chunk is authenticated as it is read. Truncation is detected only at the end."""
     found = _HEADER.fullmatch(b"".join(source.readline(100) for __ in range(4)))
     if not found:
         raise SlipwayError("Its header is damaged, or it is encrypted to a key and not under a passphrase.")

@@ -29,7 +29,7 @@ LIMIT = 1800
 
 
 def main(settings_path: str) -> None:
-    """The timer's job. Nothing old goes before the new one is in the same place."""
+    """The timer's job. Old snapshots are deleted from a place only after the new one is stored there."""
     settings = load(SnapshotSettings, files.read_json(settings_path))
     directory, prefix = settings.directory, _prefix(settings)
     path = save(settings)
@@ -106,7 +106,7 @@ def workspace(settings: SnapshotSettings) -> Iterator[str]:
         files.make_directory(directory, 0o700)
         files.make_directory(paths.RUN)
         with open(f"{paths.RUN}/snapshot.lock", "w", opener=snapshot_archive.private) as lock:
-            # Whoever holds it is bound by LIMIT.
+            # Blocking is safe: the holder's work is limited to LIMIT seconds.
             fcntl.flock(lock, fcntl.LOCK_EX)
             for abandoned in glob.glob(f"{glob.escape(f'{directory}/{prefix}')}*"):
                 shutil.rmtree(abandoned)

@@ -73,7 +73,7 @@ def reported() -> contextlib.AbstractContextManager[None]:
     """Writes the activities to standard error, which reaches the controller while the step runs."""
 
     def report() -> None:
-        # A step goes on when its run has been killed, and nobody reads this.
+        # The write may fail: a step keeps running after its run is killed, with nobody reading.
         with contextlib.suppress(OSError):
             os.write(STDERR, f"{MARK}{json.dumps({'doing': current()})}\n".encode())
 

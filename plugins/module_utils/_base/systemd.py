@@ -67,7 +67,7 @@ def dismiss(name: str) -> None:
 
 
 def start(names: Sequence[str]) -> None:
-    """Start without waiting for the gates. A unit that sits at its gate starts over, so it reads its files anew."""
+    """Start without waiting for start conditions. A unit still waiting for them restarts, to reread its files."""
     if names:
         run(["systemctl", "restart", "--no-block", "--", *names])
 

@@ -88,7 +88,7 @@ def ensure(spec: IssueCertificates, check_mode: bool) -> Outcome:
 
 
 def _tighten(layout: Layout) -> list[str]:
-    """Keys that were copied in by hand come with the owner and modes of the copy."""
+    """Keys that were copied in by hand may have the wrong owner or modes."""
     modes = {os.path.dirname(layout.keys): 0o700, layout.keys: 0o700, **dict.fromkeys(map(layout.key, SHARED), 0o600)}
     present, user = filter(os.path.exists, modes), os.geteuid()
     loose = [path for path in present if (files.mode_of(path), files.owner_of(path)[0]) != (modes[path], user)]

@@ -47,7 +47,7 @@ class _Refused(SlipwayError):
 
 
 def _as_member(spec: DiscoverCluster) -> Discovery | None:
-    """A node that has joined needs neither the token nor the server that it first used."""
+    """Discovery for a node that has joined, which needs neither the token nor the server that it first used."""
     for url in spec.member_urls:
         try:
             found = _look(Api(url, spec.ca_file, paths.KUBELET_CLIENT, timeout=5), spec.node_name)

@@ -64,7 +64,7 @@ def info(data_dir: str | None) -> dict[str, Any]:
 
 
 def setting(config: str, key: str) -> str:
-    """A text at the top level of the file that `_etcd_config.render` writes."""
+    """A top-level string in the file that `config_file.render` writes."""
     line = re.search(rf'^{re.escape(key)}: *(?:"(.*)"|(.*?)) *\r?$', config, re.MULTILINE)
     if line is None or line[1] is None:
         return line[2] if line else ""

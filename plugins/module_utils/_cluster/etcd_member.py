@@ -54,16 +54,16 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
 def _enter_anew(etcd: Etcd, spec: AnnounceLearner, outcome: Outcome) -> list[Member]:
     access = spec.access
     layout = access.layout
-    # Keys without a bootstrap record say that the cluster has been bootstrapped, so the record goes before the marker.
+    # Keys without a bootstrap record mean a bootstrapped cluster, so remove the record before the marker.
     for path in (layout.bootstrap, layout.bootstrapped):
         files.remove(path)
     set_data_aside(layout, outcome)
-    fresh_hosts = [[access.node_name, access.peer_url], *spec.also_stale]
+    without_data = [[access.node_name, access.peer_url], *spec.also_stale]
     entered: list[Member] = []
 
     def enter() -> str:
         for member in etcd.members():
-            stale = any(member.name == name or member.peer_url == url for name, url in fresh_hosts)
+            stale = any(member.name == name or member.peer_url == url for name, url in without_data)
             if not (stale or member.learner):
                 continue
             if etcd.answers(member):

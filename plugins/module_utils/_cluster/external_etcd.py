@@ -175,7 +175,8 @@ def attach(spec: AttachExternalEtcd, check_mode: bool) -> Outcome:
     if files.write(layout.bootstrapped, "This server belongs to a cluster whose data is in an external etcd.\n"):
         outcome.change("record that the cluster has been bootstrapped")
     running = installed.manifest(layout, "kube-apiserver")
-    # The rolling restart needs a working API. One that has lost its etcd serves nobody, and takes a new address or CA at once.
+    # The rolling restart needs a working API, so it cannot mend an API server that has lost its etcd. Stop that one
+    # now, so that it starts with the new address or CA.
     outdated = running and (spec.stranded or DatastoreAnswers(access.datastore) not in running.start_conditions)
     if running and outdated and health_checks.problem(running.health):
         systemd.stop(running.unit)

@@ -1,4 +1,4 @@
-"""Gives a node what it needs to become itself: the CA, the servers, and a certificate or a token to ask for one."""
+"""Gives a node its identity: the CA, the servers, and a certificate or a token to request one."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def establish(spec: EstablishIdentity, check_mode: bool) -> Outcome:
         files.write_json(layout.known_servers, spec.servers)
         outcome.change("record the servers")
     if spec.renew:
-        # The kubelet reads neither a new token nor a certificate that it did not fetch itself while it runs.
+        # A running kubelet picks up neither a new token nor a certificate that it did not fetch itself.
         systemd.stop("slipway-kubelet.service")
         files.remove(paths.KUBELET_CLIENT)
     if files.write(layout.node_ca, spec.ca, 0o644):

@@ -1,6 +1,7 @@
-"""Brings components up without restarting one that serves.
+"""Brings components up without restarting one that is serving.
 
-Starting and waiting are apart for what needs other hosts, or `--forks 1` would wait for a host that has had no turn.
+Starting and waiting are separate steps for components that need other hosts. Otherwise, with `--forks 1`, one host
+would wait for another that has not been started yet.
 """
 
 from __future__ import annotations
@@ -90,7 +91,7 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
 
     def problem() -> str:
         nonlocal unit, next_look
-        # Asking systemd costs several times what a check does, and takes that from the program that is starting.
+        # Ask systemd seldom: it costs several times as much CPU as a check, which slows the starting program.
         looked_lately = time.monotonic() < next_look and not healthy_since
         if looked_lately and (found := health_checks.problem(component.health, unit.pid)):
             return found if unit.active else "it is not running"

@@ -1,6 +1,6 @@
-"""The checks that gates and health are made of.
+"""Runs the checks that make up start conditions and health checks.
 
-HTTP and TLS are imported where they are needed. They are a third of the cost of a gate, and most gates use neither.
+HTTP and TLS are imported only where needed: they are a third of a start condition's cost, and most use neither.
 """
 
 from __future__ import annotations

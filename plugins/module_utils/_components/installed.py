@@ -48,10 +48,10 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
         started = files.read_json(running_file(name), {})
         running = started.get("digest", "") if started.get("invocation") == unit.invocation else ""
         if found.unit.endswith(".timer"):
-            # A timer has no process and no gate. It is what systemd last read.
+            # A timer has no process and no start condition. It runs whatever systemd last loaded.
             running = "" if unit.outdated else digest_of(on_disk)
         healthy = probe and unit.active and not health_checks.problem(found.health, unit.pid)
-        # A run can die between a restart and its proof. By then etcd may have changed its data, healthy or not.
+        # A run can die between a restart and its health check. By then etcd may have changed its data, healthy or not.
         taken_up = name == "etcd" or (healthy and running == digest_of(on_disk))
         result[name] = State(
             manifest=digest(found.manifest()),

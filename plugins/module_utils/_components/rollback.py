@@ -9,7 +9,7 @@ from .._base import paths
 from .._base.version_numbers import series
 from .._model.component import Component
 
-# From a new minor version, each stores what the one before may not be able to read.
+# After a new minor version, these may store data that the previous one cannot read.
 ONE_WAY = {"etcd": "etcd", "kube-apiserver": "kubernetes"}
 
 
@@ -24,7 +24,7 @@ def versions_of(component: Component | None) -> dict[str, str]:
 
 
 def one_way_step(before: Component | None, after: Component) -> str:
-    """The new version, if going from one to the other is a step that cannot always be taken back."""
+    """The new version, if the change of version cannot always be rolled back."""
     package = ONE_WAY.get(after.name, "")
     old, new = versions_of(before).get(package, ""), versions_of(after).get(package, "")
     return new if old and series(new) > series(old) else ""

@@ -62,7 +62,7 @@ def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False)
 
 @contextlib.contextmanager
 def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterator[None]:
-    """This server's turn to be away: the lock is held, and every other server is healthy now."""
+    """Lets this server go down: takes the lock, and checks that every other server is healthy now."""
     etcd = Etcd.of(access)
     members: list[Member] = []
 

@@ -34,7 +34,7 @@ def described(reasons: Mapping[str, str]) -> str:
 
 
 def problem(datastore: Datastore) -> str:
-    """For a gate. One healthy endpoint is enough."""
+    """For a start condition. One healthy endpoint is enough."""
     try:
         reasons = silent(datastore)
     except SlipwayError as error:
@@ -95,7 +95,7 @@ def _request(url: str, path: str, context: ssl.SSLContext, body: str | None = No
 
 
 def _context(datastore: Datastore) -> ssl.SSLContext:
-    """Trusts what the API server would. These certificates are not ours, so Python's strict profile is not asked."""
+    """Trusts what the API server would. The certificates are not ours, so Python's strict checks are off."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.hostname_checks_common_name = False
     # OpenSSL's X509_V_FLAG_PARTIAL_CHAIN, which Python 3.9 has no name for: an intermediate CA is enough.

@@ -132,7 +132,7 @@ def _try_to_download(
             if error.code < 500 and error.code not in (408, 429):
                 break
         except (ValueError, http.client.InvalidURL):
-            # Their text can quote a proxy's password.
+            # The text of these exceptions can quote a proxy's password.
             cause = "its address or the proxy's is not a valid URL"
             break
         except (OSError, http.client.HTTPException) as error:

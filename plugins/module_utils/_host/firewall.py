@@ -64,7 +64,7 @@ class _Firewalld:
         return [rule for rule in rules if run(self._command(rule, "query", "--permanent"), check=False).returncode]
 
     def commands(self, rule: Rule, add: bool) -> list[list[str]]:
-        """For the running and the stored set. A reload would drop rules that others have not stored."""
+        """Changes both the running and the permanent rules. A reload would drop rules that others have not saved."""
         return [self._command(rule, "add" if add else "remove", *stored) for stored in ([], ["--permanent"])]
 
     def _command(self, rule: Rule, verb: str, *options: str) -> list[str]:

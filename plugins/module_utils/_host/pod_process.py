@@ -28,7 +28,7 @@ def _status(pid: int | str, proc: str) -> list[str]:
 
 
 def find(name: str, uid: str = "", proc: str = "/proc") -> tuple[int, int] | None:
-    """Its ID and start time. What it has started, and what `kubectl exec` has, bears the mark too and is younger."""
+    """The main process's ID and start time. Its children and `kubectl exec` have the mark too, but are younger."""
     marked = (pid for pid in os.listdir(proc) if pid.isdecimal() and mark_of(pid, proc).startswith(f"{name}/{uid}"))
     found = [(int(pid), int(status[19])) for pid in marked if (status := _status(pid, proc))]
     return min(found, key=lambda process: process[::-1], default=None)

@@ -32,7 +32,7 @@ def trust(certificates: Sequence[str], outcome: Outcome, check_mode: bool) -> No
     added = [path for path, pem in wanted.items() if files.read_text(path) != pem]
     dropped = [path for path in installed() if path not in wanted]
     outcome.changes += [*(f"trust {path}" for path in added), *(f"remove {path}" for path in dropped)]
-    # It outlives a run that dies between changing the files and rebuilding the store.
+    # This marker lets the next run rebuild the store, if this one dies after changing the files.
     unfinished = f"{paths.PROGRAMS}/.trust-store-is-stale"
     if check_mode or not (added or dropped or os.path.exists(unfinished)):
         return

@@ -11,7 +11,7 @@ from .._model.access import Access, KubeletAccess
 from .api import Api, ApiError
 
 T = TypeVar("T")
-# No answer, a lost race with another writer, or a server that is busy or on its way up.
+# Transient errors: no answer, a conflict with another writer, or a server that is busy or starting.
 PASSING = (0, 409, 429, 500, 502, 503, 504)
 
 
@@ -21,7 +21,7 @@ def admin_api(access: Access) -> Api:
 
 
 def patiently(what: str, attempt: Callable[[], T], limit: float) -> T:
-    """Repeat an idempotent piece of work while the API's trouble is of a kind that passes."""
+    """Retry idempotent work while the API's errors are transient."""
     results: list[T] = []
 
     def problem() -> str:

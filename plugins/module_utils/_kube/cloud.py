@@ -12,7 +12,7 @@ from .api import Api
 TAINT = {"key": "node.cloudprovider.kubernetes.io/uninitialized", "value": "true", "effect": "NoSchedule"}
 # On a Node that Slipway has given the taint, so that it does so only once.
 HANDED_OVER = "slipway.k8s/cloud"
-# On a Node that took pods before that. A run that gives up frees it, whichever run handed it over.
+# On a Node that accepted pods before it was tainted. Any run that gives up waiting removes that taint.
 WAS_LIVE = "slipway.k8s/cloud-was-live"
 NODE_IP = "alpha.kubernetes.io/provided-node-ip"
 WAITING = (
@@ -33,7 +33,7 @@ def was_live(node: Mapping[str, Any]) -> bool:
 
 
 def as_registered(node: Mapping[str, Any], cloud: CloudNode) -> dict[str, Any]:
-    """With what a kubelet adds only to a Node that it creates itself. Slipway creates the Nodes first."""
+    """Adds what a kubelet sets only on a Node that it creates itself, since Slipway creates the Nodes first."""
     present = node.get("spec", {})
     annotations = {**node["metadata"].get("annotations", {}), HANDED_OVER: cloud.provider, NODE_IP: cloud.node_ip}
     identity = {"providerID": cloud.provider_id} if cloud.provider_id and not present.get("providerID") else {}
@@ -45,7 +45,7 @@ def as_registered(node: Mapping[str, Any], cloud: CloudNode) -> dict[str, Any]:
 
 
 def hand_over(api: Api, node: Mapping[str, Any], cloud: CloudNode, outcome: Outcome) -> dict[str, Any]:
-    """For a Node that is older than the controller."""
+    """Taints a Node that existed before the cloud controller, so that the controller initialises it."""
     registered = as_registered(node, cloud)
     registered["metadata"]["annotations"][WAS_LIVE] = "true"
     updated = api.put(_path(node), {"apiVersion": "v1", "kind": "Node", **registered})
@@ -54,7 +54,7 @@ def hand_over(api: Api, node: Mapping[str, Any], cloud: CloudNode, outcome: Outc
 
 
 def take_back(api: Api, node: dict[str, Any], outcome: Outcome, check_mode: bool) -> dict[str, Any]:
-    """So that no taint waits for a controller that will not come."""
+    """Removes the taint, so that the Node does not wait for a controller that will never initialise it."""
     outcome.change(f"take Node {node['metadata']['name']} back from the cloud controller")
     if check_mode:
         return node

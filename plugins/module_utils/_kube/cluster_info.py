@@ -1,4 +1,4 @@
-"""The view from outside. The `kubernetes` client is imported late, since nothing else needs it."""
+"""Reads the cluster through a kubeconfig. The `kubernetes` client is imported late, since nothing else needs it."""
 
 from __future__ import annotations
 

@@ -52,7 +52,7 @@ def uncordon(api: Api, name: str, purpose: str, outcome: Outcome) -> None:
 
 
 def give_back(api: Api, names: Sequence[str], purpose: str) -> None:
-    """After a failure, whose message matters more than one from here."""
+    """Uncordons after a failure. Errors here are ignored, so that the original failure is the one reported."""
     for name in names:
         with contextlib.suppress(SlipwayError):
             patiently("the API", partial(uncordon, api, name, purpose, Outcome()), UNDO_LIMIT)
@@ -79,7 +79,7 @@ def drain(api: Api, names: Sequence[str], purpose: str, limit: float, outcome: O
 
 
 def _evict_all(api: Api, name: str, outcome: Outcome, returning: bool) -> list[str]:
-    """What still holds the node. Without a working kubelet no pod would ever end, so nothing does."""
+    """What still blocks the drain. Nothing does on a node that is not Ready, as its pods would never terminate."""
     node = api.get(node_path(name))
     if not node or not nodes.summary(node).ready:
         return []
@@ -124,7 +124,7 @@ def _budgets(api: Api, pod: Mapping[str, Any]) -> list[str]:
     try:
         budgets = api.items(f"/apis/policy/v1/namespaces/{metadata['namespace']}/poddisruptionbudgets")
     except ApiError:
-        # A node that drains itself may not read them.
+        # A node that drains itself is not allowed to read PodDisruptionBudgets.
         return []
     return [
         budget["metadata"]["name"]

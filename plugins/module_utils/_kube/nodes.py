@@ -45,7 +45,7 @@ def set_pins(api: Api, changes: Mapping[str, Mapping[str, Any] | None]) -> None:
 
 
 def admit(api: Api, wanted: Sequence[WantedNode], outcome: Outcome, check_mode: bool) -> None:
-    """A Node exists, with its taints, before its kubelet does, so no pod slips onto it."""
+    """Creates the Node with its taints before its kubelet starts, so that no pod is scheduled there too early."""
     known = pins(api)
     changes = {node.name: node.pin for node in wanted if known.get(node.name) != node.pin}
     for name in changes:
@@ -85,7 +85,7 @@ def mark(api: Api, found: Mapping[str, Any], wanted: WantedNode, outcome: Outcom
         return
     outcome.change(f"labels and taints of Node {wanted.name}", before, after)
     if not check_mode:
-        # Taints are one list. The version makes the write fail, rather than undo a controller's, if it has moved.
+        # A patch replaces all taints. With resourceVersion it fails, rather than undo a controller's concurrent change.
         patch["metadata"]["resourceVersion"] = found["metadata"]["resourceVersion"]
         api.patch(f"/api/v1/nodes/{wanted.name}", patch)
 

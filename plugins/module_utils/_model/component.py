@@ -91,7 +91,7 @@ def compare(component: Component, state: State) -> Need:
     if not state.active:
         return Need.START
     if state.running != wanted:
-        # What has never been healthy serves nobody, and can be replaced on the spot.
+        # A component that has never been healthy is not serving, so it needs no rolling restart.
         return Need.RESTART if state.last_healthy else Need.START
     if not installed:
         return Need.REPAIR

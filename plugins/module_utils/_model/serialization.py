@@ -22,7 +22,7 @@ def optional(default: Callable[[], T]) -> T:
 
 
 def stored_as(key: str, default: Callable[[], T]) -> T:
-    """A field whose name in files on hosts is another."""
+    """A field that is stored under another name in files on hosts."""
     return field(default_factory=default, metadata={"key": key})
 
 

@@ -84,7 +84,7 @@ def consider(api: Api, request: dict[str, Any]) -> None:
         if verdict.refusal and _has_cloud_controller(api):
             verdict = judge_serving(name, claims["hosts"], pins, cloud=True)
     if verdict.pin:
-        # With the version, only one of two servers can give a name away.
+        # With resourceVersion, two servers cannot both grant the same name.
         version = {"resourceVersion": record["metadata"]["resourceVersion"]}
         api.patch(paths.NODE_PINS, {"metadata": version, "data": {name: json.dumps(verdict.pin, sort_keys=True)}})
     kind = "Denied" if verdict.refusal else "Approved"

@@ -1,7 +1,7 @@
 """The main process of a unit that stands for a static pod: the pod runs while the unit does, and at no other time.
 
-The pod's restartPolicy is Never, so each start goes through the unit's gates. Its manifest is a link into /run, which
-a boot leaves dangling. Its UID is the unit's invocation.
+The pod's restartPolicy is Never, so each start waits for the unit's start conditions. Its manifest is a link into /run,
+which a boot leaves dangling. Its UID is the unit's invocation ID.
 """
 
 from __future__ import annotations
@@ -53,8 +53,8 @@ def main(data_dir: str, name: str, source: str) -> None:
         if process:
             _notify()
             _until(lambda: bool(stopping) or not pod_process.alive(process), float("inf"), log)
-            # Not by taking the manifest away: the kubelet would add a second signal, at which an API server exits at
-            # once instead of turning its clients away first.
+            # Signal the process instead of removing the manifest. The kubelet would send a second signal, at which an
+            # API server exits at once instead of shutting down gracefully.
             pod_process.send(process, signal.SIGTERM)
             _until(lambda: not pod_process.alive(process), GRACE, log)
     finally:
@@ -134,7 +134,7 @@ def end(data_dir: str, name: str, log: Follower | None = None) -> None:
 
 
 def _restart_kubelet() -> None:
-    """One that has not reached the API since it started never lets go of a pod, and starts no other of that name."""
+    """A kubelet that has never reached the API does not release a pod, and starts no other of that name."""
     if systemd.unit(KUBELET).active:
         say(f"Restarting {KUBELET}, which may still hold a former pod. Its containers keep running.")
         run(["systemctl", "try-restart", "--no-block", KUBELET], check=False)

@@ -216,7 +216,7 @@ class Service:
         elif files.remove(off_file):
             self._owed_to_proxy = ["start", "--no-block"]
         self._kube_proxy = not disabled
-        # The command stays owed until it succeeds, since the file alone no longer shows that it is needed.
+        # Keep the command pending until it succeeds: once the file is written, nothing else shows that it is needed.
         if self._owed_to_proxy:
             result = process.run(["systemctl", *self._owed_to_proxy, KUBE_PROXY_UNIT], check=False)
             if result.returncode not in (0, UNIT_NOT_INSTALLED):
@@ -250,7 +250,7 @@ class Service:
 
 
 def _any_answers(haproxy: Mapping[str, Any], servers: list[str]) -> bool:
-    """If none does, the others must stay: behind NAT, the address that a node joined by may be its only way in."""
+    """Until one is up, the old servers must stay: behind NAT, a node may reach only the address that it joined by."""
     status = balancer.backends(haproxy)
     return any(status.get(address) == "UP" for server in servers for address in balancer.resolve(server))
 

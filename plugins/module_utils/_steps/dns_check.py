@@ -54,7 +54,7 @@ def check(spec: WaitForDns, check_mode: bool) -> Outcome:
 
 
 def _could_come(api: Api) -> bool:
-    """A pod network or Service proxy runs on every node, in the node's own network."""
+    """Whether a pod network or Service proxy may be starting. Either runs on every node, in the host's network."""
     return any(item["spec"]["template"]["spec"].get("hostNetwork") for item in api.items("/apis/apps/v1/daemonsets"))
 
 
@@ -88,7 +88,7 @@ def obstacle(needs: str, cluster_nodes: Sequence[Mapping[str, Any]], tolerations
 
 
 def _remove(api: Api, spec: WaitForDns, outcome: Outcome, check_mode: bool) -> None:
-    """A CoreDNS from before addons had records. Whoever disables it often installs their own under the same names."""
+    """Removes a CoreDNS from before addons had records. The user may have installed their own under the same names."""
     labelled = [
         item
         for item in spec.leftovers
@@ -96,7 +96,7 @@ def _remove(api: Api, spec: WaitForDns, outcome: Outcome, check_mode: bool) -> N
     ]
     if not labelled:
         return
-    # An edited export of ours has the label too.
+    # An addon made from an exported copy of our objects has the label too, so spare what any addon has on record.
     with contextlib.closing(Client(spec.access, spec.timeout)) as client:
         held = {
             (key.kind, key.namespace, key.name) for record in Store(client).records.values() for key in record.entries

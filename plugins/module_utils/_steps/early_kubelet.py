@@ -25,6 +25,6 @@ def start(spec: StartKubeletEarly, check_mode: bool) -> Outcome:
     if installed.last_healthy(layout, kubelet.name):
         converge.wait(WaitForComponents(spec.data_dir, [kubelet], spec.timeout), check_mode)
     else:
-        # It has not served as a node yet, so its files are not kept as the ones to go back to.
+        # Wait without marking it healthy: it has not served as a node yet, so these files are no rollback target.
         converge.await_health(kubelet, spec.timeout)
     return outcome

@@ -3,7 +3,7 @@
 # ruff: noqa: E402
 import sys
 
-# Python puts the working directory first, and that is the login user's to write.
+# Python puts the working directory first on the path, and the login user can write there.
 sys.path[:] = filter(None, sys.path)
 
 import binascii

@@ -71,7 +71,7 @@ def _job(kubectl: str, job: Mapping[str, Any], scratch: str) -> dict[str, Any]:
             patched = local(stages[-1], "patch", f"--type={patch['type']}", f"--patch-file={scratch}/patch")
             if not isinstance(patched, dict) or any(patched.get(k) != job["base"][k] for k in ("apiVersion", "kind")):
                 raise SlipwayError("it changes apiVersion or kind")
-            # This reads the document into Kubernetes' own types, which refuse a wrong value and drop a wrong name.
+            # This decodes the document into Kubernetes' own types, which reject a bad value and drop an unknown field.
             known = local(patched, "set", "serviceaccount", "any") if patched["kind"] in KNOWN_KINDS else patched
             if unknown := list(dropped(patched, known)):
                 raise SlipwayError(f"a {patched['kind']} has no field {', '.join(unknown[:3])}")
@@ -82,7 +82,7 @@ def _job(kubectl: str, job: Mapping[str, Any], scratch: str) -> dict[str, Any]:
 
 
 def dropped(written: Any, known: Any, path: str = "") -> Iterator[str]:
-    """The types also leave out what is empty, so a wrong name counts only with a value."""
+    """The unknown fields. Decoding also drops empty fields, so only those with a value count."""
     if isinstance(written, dict) and isinstance(known, dict):
         for key, value in written.items():
             if key in known:

@@ -58,7 +58,7 @@ def tidy(spec: TidyPrograms, check_mode: bool) -> Outcome:
 
 
 def _surplus(package: str, version: str, before: Mapping[str, str]) -> list[str]:
-    """All but the version in use and the one before it. One that was tried and given up is no generation."""
+    """All versions but the one in use and the one before it. A version that was rolled back is not kept."""
     directory = f"{paths.PROGRAMS}/{package}"
     found = [name for name in os.listdir(directory) if numbers(name)] if os.path.isdir(directory) else []
     previous = before.get(package, version)

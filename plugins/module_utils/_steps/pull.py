@@ -27,7 +27,7 @@ def pull(spec: PullImages, check_mode: bool) -> Outcome:
     lacking = [image for image in spec.images if not cri.has_image(spec.socket, image)]
     failed = _try(spec.socket, lacking)
     if failed and (restarts := rolling_restart.restart(spec.runtime, check_mode).changes):
-        # A new login, proxy or CA may be what the pull needs, and the rolling restart comes after it. Containers keep running.
+        # The pull may need a new login, proxy or CA, so containerd restarts now. Containers keep running.
         outcome.changes += restarts
         failed = _try(spec.socket, failed)
     if failed:

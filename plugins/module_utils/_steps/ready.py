@@ -46,7 +46,7 @@ def nodes_ready(spec: WaitForNodes, check_mode: bool) -> Outcome:
     try:
         wait_for("the nodes to be Ready", problem, spec.timeout, pause=0.5)
     except SlipwayError as error:
-        # Nodes that took pods before they were handed over must go on doing so.
+        # Remove the cloud taint from nodes that accepted pods before, so that they still do.
         for name in [name for name, wanted in waiting.items() if wanted.cloud]:
             with contextlib.suppress(SlipwayError):
                 if (node := api.get(f"/api/v1/nodes/{name}")) and cloud.was_live(node) and cloud.uninitialised(node):

@@ -70,7 +70,7 @@ def withdraw(spec: WithdrawServer, check_mode: bool) -> Outcome:
 
 
 def _hand_over(etcd: Etcd, healthy: Sequence[Member], leaving: Sequence[str]) -> None:
-    """Spares the cluster an election. A member that does not lead refuses."""
+    """Moves etcd's leadership away, which avoids an election. On a member that is not the leader, this just fails."""
     heirs = [member for member in healthy if member.client_url in etcd.endpoints]
     for member in healthy:
         if heirs and member.id in leaving:

@@ -19,10 +19,10 @@ from .._services import pod_network
 from . import reset_data, reset_pods, reset_rules
 
 UNIT_MARK = "# Written by Slipway."
-# What starts or calls another comes before it. The rest follows.
+# Each stops before the components that it starts or calls. Any others stop last.
 STOP_ORDER = ("sync", "kubelet", "upkeep", "kube-scheduler", "kube-controller-manager", "kube-apiserver", "etcd")
 RUNTIME_STATE = "/run/containerd"
-# Our share of it, where another containerd has been installed since.
+# Our part of that directory, for a host where another containerd has been installed since.
 RUNTIME_STATE_OF_PODS = ("io.containerd.runtime.v2.task/k8s.io", "io.containerd.grpc.v1.cri", "runc/k8s.io")
 POD_NAMESPACES = "/run/netns/cni-"
 POD_LOGS = ("/var/log/pods", "/var/log/containers")

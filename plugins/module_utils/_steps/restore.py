@@ -1,4 +1,4 @@
-"""Puts a snapshot on one server, as a cluster of one. site.yml then joins the others to it as blanks.
+"""Puts a snapshot on one server, as a cluster of one. site.yml then joins the others to it as fresh hosts.
 
 From `begin` to the end of `install`, a marker on that server keeps site.yml away from the half-moved data.
 """
@@ -85,7 +85,7 @@ def prepare(spec: UnpackSnapshot, check_mode: bool) -> Outcome:
 
 
 def bump(revision: int, now: float) -> int:
-    """With a fixed step, a second restore of one snapshot would go back behind the first. So it follows the clock."""
+    """The revision bump follows the clock. With a fixed one, restoring a snapshot twice would lower the revision."""
     return LEAST_BUMP + max(0, int(now * 1e6) - revision)
 
 
@@ -147,7 +147,7 @@ def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
     if not spec.first:
         files.remove(layout.restore)
         shutil.rmtree(_staging(layout), ignore_errors=True)
-    # The CA goes last, since it is by the CA that the next run knows a stranger.
+    # The CA goes last, because the next run recognises a host of another cluster by its CA.
     for path in (os.path.dirname(paths.KUBELET_CLIENT), layout.node_ca) if spec.foreign_identity else ():
         if os.path.exists(path):
             outcome.change(f"set another cluster's identity aside in {files.set_aside(path)}")

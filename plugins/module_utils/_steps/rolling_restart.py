@@ -1,4 +1,4 @@
-"""Restarts what is pending on one host, and goes back if any of it does not return."""
+"""Restarts what is pending on one host, and rolls back if any of it does not become healthy."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def restart(spec: RestartComponents, check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec.data_dir), Outcome(list(spec.moves))
     components = list(spec.components)
     if any(each.run_by and not (installed.last_healthy(layout, each.name) or each).run_by for each in components):
-        # They become pods in the middle of an upgrade, and cannot wait for the kubelet's turn.
+        # These components become static pods during an upgrade, so the kubelet must restart now, ahead of its turn.
         components += spec.runners
     if restarts(layout, components):
         if check_mode:
@@ -48,7 +48,7 @@ def restart(spec: RestartComponents, check_mode: bool) -> Outcome:
 
 
 def restarts(layout: Layout, components: list[Component]) -> list[Component]:
-    """Also what runs as wanted and has never been seen healthy so: a run was killed while it waited."""
+    """The components to restart. Includes any whose new files a killed run started but never saw healthy."""
     states = installed.states(layout, [component.name for component in components])
     pending = [
         component
@@ -74,7 +74,7 @@ def _runners(components: list[Component]) -> set[str]:
 
 
 def _runners_first(components: list[Component]) -> list[Component]:
-    """A pod starts only under a kubelet that takes pods. Going the other way, the kubelet keeps its place, the last."""
+    """The kubelet restarts before its static pods, which need its new settings. Without static pods it stays last."""
     return sorted(components, key=lambda component: component.name not in _runners(components))
 
 
@@ -104,7 +104,11 @@ def _restart_or_go_back(layout: Layout, components: list[Component], spec: Resta
 
 
 def _etcd_must_stay(spec: RestartComponents, etcd: Component, version: str) -> bool:
-    """The member is stopped first, so that the answer cannot change. With nobody to ask, etcd itself refuses."""
+    """Whether the cluster has moved to the new version, which rules out a rollback.
+
+    The member is stopped first, so that the answer cannot change. If no other member can be asked, the rollback is
+    tried, and etcd itself refuses one that is unsafe.
+    """
     systemd.stop(etcd.unit)
     if not spec.server or not etcd_version.has_moved(spec.server, spec.members, version):
         return False

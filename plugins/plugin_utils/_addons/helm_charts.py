@@ -28,7 +28,7 @@ AS_KEYS = {
     "plainHTTP": "plain_http",
 }
 VALUES = ("valuesContent", "values")
-# They set up k3s's Job, or ask for what is always so.
+# Ignored fields: they configure k3s's Job, or ask for what Slipway always does.
 NO_MATTER = (
     *("bootstrap", "jobImage", "backOffLimit", "helmVersion", "failurePolicy", "createNamespace"),
     *("podSecurityContext", "securityContext"),
@@ -47,7 +47,7 @@ KNOWN = {
     "HelmChart": (*AS_KEYS, *VALUES, "set", "targetNamespace", "chartContent", *NO_MATTER, *REFUSED),
     "HelmChartConfig": (*VALUES, "failurePolicy", "valuesSecrets"),
 }
-# What a chart's pods may need. All else in a manifest may need the chart.
+# Kinds that a chart's pods may need, so they are applied before it. Other objects may need the chart.
 BEFORE_CHARTS = {
     *("Namespace", "CustomResourceDefinition", "ConfigMap", "Secret", "ServiceAccount", "PriorityClass"),
     *("Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"),

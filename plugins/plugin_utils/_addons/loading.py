@@ -165,7 +165,7 @@ class _Loader:
         for item in items:
             key = (item.group, item.kind, item.namespace or addon.namespace or "default", item.name)
             owner, first = self.objects.setdefault(key, (name, item))
-            # Two forms would undo each other in every run. Those of a Namespace are merged when they are applied.
+            # Two different definitions would undo each other on every run. Those of a Namespace are merged instead.
             if first.body != item.body and key[:2] != ("", "Namespace"):
                 problem = f"{item.kind} {item.name} in {item.origin} differs from that of {owner}, in {first.origin}."
                 raise Invalid(problem, "Keep one.")

@@ -91,7 +91,7 @@ def _patches(path: Path, shown: str, files: Files, warnings: list[str]) -> list[
         source = shown if len(found) == 1 else f"{shown}, line {document.line}"
         for problem, remedy in _malformed(target, kind, document.value):
             raise Invalid(f"{source}: {problem}", remedy)
-        # No list of the kubelet's has a key to merge by, so the two types are one, and kubectl takes only the second.
+        # The kubelet's configuration has no merge keys, so a strategic patch equals a merge patch, which kubectl needs.
         applied = "merge" if (target, kind) == (KUBELET, "strategic") else kind
         patches.append({"source": source, "target": target, "type": applied, "content": document.value})
     return patches

@@ -1,0 +1,1 @@
+"""What the action and lookup plugins need of Ansible: inventory, run state and calls to hosts."""

@@ -20,7 +20,7 @@ class Action(ActionBase):
 
     def run(self, tmp: Any = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        # Read now, as each remote call turns it on for its own sake.
+        # Read now, because each remote call turns no_log on temporarily.
         self._no_log = bool(self._task.no_log)
         host = self._task.delegate_to or (task_vars or {}).get("inventory_hostname", "")
         try:

@@ -24,7 +24,7 @@ _TEXT_ONLY = {"convert_data": False} if numbers(__version__) < (2, 19) else {}
 
 
 def files_of(action: Any, task_vars: dict[str, Any], *, inventory_first: bool = True) -> Files:
-    """The playbook that applies an inventory's addons is the collection's, so its directory is of little use."""
+    """Paths start at the inventory by default: the running playbook is the collection's, and has no user's files."""
     sources = [source for source in task_vars.get("ansible_inventory_sources", ()) if os.path.exists(source)]
     inventory = [source if os.path.isdir(source) else os.path.dirname(source) for source in sources]
     search = [*inventory, os.getcwd()] if inventory_first else [*task_vars["ansible_search_path"], os.getcwd()]

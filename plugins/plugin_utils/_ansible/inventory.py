@@ -21,9 +21,10 @@ def groups_of(variables: Mapping[str, Any]) -> tuple[str, str]:
 
 
 def pattern(variables: Mapping[str, Any]) -> list[str]:
-    """The groups' names can be inventory variables, which the first play's `hosts` cannot see.
+    """The first play's hosts. Group names can be inventory variables, which `hosts` cannot see.
 
-    So it takes all hosts and leaves strangers alone. With none at all it needs one, to say that.
+    So the play takes all hosts, and skips those that are not in the cluster. With an empty inventory it takes
+    localhost, to report that.
     """
     return ["all" if variables["groups"]["all"] else "localhost"]
 

@@ -91,7 +91,8 @@ def save_plan(plan: Plan) -> None:
     for host, steps in (*plan.steps.items(), (CLUSTER, plan.cluster_steps)):
         for task, step in steps.items():
             put(step, "steps", host, task)
-            # A public module leaves no note that it has run, and a node is given back only after a failure.
+            # Not expected: a public module leaves no record that it ran, and UPGRADE_GIVE_BACK runs only after a
+            # failure.
             if not isinstance(step.spec, ModuleCall) and task is not Task.UPGRADE_GIVE_BACK:
                 expected.append((host, task))
     put(expected, "expected")

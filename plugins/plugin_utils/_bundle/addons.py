@@ -44,7 +44,7 @@ def gather(
 ) -> list[str]:
     """Stores charts and URLs in `directory`, and returns the images of all addons, of DNS and of the Job runner.
 
-    `files` is `playbook.files_of(action, task_vars)`. Without it there are no templates, and paths start at the
+    `files` is `addon_files.files_of(action, task_vars)`. Without it there are no templates, and paths start at the
     current directory. `registry` is the option system-default-registry.
     """
 

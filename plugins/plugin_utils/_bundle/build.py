@@ -140,7 +140,7 @@ def _addons(store: Store, settings: Settings, addon_files: Files) -> list[str]:
 
 
 def _helm(store: Store, variables: Variables, scratch: Path) -> str:
-    """Stores the servers' Helm. Returns one that the controller can run, and the same where it can."""
+    """Stores the servers' Helm. Returns a Helm that the controller can run: the same one, if it can run that."""
     own = releases.ARCHITECTURES.get(platform.machine()) if platform.system() == "Linux" else None
     network, program = _network(variables), scratch / "helm"
 

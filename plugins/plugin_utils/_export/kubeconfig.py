@@ -41,12 +41,12 @@ class Export:
 
     @property
     def wanted(self) -> bool:
-        """A controller that keeps nothing would get a new one, and report a change, in every run."""
+        """`none` is for a controller that keeps no files, where every run would write a new one and report a change."""
         return self.path != "none"
 
     @property
     def optional(self) -> bool:
-        """Nobody asked for this path, and a controller such as AWX may have no home to write to."""
+        """Whether a failure to write is tolerated: no path was asked for, and AWX may have no writable home."""
         return self.merge or not self.path or not self.wanted
 
     def writable(self) -> bool:

@@ -1,0 +1,1 @@
+"""File formats and version tables that the controller reads or writes."""

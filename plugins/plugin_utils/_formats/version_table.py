@@ -32,7 +32,7 @@ class Kubernetes:
 class Etcd:
     # The keys that make a member compare its data with the others' as it starts.
     corruption_check: Mapping[str, Any]
-    # From an earlier patch, members that were removed can come back in this minor version.
+    # The lowest version to upgrade from. From an earlier patch, removed members can reappear.
     follows: str = ""
     refused: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
@@ -98,7 +98,7 @@ ETCD = _rows(
         (3, 6): {
             "corruption_check": {"feature-gates": "InitialCorruptCheck=true"},
             "follows": "3.5.26",
-            # etcd does not start with both the key and its gate.
+            # etcd does not start with both the key and its feature gate.
             "refused": {
                 "etcd-arg": {
                     "experimental-initial-corrupt-check": "Remove it. The check is on, by the gate InitialCorruptCheck."
@@ -107,7 +107,7 @@ ETCD = _rows(
         },
         (3, 7): {
             "follows": "3.6.11",
-            # etcd would pass over these in its file without a word.
+            # etcd would silently ignore these in its file.
             "refused": {"etcd-arg": {"experimental-*": "Use the key or the feature gate that replaced it in 3.6."}},
         },
     },

@@ -20,7 +20,7 @@ supervisor = partial(refused, reason="There is no supervisor process in front of
 
 DECLINED: tuple[Option, ...] = (
     holds("cluster-init", "bool", holds=(True, False), environment="K3S_CLUSTER_INIT",
-          reason="Servers always run etcd, and found a cluster when there is none."),
+          reason="Servers always run etcd, and bootstrap a cluster when there is none."),
     holds("secrets-encryption", "bool", holds=(True,),
           reason="Secrets are always encrypted at rest.", alternative="Remove it."),
     holds("tls-san-security", "bool", default=True, holds=(True,),

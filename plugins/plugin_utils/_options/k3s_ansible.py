@@ -61,7 +61,7 @@ _KUBESPRAY_GROUPS = ("kube_control_plane", "kube_node", "kube-master", "kube-nod
 
 
 def is_used(variables: Mapping[str, Any]) -> bool:
-    # These two names are too common to say where an inventory comes from.
+    # `token` and `kubeconfig` are too common to show that an inventory was written for k3s-ansible.
     return any(name in variables for name in NAMES if name not in ("token", "kubeconfig"))
 
 
@@ -102,7 +102,7 @@ def check_database(variables: Mapping[str, Any], has_endpoint: bool, report: Rep
 
 
 def conveniences(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
-    """Fields of `Variables`. They touch files outside the cluster, so only a whole inventory turns them on."""
+    """Fields of `Variables`. They change the host beyond the cluster, so only a k3s-ansible inventory turns them on."""
     whole = "k3s_version" in variables or "api_endpoint" in variables
     fields: dict[str, Any] = {"user_kubectl": whole, "manage_firewall": whole}
     if not scalars.is_empty(variables.get("user_kubectl")):

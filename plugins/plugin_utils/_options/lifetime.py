@@ -10,7 +10,7 @@ from ...module_utils._pki.lifetime import DAY
 from . import scalars
 from .report import Invalid, shown
 
-# A kubelet renews after 70 to 90% of a validity that begins five minutes early. With less it would never pause.
+# A kubelet renews after 70 to 90% of a validity that is backdated five minutes. With less it would renew nonstop.
 SHORTEST = "2m"
 # That of the CAs.
 LONGEST = "3650d"

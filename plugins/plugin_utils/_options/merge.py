@@ -72,7 +72,7 @@ def _read(option: Option, parts: list[Given], report: Report) -> Given | None:
 def _admit(option: Option, given: Given, report: Report) -> Given | None:
     if option.deprecated:
         report.warn(given.origin, f"{option.name} is deprecated. Use {option.deprecated}.")
-    # A request with no fixed values that hold depends on other options, and is checked with them.
+    # A "holds" option that lists no values depends on other options, and is checked together with them.
     if option.status == "effect" or given.value in option.holds or (option.status == "holds" and not option.holds):
         return given
     if given.value != option.default:

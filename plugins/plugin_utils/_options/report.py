@@ -13,7 +13,7 @@ from ...module_utils._base.errors import SlipwayError
 from .._formats.faults import Fault
 
 _SHOWN_LENGTH = 80
-# Blanking a shorter secret would garble ordinary words, and so give it away.
+# Masking a shorter secret would garble ordinary words, and so give it away.
 _BLANKED_LENGTH = 8
 
 

@@ -419,7 +419,8 @@ argument_specs:
           datastore-endpoint:
             type: list
             description:
-              - Addresses of an external etcd (docs/external-etcd.md), used instead of one on the servers.
+              - Addresses of an external etcd (docs/external-etcd.md), used instead of one on the
+                servers.
               - 'Type: URL. Scope: server.'
             elements: str
           datastore-cafile:

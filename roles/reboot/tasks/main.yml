@@ -3,7 +3,7 @@
     msg: This host runs the playbook. Leave it out with --limit, and reboot it from another machine.
   when: ansible_connection | default('') in ['local', 'ansible.builtin.local']
 
-# A failure waits until the end, so that the rest of the batch is not left cordoned.
+# A failure is reported only at the end, so that the rest of the batch is not left cordoned.
 - name: Cordon and drain the node
   slipway.k8s._step:
     name: reboot_drain

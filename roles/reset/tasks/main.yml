@@ -1,4 +1,4 @@
-# First, because only the servers can tell whose file it is, and an interrupted run may leave none of them.
+# The kubeconfig goes first: only a server can tell that it is this cluster's, and an interrupted reset may leave none.
 - name: Remove the exported kubeconfig
   slipway.k8s._unexport:
   run_once: true

@@ -1,4 +1,4 @@
-# A failure waits until the end, so that the rest of the batch is not left cordoned.
+# A failure is reported only at the end, so that the rest of the batch is not left cordoned.
 - name: Cordon and drain the node
   slipway.k8s._step:
     name: upgrade_drain

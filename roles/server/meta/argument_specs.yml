@@ -1,7 +1,7 @@
 # Written by scripts/options-page. Change plugins/plugin_utils/_options/ and run it again.
 argument_specs:
   variables:
-    short_description: Founds or joins etcd and starts the control plane
+    short_description: Bootstraps or joins etcd and starts the control plane
     description:
       - The role follows the plan that slipway.k8s.preflight has made, so list that first.
       - This entry point is for ansible-doc, and cannot be run. The role preflight checks these variables.

@@ -101,12 +101,12 @@ def test_drift_is_repaired_and_only_our_own_dropped_objects_are_pruned(scenario)
     kept += [config_map("settings", colour="blue"), config_map("adopted", owner="us"), job("once", "echo again")]
     addons = [shop(*kept), addon("annex", config_map("moving"), namespace="shop")]
 
-    rehearsal = site(scenario, addons, "--check", "--diff")
+    check_run = site(scenario, addons, "--check", "--diff")
     for text in ('-    "colour": "red"', '+    "colour": "blue"', "(hidden, changed)", "delete ConfigMap shop/bulk-0"):
-        assert text in rehearsal.output
-    assert not leaks(rehearsal.output)
+        assert text in check_run.output
+    assert not leaks(check_run.output)
     assert not [
-        name for name in ("moving", "replaced", "foreign") if f"delete ConfigMap shop/{name}" in rehearsal.output
+        name for name in ("moving", "replaced", "foreign") if f"delete ConfigMap shop/{name}" in check_run.output
     ]
     assert uids("shop", KINDS) == before
 

@@ -26,7 +26,7 @@ endpoint = ["http://192.0.2.1:5000"]
 """
 
 
-def test_an_outside_runtime_must_be_running_first(scenario):
+def test_an_external_runtime_must_be_running_first(scenario):
     lab.command("nic", "a1")
     run = scenario.site(ok=False)
     run.assert_fault(lab.address("a2"), "socket", "/run/containerd/containerd.sock")

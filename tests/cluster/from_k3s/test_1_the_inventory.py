@@ -39,7 +39,7 @@ def test_the_external_address_is_published(kube):
     assert addresses == {"InternalIP": A1, "ExternalIP": lab.second_address("a1"), "Hostname": "a1"}
 
 
-def test_the_outside_runtime_runs_the_pods_in_place_of_ours(kube):
+def test_the_external_runtime_runs_the_pods_in_place_of_ours(kube):
     assert "containerd" not in lab.units("a2", "MainPID")
     assert not lab.exists("a2", "/opt/slipway/containerd")
     with workload.web_pods(kube, ["a2"]) as (namespace, _):

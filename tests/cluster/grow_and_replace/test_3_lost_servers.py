@@ -7,7 +7,7 @@ from cluster.harness.waiting import until
 SERVERS = ("s1", "s2", "s3")
 
 
-def test_a_wiped_first_server_founds_nothing_and_then_rejoins(scenario, kube, writer, secret_survives):
+def test_a_wiped_first_server_bootstraps_nothing_and_then_rejoins(scenario, kube, writer, secret_survives):
     old_member = probes.members("s2")[lab.address("s1")]["ID"]
     with lab.powered_off("s2", "s3"):
         lab.command("wipe", "s1")

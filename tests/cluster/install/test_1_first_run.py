@@ -62,7 +62,7 @@ def test_repeated_arguments_keep_their_order():
     assert lab.flag("s1", "kube-apiserver", "enable-admission-plugins") == ["NodeRestriction", "AlwaysPullImages"]
 
 
-def test_a_credential_provider_adds_two_flags_and_no_gate():
+def test_a_credential_provider_adds_two_flags_and_no_feature_gate():
     def about_providers(host):
         return [word for word in lab.argv(host, "kubelet") if "credential" in word.lower()]
 

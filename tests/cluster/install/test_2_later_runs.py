@@ -42,9 +42,9 @@ def test_a_hand_edit_is_shown_and_then_repaired(scenario):
     edited = original.replace("Restart=always", "Restart=no")
     lab.write("a2", UNIT, edited)
 
-    rehearsal = scenario.site("--check", "--diff")
-    assert rehearsal.changed == {"a2"}
-    assert "\n-Restart=no\n+Restart=always\n" in rehearsal.output
+    check_run = scenario.site("--check", "--diff")
+    assert check_run.changed == {"a2"}
+    assert "\n-Restart=no\n+Restart=always\n" in check_run.output
     assert lab.read("a2", UNIT) == edited
 
     assert scenario.site().changed == {"a2"}

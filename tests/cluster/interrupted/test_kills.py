@@ -44,7 +44,7 @@ def kill_and_converge(scenario, point):
     scenario.site("--check").assert_quiet()
 
 
-def test_a_roll(scenario, writer):
+def test_a_rolling_restart(scenario, writer):
     def change():
         value = str(int((lab.flag("s1", "kube-apiserver", FLAG) or ["400"])[0]) + 1)
         scenario.keep({"server": {"slipway_server_config": {"kube-apiserver-arg": [f"{FLAG}={value}"]}}})
@@ -74,7 +74,7 @@ def test_a_join(scenario, writer):
         writer.assert_nothing_lost()
 
 
-def test_a_founding(scenario):
+def test_a_bootstrap(scenario):
     for point in kill_points("founding", scenario.first_run):
         if PROVISIONING in point[0]:
             lab.command("wipe", *SERVERS)

@@ -23,7 +23,7 @@ def assert_initialised(kube, name, provider_id):
     assert lab.flag(name, "kubelet", "cloud-provider") == ["external"]
 
 
-def test_the_data_is_in_the_outside_etcd_and_no_member_runs(scenario, kube):
+def test_the_data_is_in_the_external_etcd_and_no_member_runs(scenario, kube):
     first = services.cast()[0]
     kube.core.create_namespaced_secret("default", {"metadata": {"name": "kept"}, "stringData": {"a": "from before"}})
     stored = services.etcdctl("get /registry/secrets/default/kept")
@@ -55,14 +55,14 @@ def test_a_second_run_is_quiet(scenario):
     assert not lab.restarted(processes)
 
 
-def test_without_its_permissions_the_controller_waits_at_its_gate(kube):
+def test_without_its_permissions_the_controller_waits_for_its_start_condition(kube):
     first = services.cast()[0]
     certificate = f"{lab.DATA}/server/tls/{CONTROLLER}.crt"
     lab.ssh(first, f"systemctl stop {UNIT}; rm {certificate}")
     client.RbacAuthorizationV1Api(kube.client).delete_cluster_role_binding(f"slipway:{CONTROLLER}")
     until("upkeep to issue its certificate again", lambda: lab.exists(first, certificate), 30)
     lab.ssh(first, f"systemctl start --no-block {UNIT}")
-    until("the gate", lambda: "not yet allowed" in services.controller_log(first)[-1])
+    until("the start condition", lambda: "not yet allowed" in services.controller_log(first)[-1])
     assert CONTROLLER not in lab.running(first)
 
 
@@ -75,7 +75,7 @@ def test_the_phase_etcd_says_that_it_is_skipped(scenario):
 
 
 def test_a_second_server_joins_and_the_first_hands_over_its_controllers(scenario, kube, writer):
-    """The first is also rolled, with one other server to carry the API meanwhile."""
+    """The first is also restarted, with one other server to carry the API meanwhile."""
     first, second, agent, _ = services.cast()
     scenario.keep(
         {
@@ -101,7 +101,7 @@ def test_a_second_server_joins_and_the_first_hands_over_its_controllers(scenario
         pass
 
 
-def test_the_roll_waits_for_the_lock_in_the_outside_etcd(scenario):
+def test_the_rolling_restart_waits_for_the_lock_in_the_external_etcd(scenario):
     second = services.cast()[1]
     processes = lab.pids([second])
     services.etcdctl("put /slipway/lock elsewhere")

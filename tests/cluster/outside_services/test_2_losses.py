@@ -48,7 +48,7 @@ def test_reset_leaves_the_data_and_no_new_keys_are_made_over_it(scenario):
     assert not lab.exists(second, lab.DATA)
 
 
-def test_with_its_keys_a_blank_server_takes_the_cluster_up_again(scenario):
+def test_with_its_keys_a_fresh_server_takes_the_cluster_up_again(scenario):
     """The cloud controller is back too, and is handed the Nodes that exist."""
     _, second, agent, _ = services.cast()
     lab.ssh(second, f"mkdir -p {lab.DATA}/server && cp -a {lab.DATA}-old-*/server/pki {lab.DATA}/server")

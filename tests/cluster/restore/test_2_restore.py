@@ -57,8 +57,8 @@ def test_what_cannot_be_restored_is_refused_before_anything_stops(scenario, save
     )
     run.assert_fault(agent, "providers.yaml")
 
-    rehearsal = scenario.playbook("restore", "--check", *source(Path(saved["path"]).name))
-    assert rehearsal.changed == set(lab.hosts())
+    check_run = scenario.playbook("restore", "--check", *source(Path(saved["path"]).name))
+    assert check_run.changed == set(lab.hosts())
     assert not lab.restarted(before)
     assert not lab.ssh(first, f"find {lab.DATA}/server -name '*-old-*' -o -name '*restore*'")
 

@@ -36,7 +36,7 @@ def test_after_a_power_cut_an_etcd_without_its_data_does_not_start():
     lab.ssh("s3", f"systemctl stop slipway-kube-apiserver slipway-etcd && mv {member} {member}.away")
     with lab.powered_off("s3"):
         pass
-    until("the gate", lambda: "data is gone" in lab.ssh("s3", "journalctl --unit=slipway-etcd --lines=5"))
+    until("the start condition", lambda: "data is gone" in lab.ssh("s3", "journalctl --unit=slipway-etcd --lines=5"))
     until("the kubelet", lambda: "kubelet" in lab.running("s3"))
     assert not lab.succeeds("s3", f"test -e {member} || ls -L {lab.DATA}/agent/pod-manifests/*")
     lab.ssh("s3", f"mv {member}.away {member}")

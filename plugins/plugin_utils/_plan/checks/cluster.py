@@ -37,7 +37,7 @@ def _duplicates(situation: Situation) -> Iterator[Fault]:
 
 
 def _existing_nodes(situation: Situation) -> Iterator[Fault]:
-    """A fresh machine may take over a Node only if it stands where the old one stood."""
+    """A fresh host may take over an existing Node only if it is the old machine's replacement."""
     existing = situation.view.nodes
     by_address = {entry.address: name for name, entry in existing.items() if entry.ready}
     for node in situation.selected:
@@ -69,7 +69,7 @@ def _other_clusters(situation: Situation) -> Iterator[Fault]:
 
 
 def _clocks(situation: Situation) -> Iterator[Fault]:
-    """Each offset is known only to within the time that its survey took, and the doubt counts for the host."""
+    """Each offset is uncertain by the time that its survey took. Only a skew beyond that is reported."""
     offsets = {node.host.name: node.host.survey.clock for node in situation.nodes}
     reference = [node.host.survey.clock for node in situation.servers] or list(offsets.values())
     if not reference:

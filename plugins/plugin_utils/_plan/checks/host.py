@@ -125,7 +125,7 @@ def _ports(node: Node, situation: Situation) -> Findings:
         wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
     for port, option in wanted.items():
         owner = node.host.survey.listeners.get(port)
-        # Once the host has joined, the tunnel is our own.
+        # On a host that has joined, the UDP port is held by our own tunnel.
         if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey.rivals:
             protocol, __, number = port.partition("/")
             yield (

@@ -31,7 +31,7 @@ def faults(node: Node, situation: Situation) -> Findings:
         yield "", "It runs a 32-bit system on a 64-bit kernel.", "Install the 64-bit edition of its distribution."
     yield from _modules(node, situation)
     yield from _memory_cgroup(node)
-    # A node that has joined may need the run all the more for being short of room.
+    # Not for a node that has joined: low disk space must not block the run that may fix it.
     if not node.host.settled:
         yield from _room(node)
 
@@ -78,7 +78,7 @@ def _modules(node: Node, situation: Situation) -> Findings:
 
 
 def _can_fix(node: Node) -> bool:
-    """Only a host that has not joined, since these reboots are not taken in turns."""
+    """Only on a host that has not joined, since these reboots happen on all hosts at once."""
     machine = node.host.survey.resources
     return bool(machine.boot_line) and not (machine.booted_with_fix or node.host.settled)
 

@@ -64,7 +64,7 @@ def _agreement(node: Node, situation: Situation) -> Findings:
         wanted = {host.name: cluster_settings.versions_of(host, situation.cluster)[package] for host in servers}
         own, shared = node.versions[package], situation.cluster["versions"][package]
         other = next((name for name, version in wanted.items() if version != own), "")
-        # Where one is left at the cluster's version, it is the others that differ.
+        # Blame only the servers that ask for another version than the cluster's.
         if other and own != shared:
             problem = f"{package} is {own} here and {wanted[other]} on {other}."
             yield package, problem, "Give all servers one version."
@@ -105,7 +105,7 @@ def _etcd(node: Node, situation: Situation, oldest: str) -> Findings:
 
 
 def _left_behind(node: Node, situation: Situation) -> Findings:
-    """The API servers move first, so every kubelet must be able to work with them as it is now."""
+    """API servers upgrade first, so every kubelet's present version must be within the skew policy of the new one."""
     wanted = node.versions["kubernetes"]
     live = versions.on_servers(situation, API_SERVER).values()
     behind = [

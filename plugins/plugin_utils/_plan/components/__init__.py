@@ -1,0 +1,1 @@
+"""Each component's arguments, files and unit."""

@@ -20,8 +20,8 @@ from .control_plane import FRONT_PROXY_CLIENT
 ADMINS = "slipway:admins"
 KUBELET_CLIENT = "slipway:kube-apiserver"
 CLOUD_CONTROLLER = "slipway:cloud-controller-manager"
-# The API server looks at this file every five minutes, and a kubelet that refuses the old certificate keeps the
-# connection open. So the half that is left at a renewal must be longer than that.
+# The API server rereads this file every five minutes, and keeps its connection to a kubelet that refuses the old
+# certificate. So the half of the lifetime that is left at a renewal must exceed five minutes.
 SHORTEST = {"kubelet-client": 12 * 60}
 
 

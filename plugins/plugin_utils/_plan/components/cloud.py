@@ -88,7 +88,8 @@ def programs(node: Node, situation: Situation) -> list[Program]:
         "configure-cloud-routes": False,
     }
     argv, kubeconfig, health = control_plane.controller_parts(node, NAME, node[OPTION], url, PORT, defaults)
-    # A role is in force as a whole, so one question for each is enough. Each rule of the user's may be a new one.
+    # A role takes effect as a whole, so one check for each is enough. Each of the user's rules is checked, as any may
+    # be new.
     questions = [_question(RULES[0]), _question(RULES_IN_KUBE_SYSTEM[0], "kube-system"), *map(_question, own.rules)]
     identity = [layout.key("ca.crt"), layout.leaf(f"{NAME}.crt"), layout.leaf(f"{NAME}.key")]
     inputs = {"Program": own.path, "cloud-config": argument_value(node[OPTION], "cloud-config")}

@@ -134,7 +134,7 @@ def api_server(node: Node, situation: Situation) -> Program:
         "service-account-signing-key-file": layout.key("service-account.key"),
         "service-cluster-ip-range": ",".join(cluster["service-cidr"]),
         "service-node-port-range": cluster["service-node-port-range"],
-        # Time for the balancers to turn away, then no minute of waiting for open watches.
+        # Give the balancers time to drop this server, then do not wait a minute for open watches.
         "shutdown-delay-duration": "5s",
         "shutdown-watch-termination-grace-period": "2s",
         **hardened,
@@ -158,7 +158,7 @@ def api_server(node: Node, situation: Situation) -> Program:
 
 def controller_manager(node: Node, situation: Situation) -> Program:
     layout, cluster = node.layout, situation.cluster
-    # A node says for itself what its addresses are, so their CA must be one that no client of the API trusts.
+    # Nodes report their own addresses, so their serving certificates come from a CA that no API client trusts.
     signers = {
         "kube-apiserver-client": "ca",
         "kubelet-client": "ca",

@@ -20,10 +20,10 @@ class Executor(abc.ABC):
 
     @abc.abstractmethod
     def component(self, node: Node, situation: Situation, program: Program) -> Component:
-        """Its unit is active while the program runs, has the program's log, and has ended it once it has stopped.
+        """The unit is active while the program runs, carries its log, and leaves no process behind once stopped.
 
-        That is all that converging, the rolling restart, a restore and a reset rely on. It is asked for every program of a server,
-        and gives those that it does not care for to `units.service`.
+        Converging, the rolling restart, a restore and a reset rely on nothing else. This is called for every program of
+        a server. Pass those that the executor does not handle to `units.service`.
         """
 
     def faults(self, node: Node) -> Iterable[tuple[str, str, str]]:

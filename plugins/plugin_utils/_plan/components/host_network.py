@@ -1,4 +1,4 @@
-"""What the network needs of a host: kernel settings, openings in its firewall, and NetworkManager's restraint."""
+"""What the network needs of a host: kernel settings, open ports, and devices that NetworkManager leaves alone."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def files(node: Node, situation: Situation) -> list[File]:
 
 def firewall(node: Node, situation: Situation, ports: list[str]) -> Firewall | None:
     host, cluster = node.host, situation.cluster
-    # The list may have been all that turned the firewall's management on.
+    # Emptying slipway_firewall_ports must still close its ports, even if nothing else manages the firewall.
     closing = host.record.firewall_ports and not host.settings.variables.firewall_ports
     if not (host.survey.firewall and (host.settings.variables.manage_firewall or closing)):
         return None

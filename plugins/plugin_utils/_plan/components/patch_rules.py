@@ -12,7 +12,7 @@ LEAVE = "Leave it as it is."
 # Fields that others rely on, and what to do instead.
 KEPT_IN_POD = {
     **dict.fromkeys(("metadata.name", "metadata.namespace", "spec.hostNetwork"), LEAVE),
-    "spec.restartPolicy": "Leave it. The pod's unit starts it again, once its gates are passed.",
+    "spec.restartPolicy": "Leave it. The pod's unit starts it again, once its start conditions hold.",
 }
 KEPT = {
     COREDNS: dict.fromkeys(

@@ -47,7 +47,7 @@ def over(node: Node, situation: Situation, target: str, base: dict[str, Any]) ->
 def _refusal(
     target: str, base: Mapping[str, Any], patches: Sequence[Mapping[str, Any]], result: Mapping[str, Any]
 ) -> Iterator[tuple[Mapping[str, Any], str, str]]:
-    """A later patch may complete an earlier one. So the blame is on the first from which a fault stays to the end."""
+    """A later patch may fix an earlier one's fault. So blame the first patch after which the fault never goes away."""
     stages = result["stages"]
     if result["problem"]:
         yield patches[len(stages)], result["problem"], "Correct it."

@@ -12,7 +12,7 @@ def active(node: Node) -> bool:
 
 
 def follows_host(node: Node) -> bool:
-    """Confining the pods of a node that runs them unconfined could break them, so that takes `selinux: true`."""
+    """Whether the host's mode decides. Confining running pods could break them, so that needs `selinux: true`."""
     recorded = node.host.record.follows_selinux
     return bool(node["selinux"] or not node.host.settled or (not active(node) if recorded is None else recorded))
 

@@ -42,7 +42,7 @@ def of(node: Node, situation: Situation) -> Components:
 
 
 def pending(node: Node, components: Components) -> list[str]:
-    """Also what is down now: it may be up again, in its old form, by the time that it is converged."""
+    """The components that need a restart. One that is down counts too: it may come back with its old files."""
     return [
         component.name
         for component in components.in_order

@@ -34,7 +34,7 @@ class Target:
 
     @property
     def serving(self) -> bool:
-        """Whether it is a server that can take its own leave."""
+        """Whether it is a working server, which can remove itself from the cluster."""
         return bool(self.members and self.host and self.host.record.access and self.host.state("etcd").healthy)
 
 
@@ -54,7 +54,7 @@ def plan(request: Request) -> Plan:
     lead = cluster.working_lead(result.faults)
     if lead is None:
         return result
-    # The dead go first: each makes the quorum of the rest safer.
+    # Dead servers go first: removing each makes the remaining quorum safer.
     targets = sorted(_targets(cluster, names, result.faults), key=lambda target: target.serving)
     healthy = {host.record.access.peer_url for host in cluster.servers if host.state("etcd").healthy}
     members = cluster.members

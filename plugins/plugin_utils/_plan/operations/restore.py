@@ -67,8 +67,8 @@ def plan(request: Request) -> Plan:
 
 def _settings(servers: Sequence[Host], taken: Mapping[str, Any], faults: list[Fault]) -> dict[str, Any]:
     """The inventory's settings, which must agree with the fixed ones that the snapshot was taken under."""
-    fresh_hosts = [replace(host, survey=replace(host.survey, record=NodeRecord())) for host in servers]
-    own = cluster_settings.settle(fresh_hosts, {}, faults)
+    unrecorded = [replace(host, survey=replace(host.survey, record=NodeRecord())) for host in servers]
+    own = cluster_settings.settle(unrecorded, {}, faults)
     versions = taken.get("versions")
     if not (isinstance(versions, dict) and all(_VERSION.fullmatch(str(versions.get(name))) for name in STORING)):
         faults.append(Fault(servers[0].name, VARIABLE, "Its snapshot.json names no versions.", "Choose another."))
@@ -168,7 +168,7 @@ def _add_steps(result: Plan, request: Request, situation: Situation, snapshot: C
         ports = [paths.ETCD_PEER_PORT, situation.cluster["https-listen-port"]] if host.is_server else []
         stop = StopForRestore(host.data_dir, node.timeout, node.ip, ports)
         result.add(host, Task.RESTORE_STOP, stop, check_message="stop all but containerd and the pods")
-        # site.yml takes the length of the restored server's list for the size of etcd.
+        # site.yml infers etcd's size from the restored server's list, so that list names only the server itself.
         servers = {situation.known_servers[first.name]} if node is first else set(situation.known_servers.values())
         clear = SetDataAside(
             host.data_dir, host.name, node is first, foreign_identity, records[host.name], sorted(servers)

@@ -1,4 +1,4 @@
-"""Which servers found, join or stay. A second bootstrap corrupts data without a sign, so doubt means refusal."""
+"""Which servers bootstrap, join or stay. A second bootstrap silently corrupts data, so any doubt is a refusal."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
     keyless = [
         node for node in servers if node not in holders and (node.host.survey.wal or node.host.survey.bootstrapped)
     ]
-    # Keys come without a bootstrap record only from a cluster that has been bootstrapped.
+    # Keys without a bootstrap record can only come from a cluster that has been bootstrapped.
     if any(node.host.survey.bootstrapped or not node.host.survey.bootstrap for node in holders):
         joiners = tuple(node for node in servers if node not in holders and node.host.selected)
         return Membership(members=tuple(holders), joiners=joiners) if external else _existing(servers, unknown)
@@ -79,7 +79,7 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
     if refusal := _no_bootstrap(servers, unknown):
         return refusal
     if external:
-        # The keys are the whole bootstrap, and the claim in that etcd keeps out a second set.
+        # With an external etcd, bootstrap only makes the keys. The claim in that etcd keeps out a second set.
         record = holders[0].host.survey.bootstrap if holders else Bootstrap(entropy, {})
         return Membership(bootstrap=record, members=tuple(servers))
     return _bootstrap(servers, holders, entropy)
@@ -111,7 +111,7 @@ def _bootstrap(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -
     records = [node.host.survey.bootstrap for node in holders if node.host.survey.bootstrap]
     if holders and not _never_served(holders):
         problem = (
-            "Its bootstrap did not finish here, but it may have on initial members that are now blank or unlisted."
+            "Its bootstrap did not finish here, but it may have on initial members that are now wiped or unlisted."
         )
         return _refuse(
             holders, problem, "List the other initial members again. If the cluster held nothing, run reset."
@@ -126,7 +126,7 @@ def _bootstrap(servers: Sequence[Node], holders: Sequence[Node], entropy: str) -
 
 
 def _never_served(holders: Sequence[Node]) -> bool:
-    """An API server starts only after every initial member has run etcd and has been marked. None of these is marked."""
+    """No API server has run: one starts only after every initial member has its marker, and none of these has."""
     return any(not node.host.survey.wal for node in holders) or any(
         len(holders) >= quorum(_initial_size(node)) for node in holders
     )
@@ -152,7 +152,8 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
     # A join that was cut off goes first: etcd takes no other learner beside it.
     outsiders.sort(key=lambda node: not (node.host.survey.wal and (not live or node.peer_url in listed)))
     joiners = tuple(node for node in outsiders if node.host.selected)
-    # An initial member without its marker passes for proof that no API server has run, so none may start before it has one.
+    # A missing marker is taken as proof that no API server has run, so none may start until all initial members have
+    # one.
     unmarked = [node for node in members if not (node.host.selected or node.host.survey.bootstrapped)]
     if unmarked:
         return _refuse(unmarked, "Its bootstrap has not finished, and it is outside --limit.", "Run without --limit.")
@@ -194,9 +195,9 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
 
 
 def _maybe_voting(member: Node, servers: Sequence[Node]) -> set[str]:
-    """The servers that a member knows of. While its etcd is stopped, not those whose join has begun anew.
+    """The servers that a member knows of. While its etcd is stopped, those that have begun to rejoin are left out.
 
-    Such a join drops the old entry first. If it had not yet, starting etcd finds no quorum and harms nothing.
+    A rejoin first removes the old member. If it has not yet, etcd starts without a quorum, which harms nothing.
     """
     rejoining = {
         address
@@ -226,7 +227,7 @@ def former_names(node: Node, servers: Sequence[Node]) -> list[str]:
 
 
 def _dead_unlisted(servers: Sequence[Node], live: Sequence[Member]) -> list[str]:
-    """etcd takes no new member while a voter is away, and these are no server's to bring back or replace."""
+    """Dead voters that match no server in the inventory. etcd accepts no new member while a voter is down."""
     silent = next((node.host.survey.silent for node in servers if node.host.survey.members), ())
     claimed = {claim for node in servers for claim in (node.name, node.peer_url, *former_names(node, servers))}
     return [

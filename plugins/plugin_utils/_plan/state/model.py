@@ -36,7 +36,7 @@ class Host:
     name: str
     role: str
     settings: Settings
-    # Empty if the host could not be read. It is then unknown, not blank.
+    # Empty if the host could not be read. It is then unknown, not fresh.
     survey: Survey
     # Inside the run's --limit. No file changes on a host that is not.
     selected: bool = True

@@ -13,8 +13,8 @@ from ..state.node import Node
 from ..state.situation import Situation
 from ..state.tasks import Task
 
-# A kubelet that starts holds its pods against its Node's room, and ends those that do not fit. A Node that is made
-# ahead of its kubelet would have none. This stands until the kubelet's first report.
+# A starting kubelet evicts pods that exceed its Node's capacity, and a Node created ahead of its kubelet has none.
+# These values stand in until the kubelet's first report.
 ROOM = {"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "110"}
 
 
@@ -52,7 +52,7 @@ def start_kubelet_early(plan: Plan, node: Node, own: Components, *, renew: bool,
 
 
 def started_early(plan: Plan, node: Node) -> bool:
-    """Such a kubelet has found no API, and by now waits up to a minute between tries. It is quicker to start over."""
+    """Such a kubelet has found no API, and now backs off for up to a minute. Restarting it is quicker."""
     return Task.EARLY_KUBELET in plan.steps.get(node.host.name, ())
 
 

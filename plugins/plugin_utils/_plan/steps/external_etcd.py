@@ -21,7 +21,7 @@ KEEP_THE_KEYS = "Back up {keys} too: the data is of no use without it."
 
 
 def faults(situation: Situation) -> Iterator[Fault]:
-    # An address at fault reads as none.
+    # Skip hosts with faults: an invalid datastore-endpoint would look like an unset one.
     servers = [node for node in situation.nodes if node.host.is_server and not node.host.settings.faults]
     if not any(node.host.selected for node in servers):
         return
@@ -58,7 +58,7 @@ def check(plan: Plan, situation: Situation, node: Node) -> None:
 
 
 def _others(situation: Situation, node: Node) -> list[Datastore]:
-    """The endpoints that only the past or other servers have, with each set of TLS files that may open them."""
+    """Endpoints that only other servers or the records have, with each set of TLS files that may work for them."""
     stores = [each.datastore for each in situation.servers]
     stores += [each.host.datastore for each in situation.servers if each.host.settled]
     urls = sorted({url for store in stores for url in store.endpoints} - set(node.datastore.endpoints))

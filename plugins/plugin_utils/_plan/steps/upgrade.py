@@ -1,7 +1,7 @@
 """The steps of an upgrade.
 
-Until its turn in the rolling restart, a component is converged at the version that it runs. So nothing new starts before the
-snapshot, and no kubelet before the API servers, not even one that was down or has only just joined.
+Until its turn in the rolling restart, a component is converged at the version that it runs. So no new version starts
+before the snapshot, and no kubelet upgrades before the API servers, even one that was down or has only just joined.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> S
 
 
 def _obstacle(situation: Situation, wanted: Mapping[str, Components]) -> str:
-    """If one API server cannot move, no kubelet may."""
+    """Why the upgrade must wait, if it must. While any API server cannot upgrade, no kubelet may."""
     if situation.unknown_servers:
         names = ", ".join(host.name for host in situation.unknown_servers)
         return f"until {names} can be read or has been removed with remove_node"
@@ -93,7 +93,7 @@ def _servers(situation: Situation) -> tuple[str, ...]:
 
 
 def _snapshot(plan: Plan, situation: Situation, moving: Sequence[Node]) -> str:
-    """Returns the server that takes it, if any. Once the control plane is upgraded, a snapshot is no way back."""
+    """Returns the server that takes it, if any. A snapshot after the control plane has upgraded could not undo that."""
     servers = [node for node in moving if node.host.is_server and node.host.settled]
     begun = any(
         versions.running(node, situation, name) != versions.recorded(node, situation)
@@ -198,7 +198,7 @@ def _caller(situation: Situation, node: Node) -> Caller:
 
 
 def _record(plan: Plan, situation: Situation, after: Situation, node: Node) -> None:
-    """The host's record is written last: while it is behind, the next run comes back to finish."""
+    """The host's record is written last, so that the next run finishes an interrupted upgrade."""
     before = versions.recorded(node, situation)
     plugins = releases.CNI_PLUGINS if before["cni"] != node.versions["cni"] else ()
     copies = {node.program("cni", plugin): f"{runtime.cni_bin(node)}/{plugin}" for plugin in plugins}

@@ -40,7 +40,7 @@ TRUST_STORES = (
 )
 # Arguments that name what the program writes.
 WRITTEN = ("audit-log-path", "cert-dir", "debug-socket-path", "log-outputs")
-# As a whole, these would hide the image's own files.
+# Never mounted whole, as that would hide the image's own files.
 SHARED = (
     *("/", "/bin", "/etc", "/lib", "/lib64", "/run", "/sbin", "/var"),
     *("/usr", "/usr/bin", "/usr/lib", "/usr/local", "/usr/local/bin"),
@@ -126,7 +126,7 @@ def _has_secrets(pod: Mapping[str, Any]) -> bool:
 
 
 def _kubelet(node: Node, program: Program) -> Program:
-    """It starts before the node is admitted, and a node's own copy of the CA is what says that it has been."""
+    """It starts before the node is admitted, so it uses the server's CA file: a node's copy means admitted."""
     layout, directory = node.layout, node.layout.pod_manifests
     settings = {"staticPodPath": directory, "podLogsDir": paths.POD_LOGS, "fileCheckFrequency": "5s"}
 
