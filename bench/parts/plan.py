@@ -5,8 +5,9 @@ from __future__ import annotations
 import ipaddress
 import json
 import time
-from typing import Any
 
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Survey
 from unit.support import builders
 
 from lab.system import LabError
@@ -35,8 +36,8 @@ def _plan(count: int) -> tuple[float, int]:
     seconds = time.process_time() - started
     if plan.faults:
         raise LabError(builders.report(plan))
-    return seconds, len(json.dumps(plan.steps["a1"], default=vars))
+    return seconds, len(json.dumps(dump(plan.steps["a1"]), default=str))
 
 
-def _survey(name: str, index: int) -> Any:
+def _survey(name: str, index: int) -> Survey:
     return builders.fresh(name, addresses=[builders.interface("eth0", str(FIRST_ADDRESS + index))])

@@ -20,14 +20,14 @@ TWO_CARDS = {"addresses": [interface("eth0", "192.0.2.11"), interface("eth1", "1
 MIRROR = "mirrors: {docker.io: {endpoint: ['https://mirror.example']}}"
 ARCHIVE = {"/var/lib/slipway/agent/images": {"kind": "directory", "entries": {"app.tar": [1, 1]}}}
 CLOUD = {"slipway_cloud_controller": {"provider": "acme", "url": "https://files.example/ccm", "sha256": "a" * 64}}
-CLOUD_MANAGER, OUTSIDE = "cloud-controller-manager", "https://etcd.example:2379"
+CLOUD_MANAGER, EXTERNAL_ETCD = "cloud-controller-manager", "https://etcd.example:2379"
 
 
 @dataclass
 class Effect:
     value: object
     shows: dict
-    # Options and survey entries that are there with and without this option.
+    # Options and survey fields that are there with and without this option.
     beside: dict = field(default_factory=dict)
     survey: dict = field(default_factory=dict)
     host: str = "s1"
@@ -60,12 +60,12 @@ def to_bucket(value, text, **beside):
 
 
 def datastore_file(name):
-    beside = {"datastore-endpoint": OUTSIDE, "datastore-certfile": "/srv/old", "datastore-keyfile": "/srv/old"}
+    beside = {"datastore-endpoint": EXTERNAL_ETCD, "datastore-certfile": "/srv/old", "datastore-keyfile": "/srv/old"}
     shows = {API: f"--etcd-{name}=/srv/new", **each(("upkeep", "datastore"), f'"{name}": "/srv/new"')}
     return Effect("/srv/new", shows, beside)
 
 
-def outside(socket):
+def external_runtime(socket):
     return {"kubelet": f'"containerRuntimeEndpoint": "unix://{socket}"', "containerd": "not ExecStart"}
 
 
@@ -108,11 +108,12 @@ EFFECTS = {
     "image-credential-provider-config": Effect(
         "/srv/c.yaml", {"kubelet": "--image-credential-provider-config=/srv/c.yaml"},
         survey={**files("/srv/c.yaml", "{}"), "listings": {f"{PROVIDERS}/bin": DIRECTORY}}),
-    "container-runtime-endpoint": Effect("/run/crio.sock", outside("/run/crio.sock"),
+    "container-runtime-endpoint": Effect("/run/crio.sock", external_runtime("/run/crio.sock"),
                                          survey={"listings": {"/run/crio.sock": SOCKET}}),
     "image-service-endpoint": Effect("/run/i.sock", {"kubelet": '"imageServiceEndpoint": "unix:///run/i.sock"'},
                                      survey={"listings": {"/run/i.sock": SOCKET}}),
-    "docker": Effect(True, outside("/run/cri-dockerd.sock"), survey={"listings": {"/run/cri-dockerd.sock": SOCKET}}),
+    "docker": Effect(True, external_runtime("/run/cri-dockerd.sock"),
+                     survey={"listings": {"/run/cri-dockerd.sock": SOCKET}}),
     "snapshotter": Effect("native", {"containerd": 'snapshotter = "native"'}),
     "pause-image": Effect("r.example/pause:1", {"containerd": '= "r.example/pause:1"'}),
     "private-registry": Effect("/srv/r.yaml", {"provision": "https://mirror.example"},
@@ -165,8 +166,9 @@ EFFECTS = {
     "disable-cloud-controller": Effect(
         True, {CLOUD_MANAGER: "not ExecStart", **each((MANAGER, "kubelet"), "not --cloud-provider=external"),
                "snapshot": "not acme", "admit": "not slipway:cloud-controller-manager"}, variables=CLOUD),
-    "datastore-endpoint": Effect(OUTSIDE, {API: f"--etcd-servers={OUTSIDE}", **each(("upkeep", "datastore"), OUTSIDE),
-                                           **each(("etcd", "snapshot"), "not ExecStart")}),
+    "datastore-endpoint": Effect(
+        EXTERNAL_ETCD, {API: f"--etcd-servers={EXTERNAL_ETCD}", **each(("upkeep", "datastore"), EXTERNAL_ETCD),
+                        **each(("etcd", "snapshot"), "not ExecStart")}),
     **{f"datastore-{name}": datastore_file(name) for name in ("cafile", "certfile", "keyfile")},
     "etcd-arg": Effect("quota-backend-bytes=4096", {"etcd": "quota-backend-bytes: 4096"}),
     "etcd-expose-metrics": Effect(True, {"etcd": "http://192.0.2.11:2381"}),
@@ -194,7 +196,7 @@ EFFECTS = {
     "disable": Effect("coredns", {"addons": "not coredns", "snapshot": '"coredns"'}),
     "system-default-registry": Effect("r.example", {"containerd": "r.example/pause", "addons": "r.example/coredns",
                                                     "snapshot": "r.example"}),
-    "disable-kube-proxy": Effect(True, {PROXY: "(parked)",
+    "disable-kube-proxy": Effect(True, {PROXY: "(disabled)",
                                         **each(("admit", "snapshot"), '"disable-kube-proxy": true')}),
     "secrets-encryption-provider": Effect("secretbox", each(("keys_share", "snapshot"), '"secretbox"')),
 }

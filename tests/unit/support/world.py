@@ -3,17 +3,62 @@
 It asserts the rules of safety as it goes. A step that a real host would fail, by a timeout or a refusal, ends the run.
 """
 
-import copy
 import itertools
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
+import yaml
+from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import Member as SurveyedMember
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import State
-from unit.support import builders
+from ansible_collections.slipway.k8s.plugins.module_utils._model.record import Bootstrap, NodeRecord
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Survey
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
+from unit.support import builders, roles
 
-# The order of the server role, then of the plays after it.
-BEFORE_JOINS = ("provision", "keys_share", "keys_receive", "etcd_found", "etcd_start", "etcd_wait", "etcd_formed")
-JOIN = ("join_announce", "join_start", "join_promote", "join_mark")
-AFTER_JOINS = ("control_plane_start", "control_plane_wait", "identity", "roll")
+# Promotion and the marker are one step, which can be cut off between the two. This is its second half.
+JOIN_MARK = "join_mark"
+# The steps that bear on keys and quorum. World has a method of each one's name.
+SIMULATED = {
+    Task.PROVISION,
+    Task.KEYS_SHARE,
+    Task.KEYS_RECEIVE,
+    Task.ETCD_CONFIG,
+    Task.ETCD_START,
+    Task.ETCD_WAIT,
+    Task.ETCD_BOOTSTRAPPED,
+    Task.JOIN_ANNOUNCE,
+    Task.JOIN_START,
+    Task.JOIN_PROMOTE,
+    Task.CONTROL_PLANE_START,
+    Task.CONTROL_PLANE_WAIT,
+    Task.IDENTITY,
+    Task.RESTART,
+}
+
+
+def _steps_of_site():
+    for play in yaml.safe_load((roles.ROOT / "playbooks/site.yml").read_text()):
+        for role in play.get("roles", ()):
+            yield from roles.steps_of(role)
+        for task in play.get("tasks", ()):
+            if imported := task.get("ansible.builtin.import_role"):
+                yield from roles.steps_of(imported["name"], imported.get("tasks_from", "main"))
+
+
+ORDER = [step for step in dict.fromkeys(_steps_of_site()) if step in SIMULATED]
+JOIN = roles.steps_of("server", "join")
+assert set(ORDER) == SIMULATED, "site.yml does not ask for every simulated step"
+
+
+def in_order(servers, joiners):
+    """Pairs of step and host. A step runs on all servers before the next, but servers join one at a time."""
+    for joining, steps in itertools.groupby(ORDER, JOIN.__contains__):
+        if joining:
+            for name, step in itertools.product(joiners, steps):
+                yield step, name
+                if step == Task.JOIN_PROMOTE:
+                    yield JOIN_MARK, name
+        else:
+            yield from itertools.product(steps, servers)
 
 
 class Failed(Exception):
@@ -22,9 +67,9 @@ class Failed(Exception):
 
 @dataclass
 class Server:
-    record: dict = field(default_factory=dict)
+    record: NodeRecord = field(default_factory=NodeRecord)
     ca: str = ""
-    bootstrap: dict | None = None
+    bootstrap: Bootstrap | None = None
     bootstrapped: bool = False
     # Whose data its log holds: a bootstrap's token, and a member's ID.
     wal: tuple | None = None
@@ -43,8 +88,12 @@ class Member:
     started: bool = False
 
 
-def url(name):
+def peer_url(name):
     return f"https://{builders.address(name)}:2380"
+
+
+def client_url(name):
+    return f"https://{builders.address(name)}:2379"
 
 
 class World:
@@ -87,46 +136,49 @@ class World:
     def survey(self, name):
         server = self.servers[name]
         if name in self.unreachable:
-            return {}
+            return Survey()
         if not server.record:
             return builders.fresh(name)
-        found = builders.fresh(
-            name, record=server.record, ca=server.ca, bootstrap=server.bootstrap, bootstrapped=server.bootstrapped
+        return builders.fresh(
+            name,
+            record=server.record,
+            ca=server.ca,
+            bootstrap=server.bootstrap,
+            bootstrapped=server.bootstrapped,
+            wal=bool(server.wal),
+            known_servers=server.known_servers,
+            components={
+                component: State(running=digest, last_healthy=digest, active=server.running)
+                for component, digest in server.components.items()
+            },
+            members=self.members(server.wal[0]) if self.healthy(name) else [],
         )
-        found.update(wal=bool(server.wal), known_servers=server.known_servers, stamps={}, identity_expiry=0)
-        found["components"] = {
-            component: asdict(State(running=digest, last_healthy=digest, active=server.running))
-            for component, digest in server.components.items()
-        }
-        if self.healthy(name):
-            found["members"] = [
-                {
-                    "id": other,
-                    "name": other if member.started else "",
-                    "peer_url": url(other),
-                    "learner": member.learner,
-                }
-                for other, member in self.clusters[server.wal[0]].items()
-            ]
-        return copy.deepcopy(found)
+
+    def members(self, token):
+        """etcd learns a member's name and client URL when it first starts."""
+        return [
+            SurveyedMember(
+                id=name,
+                name=name if member.started else "",
+                peer_url=peer_url(name),
+                client_url=client_url(name) if member.started else "",
+                learner=member.learner,
+            )
+            for name, member in self.clusters[token].items()
+        ]
 
     def run(self, limit=None, steps=None):
         """Plans and carries out one run, which is killed after so many steps. Returns the plan."""
         surveys = {name: self.survey(name) for name in self.servers}
         plan = builders.plan(surveys, self.variables, limit=limit, entropy=f"token-{next(self.ids)}")
-        order = [
-            *itertools.product(BEFORE_JOINS, self.servers),
-            *((step, name) for name in plan.groups.get("joiners", ()) for step in JOIN),
-            *itertools.product(AFTER_JOINS, self.servers),
-        ]
+        order = in_order(self.servers, plan.groups.get("joiners", ()))
         own = {**plan.steps, plan.lead: {**plan.steps.get(plan.lead, {}), **plan.cluster_steps}}
-        # Promotion and the marker are one step, which can be cut off between the two.
-        own = {name: {**found, "join_mark": found.get("join_promote")} for name, found in own.items()}
+        own = {name: {**found, JOIN_MARK: found.get(Task.JOIN_PROMOTE)} for name, found in own.items()}
         work = [(step, name) for step, name in order if own.get(name, {}).get(step) and not plan.faults]
         self.lead = plan.lead
         try:
             for step, name in work[:steps]:
-                assert step == "keys_share" or limit is None or name in limit, f"{step} on {name}, outside the limit"
+                assert step == Task.KEYS_SHARE or limit is None or name in limit, f"{step} on {name}, outside the limit"
                 self.perform(step, name, own[name][step].spec)
         except Failed:
             pass
@@ -143,29 +195,27 @@ class World:
             )
 
     def provision(self, name, server, spec):
-        server.record = spec["record"]
+        server.record = spec.record
 
     def keys_share(self, name, server, spec):
-        if spec["create"]:
+        if spec.create:
             assert not any(other.ca for other in self.servers.values()), "a second set of keys"
-            server.ca, server.bootstrap = f"ca-{next(self.ids)}", spec["founding"]
+            server.ca, server.bootstrap = f"ca-{next(self.ids)}", spec.bootstrap
 
     def keys_receive(self, name, server, spec):
         if not server.ca:
-            server.ca, server.bootstrap = self.servers[self.lead].ca, spec["founding"]
-        elif spec["founding"] and server.bootstrap != spec["founding"]:
+            server.ca, server.bootstrap = self.servers[self.lead].ca, spec.bootstrap
+        elif spec.bootstrap and server.bootstrap != spec.bootstrap:
             assert not self.served, "the data of a cluster that has served was set aside"
-            assert server.bootstrap["token"] in spec["abandoned"]
-            server.bootstrap, server.wal, server.config, server.running = spec["founding"], None, None, False
+            assert server.bootstrap.token in spec.abandoned
+            server.bootstrap, server.wal, server.config, server.running = spec.bootstrap, None, None, False
 
-    def etcd_found(self, name, server, spec):
-        assert spec["initial_cluster_state"] == "new"
+    def etcd_config(self, name, server, spec):
+        assert spec.arguments["initial_cluster_state"] == "new"
         assert not self.served, "`new` after an API server may have run"
-        token = spec["initial_cluster_token"]
-        initial_members = [pair.partition("=")[0] for pair in spec["initial_cluster"].split(",")]
-        members = self.clusters.setdefault(
-            token, {initial_member: Member(next(self.ids)) for initial_member in initial_members}
-        )
+        token = spec.arguments["initial_cluster_token"]
+        initial_members = [pair.partition("=")[0] for pair in spec.arguments["initial_cluster"].split(",")]
+        members = self.clusters.setdefault(token, {each: Member(next(self.ids)) for each in initial_members})
         assert sorted(members) == sorted(initial_members) == sorted(self.servers)
         assert server.wal or not members[name].started, "a member that has lost its log starts as new"
         server.config = (token, members[name].id)
@@ -182,16 +232,16 @@ class World:
         if not self.healthy(name):
             raise Failed
 
-    def etcd_formed(self, name, server, spec):
+    def etcd_bootstrapped(self, name, server, spec):
         self.etcd_wait(name, server, spec)
         if not all(self.clusters[server.wal[0]][voter].started for voter in self.voters(server.wal[0])):
             raise Failed
         server.bootstrapped = True
-        server.components.setdefault("etcd", _digest(spec["component"]))
+        server.components.setdefault("etcd", spec.component.digest)
 
     def reached(self, spec):
         for name, server in self.servers.items():
-            if url(name).replace("2380", "2379") in spec["access"]["etcd_endpoints"] and self.healthy(name):
+            if client_url(name) in spec.access.etcd_endpoints and self.healthy(name):
                 return server.wal[0]
         raise Failed
 
@@ -202,14 +252,9 @@ class World:
         if mine and server.announced == mine.id and (server.wal or not mine.started):
             return
         assert not (self.has_data(token, name) and not mine.learner), "a voter's data was set aside"
-        server.bootstrap, server.bootstrapped, server.wal, server.config, server.running = (
-            None,
-            False,
-            None,
-            None,
-            False,
-        )
-        stale = [name, *(other for other, _ in spec["also_stale"])]
+        server.bootstrap, server.bootstrapped = None, False
+        server.wal, server.config, server.running = None, None, False
+        stale = [name, *(other for other, _ in spec.also_stale)]
         for other, member in list(members.items()):
             if (other in stale or member.learner) and not self.up(token, other):
                 del members[other]
@@ -224,7 +269,7 @@ class World:
 
     def join_mark(self, name, server, spec):
         server.bootstrapped = True
-        server.components.setdefault("etcd", _digest(spec["component"]))
+        server.components.setdefault("etcd", spec.component.digest)
 
     def control_plane_start(self, name, server, spec):
         if server.bootstrapped:
@@ -233,20 +278,16 @@ class World:
 
     def control_plane_wait(self, name, server, spec):
         self.etcd_wait(name, server, spec)
-        server.components.setdefault("kube-apiserver", _digest(spec["components"][0]))
+        server.components.setdefault("kube-apiserver", spec.components[0].digest)
 
     def identity(self, name, server, spec):
-        server.known_servers = sorted({*server.known_servers, *spec["servers"]})
+        server.known_servers = sorted({*server.known_servers, *spec.servers})
 
-    def roll(self, name, server, spec):
-        token, wanted = server.wal[0], _digest(spec["components"][0])
+    def restart(self, name, server, spec):
+        token, wanted = server.wal[0], spec.components[0].digest
         others = [other for other in self.voters(token) if other != name]
         if not all(self.up(token, other) for other in others):
             raise Failed
         if server.components["etcd"] != wanted:
             assert len(others) != 1, "etcd restarts on one of two servers"
             server.components["etcd"] = wanted
-
-
-def _digest(component):
-    return builders.Component.load(component).digest

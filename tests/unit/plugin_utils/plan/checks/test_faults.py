@@ -1,7 +1,11 @@
 """What is refused before any host changes, and what looks like it and is not."""
 
+from dataclasses import replace
+
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Survey
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import site
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 from unit.support.builders import cluster, file, fresh, fresh_hosts, interface, plan, report, text_of
 
@@ -10,7 +14,7 @@ def refused(*arguments, **keywords):
     found = plan(*arguments, **keywords)
     assert found.faults
     assert found.cluster_steps == {}
-    assert not any(name for name in found.groups if name)
+    assert set(found.groups) <= {"preflight"}
     return report(found)
 
 
@@ -58,8 +62,8 @@ def test_two_cards_of_which_the_default_has_the_same_address_everywhere():
 
 def test_a_server_keeps_its_address_and_name_when_the_machine_drifts():
     surveys = cluster("s1", "s2", "s3")
-    surveys["s2"]["addresses"].append(interface("eth1", "198.51.100.2"))
-    surveys["s2"].update(default_interface="eth1", hostname="dhcp-77")
+    addresses = [*surveys["s2"].addresses, interface("eth1", "198.51.100.2")]
+    surveys = builders.changed(surveys, "s2", addresses=addresses, default_interface="eth1", hostname="dhcp-77")
     found = plan(surveys)
     assert (found.faults, found.steps) == ([], {})
     said = refused(surveys, host_variables={"s2": config(node_ip="198.51.100.2")})
@@ -75,7 +79,7 @@ def test_a_server_keeps_its_address_and_name_when_the_machine_drifts():
         ("secrets-encryption-provider", "aescbc", "secretbox"),
     ],
 )
-@pytest.mark.parametrize("state", [dict, builders.stopped])
+@pytest.mark.parametrize("state", [lambda survey: survey, builders.stopped], ids=["running", "stopped"])
 def test_what_is_fixed_cannot_change(option, before, after, state):
     said = refused({"s1": state(cluster("s1")["s1"])}, {"slipway_config": {option: after}})
     assert f"{option} is {before} in this cluster, and cannot become {after}" in said
@@ -146,17 +150,19 @@ def test_all_faults_come_in_one_report():
         assert part in said
 
 
-def test_a_blank_server_founds_nothing_while_another_cannot_be_read():
-    assert refused({**fresh_hosts("s1"), "s2": {}, "s3": {}}).startswith("s2, s3: This server could not be read")
+def test_a_fresh_server_bootstraps_nothing_while_another_cannot_be_read():
+    assert refused({**fresh_hosts("s1"), "s2": Survey(), "s3": Survey()}).startswith(
+        "s2, s3: This server could not be read"
+    )
     assert "outside --limit" in refused(fresh_hosts("s1", "s2", "s3"), limit={"s1"})
 
 
-def test_blank_servers_found_nothing_beside_an_agent_that_has_a_cluster():
+def test_fresh_servers_bootstrap_nothing_beside_an_agent_that_has_a_cluster():
     assert "a1: It belongs to a cluster that none" in refused({**cluster("s1", "a1"), **fresh_hosts("s1")})
 
 
 def test_servers_of_two_clusters_are_not_mixed():
-    assert "different clusters" in refused({**cluster("s1"), "s2": {**cluster("s2")["s2"], "ca": "d" * 64}})
+    assert "different clusters" in refused({**cluster("s1"), "s2": replace(cluster("s2")["s2"], ca="d" * 64)})
 
 
 def test_lost_quorum_is_not_repaired_by_a_join():
@@ -168,7 +174,7 @@ def test_agents_alone_need_a_server_url():
     assert "no host in the group `server`" in refused(fresh_hosts("a1"))
 
 
-def test_a_server_whose_disk_is_not_mounted_is_not_founded_anew():
+def test_a_server_whose_disk_is_not_mounted_is_not_bootstrapped_anew():
     emptied = fresh("s1", lost_state="/var/lib/slipway")
     assert "Mount its disk" in refused({"s1": emptied})
     assert plan({**cluster("s1", "s2", "s3"), "s1": emptied}).groups["joiners"] == ["s1"]
@@ -201,8 +207,8 @@ def test_options_that_would_lose_data_or_fail_later(options, words):
 )
 def test_the_kubeconfig_names_a_server_as_the_controller_knows_it(connection, exported):
     found = site.plan(builders.request_of([builders.host("s1", fresh("s1"), connection_address=connection)]))
-    assert found.cluster_steps["kubeconfig"].spec["export"]["urls"][0] == f"https://{exported}:6443"
-    assert exported in found.steps["s1"]["certificates"].spec["leaves"]["kube-apiserver"]["hosts"]
+    assert found.cluster_steps[Task.KUBECONFIG].spec.export.urls[0] == f"https://{exported}:6443"
+    assert exported in found.steps["s1"][Task.CERTIFICATES].spec.leaves["kube-apiserver"].hosts
 
 
 def test_a_changed_service_range_is_not_also_blamed_on_the_dns_address():

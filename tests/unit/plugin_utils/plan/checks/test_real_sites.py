@@ -7,6 +7,7 @@ import re
 import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import site_formats
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -44,12 +45,12 @@ def test_the_clusters_own_traffic_is_kept_from_the_proxy():
 
 def test_a_node_in_a_known_network_joins_without_a_restart():
     surveys = {**builders.cluster("s1", variables=PROXY), **builders.fresh_hosts("a1")}
-    assert "roll" not in builders.plan(surveys, PROXY).steps.get("s1", {})
+    assert Task.RESTART not in builders.plan(surveys, PROXY).steps.get("s1", {})
 
 
 def test_a_new_ca_reaches_the_host_and_restarts_containerd_alone():
     steps = builders.plan(builders.cluster("s1"), {"slipway_ca_certificates": ROOT}).steps["s1"]
-    assert steps["provision"].spec["ca_certificates"] == (ROOT,)
+    assert steps[Task.PROVISION].spec.ca_certificates == (ROOT,)
     before, after = (
         builders.plan(builders.fresh_hosts("s1"), each) for each in ({}, {"slipway_ca_certificates": ROOT})
     )
@@ -106,8 +107,8 @@ def test_the_pin_with_the_longest_name_is_used_and_files_without_one_are_named()
     url = "https://dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet"
     pins = {"kubelet": "a" * 64, url: f"sha256:{'B' * 64}", "runc.amd64": "c" * 64, "proxy": "d" * 64}
     plan = builders.plan(builders.fresh_hosts("s1"), {"slipway_checksums": pins, "slipway_mirror": "http://m.example"})
-    downloads = plan.steps["s1"]["provision"].spec["downloads"]
-    pinned = {each["url"].rpartition("/")[2]: each["sha256"] for each in downloads if "sha256" in each}
+    downloads = plan.steps["s1"][Task.PROVISION].spec.downloads
+    pinned = {each.url.rpartition("/")[2]: each.sha256 for each in downloads if each.sha256}
     assert pinned == {"kubelet": "b" * 64, "runc.amd64": "c" * 64}
     assert [warning for warning in plan.warnings if "no entry for" in warning and "kube-proxy" in warning]
 

@@ -4,10 +4,12 @@ import json
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._host import boot_line, resources
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import EnableMemoryCgroup
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
-from unit.support.builders import fitness, fresh, fresh_hosts, plan, report
+from unit.support.builders import fresh, fresh_hosts, plan, report
 
 PI_LINE = b"console=serial0,115200 console=tty1 root=PARTUUID=0c1d2e3f-02 rootfstype=ext4 fsck.repair=yes rootwait"
 FIX = b" cgroup_memory=1 cgroup_enable=memory"
@@ -15,7 +17,7 @@ FIX = b" cgroup_memory=1 cgroup_enable=memory"
 
 def pi(name, **changes):
     machine = {"kernel": "6.12.25+rpt-rpi-v8", "memory_cgroup": False, "boot_line": "/boot/firmware/cmdline.txt"}
-    return fresh(name, architecture="aarch64", fitness=fitness(**{**machine, **changes}))
+    return fresh(name, architecture="aarch64", resources=builders.resources(**{**machine, **changes}))
 
 
 def test_each_host_of_a_mixed_cluster_downloads_its_own_architecture():
@@ -28,7 +30,7 @@ def test_each_host_of_a_mixed_cluster_downloads_its_own_architecture():
         }
     )
     for name, own, other in (("s1", "amd64", "arm64"), ("s2", "arm64", "amd64"), ("a1", "arm64", "amd64")):
-        urls = [download["url"] for download in made.steps[name]["provision"].spec["downloads"]]
+        urls = [download.url for download in made.steps[name][Task.PROVISION].spec.downloads]
         assert urls
         assert all(own in url and other not in url for url in urls)
 
@@ -42,9 +44,9 @@ def test_a_pi_is_told_how_to_get_the_memory_cgroup():
 def test_with_leave_only_the_pi_is_rebooted_and_before_anything_else():
     made = plan({**fresh_hosts("s1"), "a1": pi("a1")}, {"slipway_allow_reboot": "yes"})
     assert made.faults == []
-    assert list(made.steps["a1"]).index("reboot") < list(made.steps["a1"]).index("provision")
-    assert made.steps["a1"]["reboot"].spec["path"] == "/boot/firmware/cmdline.txt"
-    assert "reboot" not in made.steps["s1"]
+    assert list(made.steps["a1"]).index(Task.MEMORY_CGROUP) < list(made.steps["a1"]).index(Task.PROVISION)
+    assert made.steps["a1"][Task.MEMORY_CGROUP].spec.path == "/boot/firmware/cmdline.txt"
+    assert Task.MEMORY_CGROUP not in made.steps["s1"]
 
 
 @pytest.mark.parametrize(
@@ -55,8 +57,7 @@ def test_no_reboot_where_it_would_not_help(changes, said):
 
 
 def test_a_server_that_votes_is_not_rebooted_out_of_turn():
-    surveys = builders.cluster("s1", "s2", "s3")
-    surveys["s2"]["fitness"] = pi("s2")["fitness"]
+    surveys = builders.changed(builders.cluster("s1", "s2", "s3"), "s2", resources=pi("s2").resources)
     assert "memory cgroup is off" in report(plan(surveys, {"slipway_allow_reboot": True}))
 
 
@@ -65,26 +66,28 @@ def test_a_server_that_votes_is_not_rebooted_out_of_turn():
     [
         (fresh("s1", architecture="armv7l"), "Its architecture is armv7l"),
         (pi("s1", memory_cgroup=True, bits=32), "32-bit system on a 64-bit kernel"),
-        (fresh("s1", fitness=fitness(memory=430)), "430 MiB of memory, and servers need 850"),
-        (fresh("s1", fitness=fitness(free=1500)), "1500 MiB are free for /opt/slipway and /var/lib/slipway"),
+        (fresh("s1", resources=builders.resources(memory=430)), "430 MiB of memory, and servers need 850"),
+        (
+            fresh("s1", resources=builders.resources(free=1500)),
+            "1500 MiB are free for /opt/slipway and /var/lib/slipway",
+        ),
         (
             pi("s1", memory_cgroup=True, kernel="5.15.0-1078-raspi", missing_modules=["vxlan"]),
             "no module vxlan. Install linux-modules-extra-raspi.",
         ),
     ],
 )
-def test_unfit_machines_are_refused(survey, said):
+def test_machines_without_the_resources_are_refused(survey, said):
     assert said in report(plan({"s1": survey}))
 
 
 def test_what_a_node_does_not_need_is_not_asked_for():
-    small = fresh("a1", fitness=fitness(free=1500, memory=430, missing_modules=["vxlan"]))
+    small = fresh("a1", resources=builders.resources(free=1500, memory=430, missing_modules=["vxlan"]))
     assert plan({**fresh_hosts("s1"), "a1": small}, {"slipway_config": {"flannel-backend": "host-gw"}}).faults == []
 
 
 def test_a_full_disk_on_a_live_node_is_only_a_warning():
-    surveys = builders.cluster("s1")
-    surveys["s1"]["fitness"] = fitness(free=100, memory=950)
+    surveys = builders.changed(builders.cluster("s1"), resources=builders.resources(free=100, memory=950))
     made = plan(surveys)
     assert made.faults == []
     assert all(words in " ".join(made.warnings) for words in ("evicts pods", "under 2 GB"))
@@ -95,7 +98,7 @@ def test_swap_is_tolerated_and_kernel_settings_return_at_boot():
     kubelet = builders.components_of(made, "s1")["kubelet"]
     (config,) = (json.loads(file.content) for file in kubelet.files if "KubeletConfiguration" in file.content)
     assert config["failSwapOn"] is False
-    files = {file["path"]: file["content"] for file in made.steps["s1"]["provision"].spec["files"]}
+    files = {file.path: file.content for file in made.steps["s1"][Task.PROVISION].spec.files}
     assert any("/modules-load.d/" in path and "br_netfilter" in text for path, text in files.items())
     assert any("/sysctl.d/" in path and "ip_forward = 1" in text for path, text in files.items())
 
@@ -116,9 +119,9 @@ def test_fixing_a_boot_line_keeps_its_words_and_is_done_once(words):
 def test_the_old_boot_line_is_kept_before_the_reboot(tmp_path, monkeypatch):
     line, seen = tmp_path / "cmdline.txt", []
     line.write_bytes(PI_LINE)
-    monkeypatch.setattr(boot_line, "run", lambda argv: seen.append((argv[-1], line.read_bytes())))
+    monkeypatch.setattr(boot_line.systemd, "run", lambda argv: seen.append((argv[-1], line.read_bytes())))
     for _ in range(2):
-        boot_line.fix({"path": str(line)}, False)
+        boot_line.fix(EnableMemoryCgroup(str(line), timeout=60), False)
     assert seen == [("reboot", PI_LINE + FIX + b"\n")] * 2
     assert (tmp_path / "cmdline.txt.before-slipway").read_bytes() == PI_LINE
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base.http import shown
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Bundle
 from ansible_collections.slipway.k8s.plugins.module_utils._steps.images import names_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import declared, loading
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
@@ -48,7 +49,7 @@ def test_an_addons_image_that_the_bundle_lacks_is_named():
     addons = loading.load(
         declared.every([{"name": "web", "content": pod}], None, report), Files(), lambda *_: [], report
     )
-    bundle = {"root": "/bundle", "files": {}, "images": {"amd64": {"docker.io/library/busybox:latest": "b.tar"}}}
+    bundle = Bundle(root="/bundle", images={"amd64": {"docker.io/library/busybox:latest": "b.tar"}})
     asked = builders.request({"s1": builders.fresh("s1", bundle=bundle)}, {"slipway_airgap_dir": "/bundle"})
     assert "The addons name nginx:1.29, which the bundle lacks" in " ".join(
         site.plan(replace(asked, addons=addons)).warnings
@@ -64,8 +65,8 @@ def test_a_token_in_a_query_is_not_shown():
 
 
 def test_a_host_that_joins_in_a_minor_step_needs_the_old_programs_in_the_bundle():
-    bundle = {"root": "/bundle", "files": {}, "images": {"amd64": {}}}
+    bundle = Bundle(root="/bundle", images={"amd64": {}})
     surveys = {**builders.cluster("s1", variables={"slipway_version": "1.33.4"}), **builders.fresh_hosts("a1")}
-    surveys = {name: {**survey, "bundle": bundle} for name, survey in surveys.items()}
+    surveys = builders.changed(surveys, bundle=bundle)
     faults = builders.plan(surveys, {"slipway_version": "1.34.3", "slipway_airgap_dir": "/bundle"}).faults
     assert {fault.host for fault in faults if "v1.33.4" in fault.problem} == {"a1"}

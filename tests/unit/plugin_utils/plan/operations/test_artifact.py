@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.plugin_utils._export.kubeconfig import Export
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import variables
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import (
@@ -16,6 +15,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations impor
     status,
     verify,
 )
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 ROOT = Path(__file__).parents[5]
@@ -58,7 +58,7 @@ def test_a_limit_still_gives_the_whole_cluster():
 def test_an_operation_agrees_with_site():
     surveys = builders.cluster("s1", "a1")
     by_site = published("site", surveys)
-    assert by_site["ca_hash"] == surveys["s1"]["ca"]
+    assert by_site["ca_hash"] == surveys["s1"].ca
     assert published("status", surveys) == {**by_site, "playbook": "status"}
 
 
@@ -81,13 +81,13 @@ def test_what_is_published_draws_no_complaint_as_a_variable():
 
 @pytest.mark.parametrize("answer", ["", " \n"])
 def test_an_empty_answer_is_as_good_as_none(answer):
-    blank = resolve("s1", "server", dict.fromkeys(variables.OWN, answer), {"K3S_TOKEN": answer}, {})
-    assert blank == resolve("s1", "server", {}, {}, {})
+    empty = resolve("s1", "server", dict.fromkeys(variables.OWN, answer), {"K3S_TOKEN": answer}, {})
+    assert empty == resolve("s1", "server", {}, {}, {})
 
 
 def test_no_kubeconfig_is_exported_if_none_is_wanted():
     surveys, given = builders.cluster("s1"), {"slipway_kubeconfig": "none"}
-    export = Export(**builders.plan(surveys, given).cluster_steps["kubeconfig"].spec["export"])
+    export = builders.plan(surveys, given).cluster_steps[Task.KUBECONFIG].spec.export
     assert export.optional
     assert not export.writable()
     refused = verify.plan(builders.request(surveys, {**given, "slipway_verify_outside": "true"}))

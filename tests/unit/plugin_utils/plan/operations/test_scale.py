@@ -1,6 +1,5 @@
 """How the plan grows with the cluster, counted in lines of Python that run. Nothing here reads a clock."""
 
-import json
 import sys
 
 import pytest
@@ -22,7 +21,7 @@ def built(agents, version="1.34.3"):
 RUNS = {
     "install": lambda agents: builders.request(builders.fresh_hosts(*names(agents)), PROXY),
     "quiet": lambda agents: builders.request(built(agents), PROXY),
-    "roll": lambda agents: builders.request(built(agents), {**PROXY, "slipway_config": {"kubelet-arg": ["v=2"]}}),
+    "restart": lambda agents: builders.request(built(agents), {**PROXY, "slipway_config": {"kubelet-arg": ["v=2"]}}),
     "upgrade": lambda agents: builders.request(built(agents, "1.33.4"), {**PROXY, "slipway_version": "1.34.3"}),
 }
 
@@ -52,7 +51,8 @@ def test_each_further_agent_costs_the_same(run):
     assert most - more == more - few > 0
 
 
-@pytest.mark.parametrize("run", ["install", "roll", "upgrade"])
+@pytest.mark.parametrize("run", ["install", "restart", "upgrade"])
 def test_what_an_agent_is_sent_does_not_depend_on_the_other_agents(run):
     small, large = (site.plan(RUNS[run](agents)).steps["a10"] for agents in (2, 20))
-    assert json.dumps(small, default=vars) == json.dumps(large, default=vars)
+    assert small == large
+    assert list(small) == list(large)

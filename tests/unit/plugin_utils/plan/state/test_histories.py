@@ -69,7 +69,7 @@ def assert_recovers(world):
 
 @settings(max_examples=40)
 @given(st.sets(st.sampled_from(NAMES), min_size=1), st.none() | st.integers(1, 30), st.lists(EVENT, max_size=6))
-def test_no_history_founds_twice_or_loses_quorum_and_a_quorum_with_data_recovers(names, steps, events):
+def test_no_history_bootstraps_twice_or_loses_quorum_and_a_quorum_with_data_recovers(names, steps, events):
     world = World(sorted(names))
     world.run(steps=steps)
     for event in events:
@@ -101,7 +101,7 @@ def bootstrapped(*names):
 
 
 @pytest.mark.parametrize("then", [("stop_all",), ("wipe", {"s1"})])
-def test_a_founding_killed_at_any_step_is_finished(then):
+def test_a_bootstrap_killed_at_any_step_is_finished(then):
     for world in cut_off_everywhere(World(NAMES[:3])):
         happen(world, *then)
         if recoverable(world):
@@ -116,7 +116,7 @@ def test_joins_killed_at_any_step_are_finished():
         assert_recovers(world)
 
 
-def test_no_api_server_starts_while_a_founder_outside_the_limit_is_unmarked():
+def test_no_api_server_starts_while_an_initial_member_outside_the_limit_is_unmarked():
     world = next(cut for cut in cut_off_everywhere(World(NAMES[:3])) if cut.servers["s1"].bootstrapped)
     world.run(limit={"s1"})
     world.wipe("s1")
