@@ -5,11 +5,13 @@ from pathlib import Path
 SCRIPT = """
 import sys
 sys.modules["cryptography"] = None
-from ansible_collections.slipway.k8s.plugins.module_utils import _age, _errors, _sealing, _x509
-for use in (_x509.new_key, lambda: _sealing.unseal("", b"")):
+from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._backup import age
+from ansible_collections.slipway.k8s.plugins.module_utils._pki import sealing, x509
+for use in (x509.new_key, lambda: sealing.unseal("", b"")):
     try:
         use()
-    except _errors.SlipwayError as error:
+    except SlipwayError as error:
         print(error)
 """
 

@@ -1,4 +1,4 @@
-"""A host in a temporary directory, with a systemd and an etcd in memory, whose modules can be killed at any write."""
+"""A host in a temporary directory, with a systemd and an etcd in memory, whose steps can be killed at any write."""
 
 import copy
 import itertools
@@ -11,7 +11,14 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base import paths
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.paths import Layout
 from ansible_collections.slipway.k8s.plugins.module_utils._base.systemd import Unit
+from ansible_collections.slipway.k8s.plugins.module_utils._components import converge
+from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access
+from ansible_collections.slipway.k8s.plugins.module_utils._model.checks import FileExists
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import Component, File
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component_steps import (
+    StartComponents,
+    WaitForComponents,
+)
 from ansible_collections.slipway.k8s.plugins.module_utils._services import start_condition
 
 
@@ -41,14 +48,14 @@ class Machine:
     def __init__(self, root):
         self.root, self.layout, self.memory = root, Layout(f"{root}/data"), Memory()
         self.writes_left, self.now, self.serial = None, 0.0, itertools.count(100)
-        self.access = {
-            "data_dir": self.layout.data,
-            "node_name": "me",
-            "peer_url": peer("me"),
-            "etcdctl": f"{root}/bin/etcdctl",
-            "etcd_endpoints": ["https://s1.example:2379"],
-            "api_port": 6443,
-        }
+        self.access = Access(
+            data_dir=self.layout.data,
+            node_name="me",
+            peer_url=peer("me"),
+            etcdctl=f"{root}/bin/etcdctl",
+            etcd_endpoints=["https://s1.example:2379"],
+            api_port=6443,
+        )
 
     def writing(self):
         if self.writes_left == 0:
@@ -103,10 +110,16 @@ class Machine:
         """One whose configuration says `bad` is never healthy."""
         unit = f"slipway-{name}.service"
         files = (File(self.layout.config(name), text), File(f"{paths.UNITS}/{unit}", name, 0o644))
-        return Component(name, unit, files, health={"name": name})
+        return Component(name, unit, files, health=FileExists(self.layout.config(name)))
+
+    def converge(self, components):
+        """Starts them, and then waits for them in a step of its own."""
+        outcome = converge.start(StartComponents(self.layout.data, components, 10), False)
+        converge.wait(WaitForComponents(self.layout.data, components, 10), False)
+        return outcome.changes
 
     def problem(self, check, pid=None):
-        return "it is unwell" if "bad" in self.memory.running.get(check["name"], "bad") else ""
+        return "it is unwell" if "bad" in self.memory.running.get(os.path.basename(check.file), "bad") else ""
 
     def monotonic(self):
         return self.now

@@ -11,6 +11,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._addons.objects import
 from ansible_collections.slipway.k8s.plugins.module_utils._addons.readiness import pod_reason, shortfall
 from ansible_collections.slipway.k8s.plugins.module_utils._base import process
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -88,8 +89,8 @@ def fake_helm(tmp_path, monkeypatch, version):
         return subprocess.CompletedProcess(argv, 0, version)
 
     monkeypatch.setattr(process, "run", run)
-    access = {"data_dir": "/data", "api_url": "https://192.0.2.11:6443"}
-    return helm_cli.Helm("helm", str(tmp_path), {"access": access}, 5), calls
+    access = Access("/data", api_url="https://192.0.2.11:6443")
+    return helm_cli.Helm("helm", str(tmp_path), access, {}, 5), calls
 
 
 @pytest.mark.parametrize(

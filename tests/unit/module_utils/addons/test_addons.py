@@ -11,6 +11,8 @@ from ansible_collections.slipway.k8s.plugins.module_utils._addons.converge impor
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import objects
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError
+from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access
+from ansible_collections.slipway.k8s.plugins.module_utils._model.addon_steps import ApplyAddons, WaitForDns
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import dns_check
 from unit.support.api_server import ApiServer, Killed
 
@@ -43,10 +45,8 @@ def addon(name, *objects, **options):
     return {"name": name, "namespace": "", "objects": list(objects), "origins": origins, **options}
 
 
-def run(*addons, check=False, **spec):
-    return converge(
-        {"access": {}, "timeout": 5, "owner": "inventory", "complete": True, "addons": addons, **spec}, check
-    )
+def run(*addons, check=False, complete=True, **fields):
+    return converge(ApplyAddons(Access(), 5, addons, complete=complete, **fields), check)
 
 
 def names(api):
@@ -293,5 +293,5 @@ def test_an_export_of_our_dns_that_an_addon_holds_is_no_leftover(api, monkeypatc
     monkeypatch.setattr(dns_check, "admin_api", lambda access: api)
     monkeypatch.setattr(objects, "delete", lambda api, item, *_: deleted.append(item["metadata"]["name"]))
     leftovers = [labelled("exported"), labelled("old")]
-    dns_check.check({"access": {}, "timeout": 5, "leftovers": leftovers}, True)
+    dns_check.check(WaitForDns(Access(), 5, service=None, needs="", awaited=[], leftovers=leftovers), True)
     assert deleted == ["old"]

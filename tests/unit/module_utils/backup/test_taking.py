@@ -6,12 +6,13 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._backup import age, s3, snapshot_archive
-from ansible_collections.slipway.k8s.plugins.module_utils._backup import snapshots as snapshots_module
+from ansible_collections.slipway.k8s.plugins.module_utils._backup import age, s3, snapshot_archive, snapshots
 from ansible_collections.slipway.k8s.plugins.module_utils._base import files
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd.client import Etcd
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import snapshots
+from ansible_collections.slipway.k8s.plugins.module_utils._model import stored
+from ansible_collections.slipway.k8s.plugins.module_utils._model.backup_steps import SnapshotSettings
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components.snapshots import bucket as bucket_of
 from unit.support import builders
 from unit.support.archives import DATABASE, KEYS
 
@@ -21,7 +22,7 @@ LOGIN = {"etcd-s3-access-key": "canary-id", "etcd-s3-secret-key": "canary-key"}
 
 def bucket(**options):
     config = {"etcd-s3-bucket": "b", **{f"etcd-s3-{key.replace('_', '-')}": value for key, value in options.items()}}
-    return snapshots.bucket(builders.host("s1", builders.fresh("s1"), {"slipway_config": {**LOGIN, **config}}))
+    return bucket_of(builders.host("s1", builders.fresh("s1"), {"slipway_config": {**LOGIN, **config}}))
 
 
 @pytest.fixture
@@ -33,12 +34,12 @@ def timer(machine, monkeypatch):
         files.write(machine.layout.key(name), data)
     files.write(f"{machine.layout.etcd}/member/snap/db", DATABASE)
     monkeypatch.setattr(Etcd, "call", lambda etcd, *words, **_: files.write(words[2], DATABASE))
-    monkeypatch.setattr(snapshots_module, "run", lambda argv, **_: None)
+    monkeypatch.setattr(snapshots, "run", lambda argv, **_: None)
 
     def fire(**more):
-        settings = {"access": machine.access, "cluster": {}, "directory": str(directory), "name": "e"}
-        files.write_json(f"{machine.root}/settings.json", {**settings, "retention": 1, "compress": True, **more})
-        snapshots_module.main(f"{machine.root}/settings.json")
+        settings = SnapshotSettings(machine.access, {}, str(directory), "e", compress=True, retention=1, **more)
+        stored.write(f"{machine.root}/settings.json", settings)
+        snapshots.main(f"{machine.root}/settings.json")
 
     return SimpleNamespace(fire=fire, directory=directory, names=lambda: sorted(os.listdir(directory)))
 
@@ -74,7 +75,7 @@ def test_a_failure_keeps_the_older_ones_and_leaves_nothing(timer, monkeypatch, f
 
 @pytest.mark.parametrize("reachable", [True, False])
 def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_an_upload(timer, monkeypatch, reachable):
-    stored = dict.fromkeys(("e-me-1.tar.age", "e-me-2.tar.age", "e-other-1.tar.age"), b"")
+    objects = dict.fromkeys(("e-me-1.tar.age", "e-me-2.tar.age", "e-other-1.tar.age"), b"")
 
     def rclone(argv, env, timeout):
         assert "canary" not in str(argv)
@@ -82,22 +83,22 @@ def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_an_upload(time
         if "copyto" in argv:
             if not reachable:
                 raise SlipwayError("no route")
-            stored[name] = Path(argv[-2]).read_bytes()
+            objects[name] = Path(argv[-2]).read_bytes()
         elif "deletefile" in argv:
-            del stored[name]
-        return SimpleNamespace(stdout="\n".join(stored))
+            del objects[name]
+        return SimpleNamespace(stdout="\n".join(objects))
 
     monkeypatch.setattr(s3, "run", rclone)
     settings = {"s3": bucket(folder="f", retention=2), "passphrase": "p"}
     if reachable:
         timer.fire(**settings)
         new = timer.names()[0]
-        assert set(stored) == {"e-me-2.tar.age", "e-other-1.tar.age", f"{new}.age"}
-        assert b"".join(age.decrypt(io.BytesIO(stored[f"{new}.age"]), "p")) == (timer.directory / new).read_bytes()
+        assert set(objects) == {"e-me-2.tar.age", "e-other-1.tar.age", f"{new}.age"}
+        assert b"".join(age.decrypt(io.BytesIO(objects[f"{new}.age"]), "p")) == (timer.directory / new).read_bytes()
     else:
         with pytest.raises(SlipwayError, match="Cannot write s3://b/f/"):
             timer.fire(**settings)
-        assert "e-me-1.tar.age" in stored
+        assert "e-me-1.tar.age" in objects
         assert timer.names()[0] != OLD[0]
 
 

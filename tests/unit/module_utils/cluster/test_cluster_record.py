@@ -4,7 +4,14 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import discovery
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster.server_survey import cluster_record
+from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import ClusterView
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import (
+    CheckedSnapshot,
+    DiscoverCluster,
+    SnapshotSource,
+)
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import restore
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 
@@ -13,8 +20,8 @@ def holding(**data):
 
 
 def test_this_format_is_read_and_so_is_a_cluster_with_no_record_yet():
-    assert cluster_record(holding(format="1", settings='{"name": "default"}'))["settings"] == {"name": "default"}
-    assert cluster_record(holding()) == {"settings": {}, "servers": {}}
+    assert cluster_record(holding(format="1", settings='{"name": "default"}')).settings == {"name": "default"}
+    assert cluster_record(holding()) == ClusterView(answered=True)
 
 
 def test_a_later_format_is_refused_before_its_content_is_read():
@@ -30,16 +37,17 @@ def test_an_edited_record_is_named(edit):
 
 def test_an_unreadable_record_stops_a_run_but_not_the_restore_that_replaces_it():
     surveys = builders.cluster("s1", "a1")
-    del surveys["s1"]["cluster"]
-    surveys["s1"]["unreadable_record"] = "It has been edited."
+    surveys = builders.changed(surveys, "s1", cluster=ClusterView(), unreadable_record="It has been edited.")
     assert "s1: It has been edited." in builders.report(builders.plan(surveys))
-    surveys["s1"]["snapshot"] = {"source": {"kind": "survivor", "path": "", "name": "it"}}
+    surveys = builders.changed(surveys, "s1", snapshot=CheckedSnapshot(SnapshotSource("survivor", "", "it")))
     plan = restore.plan(builders.request(surveys, {"slipway_snapshot": "survivor", "slipway_confirm": "default"}))
-    assert not plan.faults and "rescue" in plan.steps["s1"]
+    assert not plan.faults and Task.RESTORE_RESCUE in plan.steps["s1"]
 
 
 def test_an_agent_that_joined_by_token_is_told_to_update_and_not_to_check_its_network(monkeypatch):
     api = SimpleNamespace(get=lambda path: None if "/nodes/" in path else {"data": {"format": "2"}})
     monkeypatch.setattr(discovery, "Api", lambda *_, **__: api)
-    spec = {"member_urls": ["https://127.0.0.1:6444"], "ca_file": "", "node_name": "a1", "token": ""}
+    spec = DiscoverCluster(
+        url="", token="", ca_hash="", node_name="a1", ca_file="", member_urls=["https://127.0.0.1:6444"]
+    )
     assert discovery.discover(spec, False).output["problem"].endswith("Update Slipway.")

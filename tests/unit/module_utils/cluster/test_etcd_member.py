@@ -1,29 +1,38 @@
 import os
-from dataclasses import asdict
+from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import files
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import etcd_member
 from ansible_collections.slipway.k8s.plugins.module_utils._components import converge
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component_steps import StartComponents
+from ansible_collections.slipway.k8s.plugins.module_utils._model.etcd_steps import (
+    AnnounceLearner,
+    FinishBootstrap,
+    PromoteMember,
+)
 from unit.support.machine import peer
 
 
-def spec(machine, *later):
-    etcd = asdict(machine.component("etcd"))
-    return {
-        "access": machine.access,
-        "data_dir": machine.layout.data,
-        "timeout": 5,
-        "also_stale": [[name, peer(name)] for name in later],
-        "component": etcd,
-        "components": [etcd],
-    }
+def announce(machine, *later):
+    return etcd_member.announce(AnnounceLearner(machine.access, 5, [[name, peer(name)] for name in later]), False)
+
+
+def start(machine):
+    return converge.start(StartComponents(machine.layout.data, [machine.component("etcd")], 5), False)
+
+
+def promote(machine):
+    return etcd_member.promote(PromoteMember(machine.access, machine.component("etcd"), 5), False)
+
+
+def finish_bootstrap(machine):
+    return etcd_member.finish_bootstrap(FinishBootstrap(machine.access, machine.component("etcd"), 5), False)
 
 
 def join(machine, *later):
-    steps = (etcd_member.announce, converge.start, etcd_member.promote)
-    return [step(spec(machine, *later), False) for step in steps]
+    return [announce(machine, *later), start(machine), promote(machine)]
 
 
 def old_logs(machine):
@@ -66,7 +75,7 @@ def test_a_server_that_lost_only_its_log_gets_a_new_identity(joiner):
     assert joiner.memory.members[-1]["ID"] != old
 
 
-def test_a_dead_voter_is_dropped_only_if_the_plan_saw_it_blank(joiner):
+def test_a_dead_voter_is_dropped_only_if_the_plan_saw_it_fresh(joiner):
     joiner.add_member("s3", up=False)
     with pytest.raises(SlipwayError, match="s3 is not healthy"):
         join(joiner)
@@ -82,29 +91,29 @@ def test_a_dead_learner_makes_room(joiner):
 
 
 def test_a_running_member_of_the_same_name_is_not_replaced(joiner):
-    joiner.access["node_name"] = "s2"
+    joiner.access = replace(joiner.access, node_name="s2")
     with pytest.raises(SlipwayError, match="already has the name or address"):
         join(joiner)
     assert len(joiner.memory.members) == 2
 
 
 def test_a_learner_that_does_not_answer_gets_no_vote(joiner):
-    etcd_member.announce(spec(joiner), False)
+    announce(joiner)
     with pytest.raises(SlipwayError, match=r"(?s)no vote yet.*the last words"):
-        etcd_member.promote(spec(joiner), False)
+        promote(joiner)
     assert joiner.voters() == ["s1", "s2"]
     assert not os.path.exists(joiner.layout.bootstrapped)
 
 
-def test_the_marker_waits_for_every_founder_and_survives_any_kill(joiner):
+def test_the_marker_waits_for_every_initial_member_and_survives_any_kill(joiner):
     joiner.add_member("me")
     joiner.add_member("s3", up=False, started=False)
-    converge.start(spec(joiner), False)
+    start(joiner)
     with pytest.raises(SlipwayError, match="has not started"):
-        etcd_member.bootstrapped(spec(joiner), False)
+        finish_bootstrap(joiner)
     assert not os.path.exists(joiner.layout.bootstrapped)
     joiner.memory.members.pop()
-    joiner.assert_converges(lambda: etcd_member.bootstrapped(spec(joiner), False), joiner.state)
+    joiner.assert_converges(lambda: finish_bootstrap(joiner), joiner.state)
     assert os.path.exists(joiner.layout.bootstrapped)
 
 

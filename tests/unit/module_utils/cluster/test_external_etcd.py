@@ -8,17 +8,26 @@ import socket
 import ssl
 import sys
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._base import files as files_module
+from ansible_collections.slipway.k8s.plugins.module_utils._base import files
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.paths import Layout
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import certificates, etcd_info, external_etcd, keys
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd import cluster_lock, config_file, external_client
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd.client import Etcd
+from ansible_collections.slipway.k8s.plugins.module_utils._model import stored
+from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access, Datastore
+from ansible_collections.slipway.k8s.plugins.module_utils._model.checks import DatastoreAnswers, FileExists, UnitRuns
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component import Component
+from ansible_collections.slipway.k8s.plugins.module_utils._model.etcd_steps import AttachExternalEtcd, CheckExternalEtcd
+from ansible_collections.slipway.k8s.plugins.module_utils._model.key_steps import SharedKubeconfig, ShareKeys
+from ansible_collections.slipway.k8s.plugins.module_utils._model.record import Bootstrap, NodeRecord
 from ansible_collections.slipway.k8s.plugins.module_utils._pki import pem, x509
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
@@ -59,17 +68,22 @@ def access(tmp_path, store, identities):
     ca_key, key = x509.new_key(), x509.new_key()
     ca = x509.authority("site", ca_key)
     certificate = x509.issue(ca, ca_key, x509.public_key(key), "etcd", (), ("client", "server"), ["127.0.0.1"])
-    files = {}
+    tls = {}
     for name, text in {"cafile": ca, "certfile": certificate, "keyfile": key}.items():
-        files_module.write(files.setdefault(name, str(tmp_path / name)), text.replace("\n", "\r\n"))
+        files.write(tls.setdefault(name, str(tmp_path / name)), text.replace("\n", "\r\n"))
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cadata=ca)
-    context.load_cert_chain(files["certfile"], files["keyfile"])
+    context.load_cert_chain(tls["certfile"], tls["keyfile"])
     with http.server.HTTPServer(("127.0.0.1", 0), Gateway) as server:
         server.socket = context.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         urls = [f"https://127.0.0.1:{server.server_port}"]
-        own = {"data_dir": str(tmp_path / "data"), "etcdctl": str(tmp_path / "absent"), "node_name": "s1"}
-        yield {**own, "etcd_endpoints": urls, "datastore": {"endpoints": urls, **files}}
+        yield Access(
+            str(tmp_path / "data"),
+            "s1",
+            etcdctl=str(tmp_path / "absent"),
+            etcd_endpoints=urls,
+            datastore=Datastore(urls, **tls),
+        )
         server.shutdown()
 
 
@@ -85,7 +99,7 @@ def etcdctl(monkeypatch, store):
 
 
 @pytest.mark.parametrize(
-    ("held", "ca", "founding", "words"),
+    ("held", "ca", "bootstrap", "words"),
     [
         ({}, "", True, ""),
         ({external_etcd.CLAIM: OURS, "/registry/pods": ""}, OURS, False, ""),
@@ -95,21 +109,26 @@ def etcdctl(monkeypatch, store):
         ({external_etcd.CLAIM: THEIRS}, OURS, False, "already holds a cluster"),
     ],
 )
-def test_a_bare_host_sees_whose_data_it_is(access, store, held, ca, bootstrap, words):
+def test_a_fresh_host_sees_whose_data_it_is(access, store, held, ca, bootstrap, words):
     store.update(held)
-    problem = external_etcd.survey(access, ca, not bootstrap)["problem"]
+    problem = external_etcd.survey(access, ca, not bootstrap).problem
     assert words in problem
     assert bool(problem) == bool(words)
 
 
+def with_endpoint(access, url):
+    urls = [*access.etcd_endpoints, url]
+    return replace(access, etcd_endpoints=urls, datastore=replace(access.datastore, endpoints=urls))
+
+
 def test_a_dead_endpoint_is_a_fault_only_while_it_is_new(access):
-    wrong = access["etcd_endpoints"][0].replace("127.0.0.1", "localhost")
-    access["datastore"]["endpoints"].append(wrong)
-    spec = {"access": access, "ca": "", "founding": True}
-    assert external_client.problem(access["datastore"]) == ""
-    assert wrong in external_etcd.look({**spec, "known": [wrong]}, False).notices[0]
+    wrong = access.etcd_endpoints[0].replace("127.0.0.1", "localhost")
+    access = with_endpoint(access, wrong)
+    spec = CheckExternalEtcd(access, ca="", may_be_empty=True, known=[])
+    assert external_client.problem(access.datastore) == ""
+    assert wrong in external_etcd.check(replace(spec, known=[wrong]), False).notices[0]
     with pytest.raises(SlipwayError, match="not trusted"):
-        external_etcd.look({**spec, "known": []}, False)
+        external_etcd.check(spec, False)
 
 
 @pytest.mark.parametrize("installed", [False, True])
@@ -120,20 +139,20 @@ def test_a_copy_of_the_etcd_is_refused_while_both_run(access, store, identities,
         return {"header": {"cluster_id": int(identity)}, "kvs": matching(store, words[1])}
 
     if installed:
-        access["etcdctl"] = sys.executable
+        access = replace(access, etcdctl=sys.executable)
         monkeypatch.setattr(Etcd, "ask", ask)
     monkeypatch.setattr(external_client, "_context", without_name_check)
     store[external_etcd.CLAIM] = OURS
-    other = access["etcd_endpoints"][0].replace("127.0.0.1", "localhost")
-    spec = {"access": access, "ca": OURS, "founding": False, "known": []}
+    other = access.etcd_endpoints[0].replace("127.0.0.1", "localhost")
+    spec = CheckExternalEtcd(access, OURS, may_be_empty=False, known=[])
     if listed:
-        access["datastore"]["endpoints"].append(other)
+        spec = replace(spec, access=with_endpoint(access, other))
     else:
-        spec["others"] = [{**access["datastore"], "endpoints": [other]}]
-    assert not external_etcd.look(spec, False).notices
+        spec = replace(spec, others=[replace(access.datastore, endpoints=[other])])
+    assert not external_etcd.check(spec, False).notices
     identities["localhost"] = "2"
     with pytest.raises(SlipwayError, match="different etcd clusters"):
-        external_etcd.look(spec, False)
+        external_etcd.check(spec, False)
 
 
 def without_name_check(datastore, real=external_client._context):
@@ -146,8 +165,8 @@ def test_an_old_etcd_that_is_gone_is_no_obstacle(access, store):
     store[external_etcd.CLAIM] = OURS
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        old = {**access["datastore"], "endpoints": [f"https://127.0.0.1:{closed.getsockname()[1]}"]}
-        others = [old, {**old, "cafile": access["etcdctl"]}]
+        old = replace(access.datastore, endpoints=[f"https://127.0.0.1:{closed.getsockname()[1]}"])
+        others = [old, replace(old, cafile=access.etcdctl)]
         assert external_etcd.examine(access, OURS, may_be_empty=False, known=[], others=others) == {}
 
 
@@ -162,62 +181,62 @@ def test_an_old_etcd_that_is_gone_is_no_obstacle(access, store):
     ],
 )
 def test_a_bad_tls_file_is_named(access, name, spoil, words):
-    path = access["datastore"][name]
-    files_module.write(path, spoil(files_module.read_text(path)))
-    problem = external_client.problem(access["datastore"])
+    path = access.datastore.tls_files[name]
+    files.write(path, spoil(files.read_text(path)))
+    problem = external_client.problem(access.datastore)
     assert f"datastore-{name} {path}" in problem
     assert words in problem
 
 
-def found(access, create=True):
-    spec = {"create": create, "founding": {"token": "t"}, "encryption_provider": "aescbc", "receivers": {}}
-    return keys.share({**spec, "data_dir": access["data_dir"], "claim": access}, False)
+def share_keys(access, create=True):
+    spec = ShareKeys(access.data_dir, create, Bootstrap("t", {}), "aescbc", receivers={}, claim=access)
+    return keys.share(spec, False)
 
 
 def test_no_keys_are_made_over_data(access, store, etcdctl):
     store["/registry/pods"] = ""
     with pytest.raises(SlipwayError, match="did not set up"):
-        found(access)
-    assert files_module.mode_of(Layout(access["data_dir"]).keys) is None
+        share_keys(access)
+    assert files.mode_of(Layout(access.data_dir).keys) is None
 
 
 def test_a_server_is_marked_only_where_it_finds_its_own_claim(access, store, etcdctl):
-    layout = Layout(access["data_dir"])
-    found(access)
+    layout = Layout(access.data_dir)
+    share_keys(access)
     assert store == {external_etcd.CLAIM: pem.file_hash(layout.key("ca.crt"))}
-    assert not found(access, create=False).changes
+    assert not share_keys(access, create=False).changes
     store.clear()
     with pytest.raises(SlipwayError, match="does not hold"):
-        external_etcd.attach({"access": access}, False)
-    assert files_module.mode_of(layout.bootstrapped) is None
-    found(access, create=False)
-    external_etcd.attach({"access": access}, False)
-    assert files_module.mode_of(layout.bootstrapped)
+        external_etcd.attach(AttachExternalEtcd(access), False)
+    assert files.mode_of(layout.bootstrapped) is None
+    share_keys(access, create=False)
+    external_etcd.attach(AttachExternalEtcd(access), False)
+    assert files.mode_of(layout.bootstrapped)
 
 
 @pytest.mark.parametrize(("stranded", "ready", "stops"), [(True, False, 1), (True, True, 0), (False, False, 0)])
 def test_an_api_server_with_an_old_ca_is_stopped_unless_it_serves(access, etcdctl, monkeypatch, stranded, ready, stops):
-    found(access)
-    health, stopped = {} if ready else {"file": access["etcdctl"]}, []
-    running = SimpleNamespace(unit="api", start_conditions=[{"datastore": access["datastore"]}], health=health)
-    monkeypatch.setattr(external_etcd._installed, "manifest", lambda layout, name: running)
-    monkeypatch.setattr(external_etcd._systemd, "stop", stopped.append)
-    external_etcd.attach({"access": access, "stranded": stranded}, False)
+    share_keys(access)
+    health, stopped = UnitRuns() if ready else FileExists(access.etcdctl), []
+    running = Component("kube-apiserver", "api", (), (DatastoreAnswers(access.datastore),), health)
+    monkeypatch.setattr(external_etcd.installed, "manifest", lambda layout, name: running)
+    monkeypatch.setattr(external_etcd.systemd, "stop", stopped.append)
+    external_etcd.attach(AttachExternalEtcd(access, stranded), False)
     assert stopped == ["api"] * stops
 
 
 def test_keys_that_were_copied_in_become_private(access, etcdctl, monkeypatch, tmp_path):
-    found(access)
-    layout = Layout(access["data_dir"])
-    monkeypatch.setattr(certificates._layout, "RUN", str(tmp_path / "run"))
-    kubeconfig = {"path": str(tmp_path / "admin.kubeconfig"), "mode": 0o600, "gid": 0}
-    spec = builders.plan(builders.fresh_hosts("s1")).steps["s1"]["certificates"].spec
-    spec = {**spec, "data_dir": layout.data, "kubeconfig": kubeconfig, "personal_kubeconfigs": []}
+    share_keys(access)
+    layout = Layout(access.data_dir)
+    monkeypatch.setattr(certificates.paths, "RUN", str(tmp_path / "run"))
+    kubeconfig = SharedKubeconfig(str(tmp_path / "admin.kubeconfig"), 0o600, 0)
+    spec = builders.plan(builders.fresh_hosts("s1")).steps["s1"][Task.CERTIFICATES].spec
+    spec = replace(spec, data_dir=layout.data, kubeconfig=kubeconfig, personal_kubeconfigs=[])
     paths = [os.path.dirname(layout.keys), layout.keys, layout.key("ca.key"), layout.key("encryption.json")]
     for path in paths:
         os.chmod(path, 0o755)
     assert f"make {layout.keys} private" in certificates.ensure(spec, False).changes
-    assert [files_module.mode_of(path) for path in paths] == [0o700, 0o700, 0o600, 0o600]
+    assert [files.mode_of(path) for path in paths] == [0o700, 0o700, 0o600, 0o600]
     assert not certificates.ensure(spec, False).changes
 
 
@@ -232,15 +251,15 @@ def test_a_servers_turn_needs_the_other_api_servers(access, monkeypatch):
         pytest.fail("it went ahead")
 
 
-def test_etcd_info_on_a_bare_host(tmp_path):
+def test_etcd_info_on_a_fresh_host(tmp_path):
     info = etcd_info.info(str(tmp_path))
     assert {key: value for key, value in info.items() if value} == {"kind": "none"}
 
 
-def test_etcd_info_with_etcd_down_in_a_founding(tmp_path):
+def test_etcd_info_with_etcd_down_in_a_bootstrap(tmp_path):
     layout, peer = Layout(str(tmp_path)), "https://192.0.2.11:2380"
-    access = {"data_dir": layout.data, "etcdctl": str(tmp_path / "absent"), "etcd_endpoints": ["https://127.0.0.1:1"]}
-    files_module.write_json(layout.record, {"access": access})
+    access = Access(layout.data, etcdctl=str(tmp_path / "absent"), etcd_endpoints=["https://127.0.0.1:1"])
+    stored.write(layout.record, NodeRecord(data_dir=layout.data, access=access))
     options = {"name": "0123", "initial_advertise_peer_urls": peer, "initial_cluster": f"0123={peer}"}
     config_file.write({**options, "data_dir": layout.etcd, "initial_cluster_state": "new"})
     info = etcd_info.info(layout.data)
@@ -257,11 +276,11 @@ def test_etcd_info_asks_the_other_members_at_their_node_ip(tmp_path, monkeypatch
     nodes = [{"status": {"addresses": [{"type": "InternalIP", "address": "192.0.2.12"}]}}]
     apis = {"https://203.0.113.12:6443": SimpleNamespace(items=lambda path: nodes)}
     monkeypatch.setattr(Etcd, "ask", ask)
-    monkeypatch.setattr(etcd_info, "admin_api", lambda access: apis[access["api_url"]])
+    monkeypatch.setattr(etcd_info, "admin_api", lambda access: apis[access.api_url])
     layout = Layout(str(tmp_path))
-    access = {"data_dir": layout.data, "etcdctl": "", "etcd_endpoints": ["https://192.0.2.11:2379"]}
-    files_module.write_json(layout.record, {"access": access})
-    files_module.write_json(layout.known_servers, ["203.0.113.12:6443"])
+    access = Access(layout.data, etcdctl="", etcd_endpoints=["https://192.0.2.11:2379"])
+    stored.write(layout.record, NodeRecord(data_dir=layout.data, access=access))
+    files.write_json(layout.known_servers, ["203.0.113.12:6443"])
     assert [member["name"] for member in etcd_info.info(layout.data)["members"]] == ["s2"]
 
 

@@ -5,26 +5,38 @@ import os
 import socket
 import ssl
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import files, paths, stamps
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.paths import Layout
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import certificates, identity, keys
+from ansible_collections.slipway.k8s.plugins.module_utils._model import stored
+from ansible_collections.slipway.k8s.plugins.module_utils._model.key_steps import (
+    PersonalKubeconfig,
+    ReceiveKeys,
+    RequestKeys,
+    SharedKubeconfig,
+    ShareKeys,
+)
+from ansible_collections.slipway.k8s.plugins.module_utils._model.record import Bootstrap
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump
 from ansible_collections.slipway.k8s.plugins.module_utils._pki import pem, sealing, x509
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
-FOUNDING = {"token": "first", "members": {}}
+BOOTSTRAP = Bootstrap("first", members={})
 STEPS = builders.plan(builders.fresh_hosts("s1"), {"slipway_config": {"tls-san": "2001:DB8:0::1"}}).steps["s1"]
 
 
 def share(layout, **receivers):
-    spec = {"data_dir": layout.data, "founding": FOUNDING, "encryption_provider": "aescbc", "receivers": receivers}
-    return keys.share({**spec, "create": not os.path.exists(layout.key("ca.crt"))}, False).output
+    create = not os.path.exists(layout.key("ca.crt"))
+    return keys.share(ShareKeys(layout.data, create, BOOTSTRAP, "aescbc", receivers), False).output
 
 
-def receive(layout, sealed=None, bootstrap=FOUNDING, abandoned=()):
-    keys.receive({"data_dir": layout.data, "sealed": sealed, "founding": bootstrap, "abandoned": abandoned}, False)
+def receive(layout, sealed="", bootstrap=BOOTSTRAP, abandoned=()):
+    keys.receive(ReceiveKeys(layout.data, bootstrap, abandoned, sealed), False)
 
 
 def keys_of(layout):
@@ -35,12 +47,12 @@ def keys_of(layout):
 def initial_member(machine):
     share(machine.layout)
     (machine.root / "home").mkdir()
-    machine.certificates = {
-        **STEPS["certificates"].spec,
-        "data_dir": machine.layout.data,
-        "kubeconfig": {"path": f"{machine.root}/admin.kubeconfig", "mode": 0o600, "gid": 0},
-        "personal_kubeconfigs": [{"path": f"{machine.root}/home/.kube/config", "uid": 0, "gid": 0}],
-    }
+    machine.certificates = replace(
+        STEPS[Task.CERTIFICATES].spec,
+        data_dir=machine.layout.data,
+        kubeconfig=SharedKubeconfig(f"{machine.root}/admin.kubeconfig", 0o600, 0),
+        personal_kubeconfigs=[PersonalKubeconfig(f"{machine.root}/home/.kube/config", 0, 0)],
+    )
     return machine
 
 
@@ -70,15 +82,15 @@ def test_keys_appear_whole_or_not_at_all(machine):
 def test_keys_are_never_made_twice(initial_member):
     before = initial_member.files()
     with pytest.raises(SlipwayError, match="Another run"):
-        keys.share({"data_dir": initial_member.layout.data, "create": True}, False)
+        keys.share(ShareKeys(initial_member.layout.data, True, BOOTSTRAP, "aescbc", {}), False)
     assert initial_member.files() == before
 
 
 def test_handing_keys_on_converges_wherever_it_is_killed(initial_member):
-    other = Layout(f"{initial member.root}/other")
+    other = Layout(f"{initial_member.root}/other")
 
     def hand_on():
-        public = keys.request({}, False).output["public_key"]
+        public = keys.request(RequestKeys(), False).output["public_key"]
         receive(other, share(initial_member.layout, s2=public)["s2"])
 
     initial_member.assert_converges(hand_on, initial_member.files)
@@ -86,8 +98,8 @@ def test_handing_keys_on_converges_wherever_it_is_killed(initial_member):
     assert not [name for name in initial_member.files() if name.startswith("run/")]
 
 
-def test_only_an_abandoned_founding_is_begun_anew_and_its_data_is_kept(initial_member):
-    layout, second = initial_member.layout, {**FOUNDING, "token": "second"}
+def test_only_an_abandoned_bootstrap_is_begun_anew_and_its_data_is_kept(initial_member):
+    layout, second = initial_member.layout, replace(BOOTSTRAP, token="second")
     files.write(f"{layout.wal}/0.wal", "old")
     with pytest.raises(SlipwayError, match="Another run"):
         receive(layout, bootstrap=second, abandoned=["third"])
@@ -98,22 +110,21 @@ def test_only_an_abandoned_founding_is_begun_anew_and_its_data_is_kept(initial_m
 
     def observe():
         logs = [content for name, (_, content) in initial_member.files().items() if name.endswith(".wal")]
-        return files.read_json(layout.bootstrap), os.path.exists(layout.wal), logs
+        return stored.read(Bootstrap, layout.bootstrap), os.path.exists(layout.wal), logs
 
     initial_member.assert_converges(lambda: receive(layout, bootstrap=second, abandoned=["first"]), observe)
     assert observe() == (second, False, [b"old"])
 
 
 def test_certificates_converge_wherever_they_are_killed(initial_member):
-    initial_member.certificates["leaves"] = {
-        name: initial_member.certificates["leaves"][name] for name in ("admin", "etcd")
-    }
+    leaves = {name: initial_member.certificates.leaves[name] for name in ("admin", "etcd")}
+    initial_member.certificates = replace(initial_member.certificates, leaves=leaves)
 
     def observe():
         return sorted(initial_member.files()), stamps.holding(initial_member.layout), ensure(initial_member)
 
     initial_member.assert_converges(lambda: ensure(initial_member), observe)
-    assert observe()[1]["certificates"] == stamps.digest(initial_member.certificates)
+    assert observe()[1]["certificates"] == stamps.digest(dump(initial_member.certificates))
     assert ensure(initial_member) == []
 
 
@@ -147,11 +158,10 @@ def test_certificates_pass_strict_verification_and_only_for_their_purpose(initia
             handshake(layout, *wrong)
 
 
-def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(initial_member, monkeypatch):
-    with monkeypatch.context() as patch:
-        short = {name: {**leaf, "lifetime": 30 * 86400} for name, leaf in initial_member.certificates["leaves"].items()}
-        patch.setitem(initial_member.certificates, "leaves", short)
-        ensure(initial_member)
+def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(initial_member):
+    wanted = initial_member.certificates
+    short = {name: replace(leaf, lifetime=30 * 86400) for name, leaf in wanted.leaves.items()}
+    certificates.ensure(replace(wanted, leaves=short), False)
     (initial_member.root / "home/.kube/config").write_text("mine")
     before, end = initial_member.files("data/stamps"), pem.expiry(initial_member.layout.leaf("etcd.crt"))
     ensure(initial_member)
@@ -161,7 +171,7 @@ def test_renewal_keeps_the_keys_and_a_kubeconfig_that_the_user_changed(initial_m
     assert changed == {
         "admin.kubeconfig",
         "wanted.json",
-        *(f"{name}.crt" for name in initial_member.certificates["leaves"]),
+        *(f"{name}.crt" for name in initial_member.certificates.leaves),
     }
     assert round((pem.expiry(initial_member.layout.leaf("etcd.crt")) - end) / 86400) == 365 - 30
     assert ensure(initial_member) == []
@@ -179,8 +189,8 @@ def test_a_damaged_certificate_or_key_is_replaced(initial_member, lost):
 @pytest.mark.parametrize("is_server", [True, False])
 def test_an_identity_converges_wherever_it_is_killed(initial_member, is_server):
     layout, ca = initial_member.layout, files.read_text(initial_member.layout.key("ca.crt"))
-    spec = {**STEPS["identity"].spec, "data_dir": layout.data, "ca": ca, "token": "abcdef.secret"}
-    spec["leaf"] = spec["leaf"] if is_server else None
+    spec = STEPS[Task.IDENTITY].spec
+    spec = replace(spec, data_dir=layout.data, ca=ca, token="abcdef.secret", leaf=spec.leaf if is_server else None)
     files.write(paths.KUBELET_CLIENT, "expired")
 
     def observe():
@@ -195,12 +205,10 @@ def test_an_identity_converges_wherever_it_is_killed(initial_member, is_server):
 
 def test_a_kubeconfig_that_is_no_longer_asked_for_is_removed(initial_member):
     ensure(initial_member)
-    old = [
-        initial_member.certificates["kubeconfig"]["path"],
-        initial_member.certificates["personal_kubeconfigs"][0]["path"],
-    ]
-    initial_member.certificates["kubeconfig"] = {"path": f"{initial member.root}/moved", "mode": 0o600, "gid": 0}
-    initial_member.certificates["personal_kubeconfigs"] = []
+    before = initial_member.certificates
+    old = [before.kubeconfig.path, before.personal_kubeconfigs[0].path]
+    moved = SharedKubeconfig(f"{initial_member.root}/moved", 0o600, 0)
+    initial_member.certificates = replace(before, kubeconfig=moved, personal_kubeconfigs=[])
     ensure(initial_member)
-    assert [os.path.exists(path) for path in (*old, f"{initial member.root}/moved")] == [False, False, True]
+    assert [os.path.exists(path) for path in (*old, f"{initial_member.root}/moved")] == [False, False, True]
     assert ensure(initial_member) == []

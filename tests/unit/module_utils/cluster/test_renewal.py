@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -10,29 +11,41 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import Sl
 from ansible_collections.slipway.k8s.plugins.module_utils._base.host_lock import host_lock
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import certificates, identity, keys
 from ansible_collections.slipway.k8s.plugins.module_utils._components import converge, installed
+from ansible_collections.slipway.k8s.plugins.module_utils._model import stored
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import Component
+from ansible_collections.slipway.k8s.plugins.module_utils._model.key_steps import (
+    RenewKubeletCertificates,
+    RenewServerCertificates,
+    SharedKubeconfig,
+    ShareKeys,
+)
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump
 from ansible_collections.slipway.k8s.plugins.module_utils._pki import lifetime, pem, x509
 from ansible_collections.slipway.k8s.plugins.module_utils._services import upkeep
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import rotate_certs
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 HOUR = 3600
 SPEC = (
-    builders.plan(builders.fresh_hosts("s1"), {"slipway_certificate_lifetime": "100h"}).steps["s1"]["certificates"].spec
+    builders.plan(builders.fresh_hosts("s1"), {"slipway_certificate_lifetime": "100h"})
+    .steps["s1"][Task.CERTIFICATES]
+    .spec
 )
 
 
 @pytest.fixture
 def server(machine, monkeypatch):
-    share = {"create": True, "founding": None, "encryption_provider": "aescbc", "receivers": {}}
-    keys.share({**share, "data_dir": machine.layout.data}, False)
-    machine.spec = {
-        **SPEC,
-        "data_dir": machine.layout.data,
-        "leaves": {name: SPEC["leaves"][name] for name in ("admin", "etcd")},
-        "kubeconfig": {"path": f"{machine.root}/admin.kubeconfig", "mode": 0o600, "gid": 0},
-        "personal_kubeconfigs": [],
-    }
+    keys.share(
+        ShareKeys(machine.layout.data, create=True, bootstrap=None, encryption_provider="aescbc", receivers={}), False
+    )
+    machine.spec = replace(
+        SPEC,
+        data_dir=machine.layout.data,
+        leaves={name: SPEC.leaves[name] for name in ("admin", "etcd")},
+        kubeconfig=SharedKubeconfig(f"{machine.root}/admin.kubeconfig", 0o600, 0),
+        personal_kubeconfigs=[],
+    )
     machine.started = []
     monkeypatch.setattr(systemd, "start", machine.started.extend)
     monkeypatch.setattr(systemd, "stop", lambda unit: None)
@@ -42,9 +55,9 @@ def server(machine, monkeypatch):
 
 def age(server, hours_left):
     """As if time had passed since the last renewal."""
-    leaves = {name: {**leaf, "lifetime": hours_left * HOUR} for name, leaf in server.spec["leaves"].items()}
-    certificates.converge({**server.spec, "leaves": leaves}, lifetime.ON_DEMAND)
-    files.write_json(server.layout.leaf(certificates.RECORD), server.spec)
+    leaves = {name: replace(leaf, lifetime=hours_left * HOUR) for name, leaf in server.spec.leaves.items()}
+    certificates.converge(replace(server.spec, leaves=leaves), lifetime.ON_DEMAND)
+    stored.write(server.layout.leaf(certificates.RECORD), server.spec)
 
 
 def hours_left(path):
@@ -52,7 +65,7 @@ def hours_left(path):
 
 
 def run_is_quiet(server):
-    return stamps.holding(server.layout).get("certificates") == stamps.digest(server.spec)
+    return stamps.holding(server.layout).get("certificates") == stamps.digest(dump(server.spec))
 
 
 @pytest.mark.parametrize(("left", "renewed"), [(100, False), (51, False), (49, True), (0, True), (101, True)])
@@ -96,7 +109,7 @@ def test_renewal_does_not_wait_for_a_long_step(server):
 
 @pytest.mark.parametrize(("left", "replaced"), [(1, False), (-0.5, True)])
 def test_the_own_kubelet_is_helped_only_once_it_cannot_ask(server, left, replaced):
-    identity.sign_own(server.layout, {**SPEC["kubelet"], "lifetime": left * HOUR})
+    identity.sign_own(server.layout, replace(SPEC.kubelet, lifetime=left * HOUR))
     server.set(upkeep.KUBELET, active=True)
     upkeep.renew(server.layout)
     assert hours_left(paths.KUBELET_CLIENT) == (100 if replaced else left)
@@ -117,26 +130,28 @@ def test_a_ca_that_cannot_sign_is_named_and_never_replaced(server, monkeypatch, 
 
 def test_rotation_in_check_mode_names_every_certificate_and_writes_none(server):
     before = server.files()
-    assert len(rotate_certs.leaves({"access": server.access}, True).changes) == len(server.spec["leaves"])
+    assert len(rotate_certs.renew_server(RenewServerCertificates(server.access, 5), True).changes) == len(
+        server.spec.leaves
+    )
     assert server.files() == before
     os.remove(server.layout.leaf(certificates.RECORD))
     with pytest.raises(SlipwayError, match="Run site"):
-        rotate_certs.leaves({"access": server.access}, True)
+        rotate_certs.renew_server(RenewServerCertificates(server.access, 5), True)
 
 
 def test_a_kubelet_that_gets_no_new_certificate_has_its_old_one_back(server, monkeypatch):
     monkeypatch.setattr(installed, "manifest", lambda layout, name: Component(name, upkeep.KUBELET, ()))
     monkeypatch.setattr(converge, "await_health", lambda *_: None)
-    identity.sign_own(server.layout, SPEC["kubelet"])
+    identity.sign_own(server.layout, SPEC.kubelet)
     before = files.read_text(paths.KUBELET_CLIENT)
     with pytest.raises(SlipwayError, match=r"has not been issued.*previous certificates"):
-        rotate_certs.kubelet({"data_dir": server.layout.data, "token": "abcdef.secret", "timeout": 5}, False)
+        rotate_certs.renew_kubelet(RenewKubeletCertificates(server.layout.data, 5, "abcdef.secret"), False)
     assert files.read_text(paths.KUBELET_CLIENT) == before
     assert server.started == [upkeep.KUBELET] * 2
 
 
 def test_a_kubelet_certificate_from_a_clock_that_was_ahead_is_replaced(server, monkeypatch):
-    identity.sign_own(server.layout, SPEC["kubelet"])
+    identity.sign_own(server.layout, SPEC.kubelet)
     upkeep.renew(server.layout)
     assert server.started == []
     server.set(upkeep.KUBELET, active=True)

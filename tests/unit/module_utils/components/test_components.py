@@ -1,15 +1,18 @@
-"""Comparing, starting and rolling components."""
+"""Comparing, starting and restarting components."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import systemd
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
-from ansible_collections.slipway.k8s.plugins.module_utils._components import converge as converge_module
-from ansible_collections.slipway.k8s.plugins.module_utils._components import health_checks, installed
+from ansible_collections.slipway.k8s.plugins.module_utils._components import converge, health_checks, installed
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd import cluster_lock
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import Component, File, Need, State, compare
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component_steps import (
+    RestartComponents,
+    StartComponents,
+)
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import rolling_restart
 from unit.support.builders import running
 from unit.support.machine import peer
@@ -18,33 +21,29 @@ NAMES = ("etcd", "kube-apiserver", "kube-scheduler", "kubelet")
 SAMPLE = Component("etcd", "slipway-etcd.service", (File("/config", "a\ninitial: new\n", volatile="initial"),))
 
 
-def spec(machine, names=NAMES, **texts):
-    components = [machine.component(name, texts.get(name.removeprefix("kube-"), "first")) for name in names]
-    return {
-        "data_dir": machine.layout.data,
-        "components": [asdict(component) for component in components],
-        "timeout": 10,
-        "retired": sorted(set(NAMES) - set(names)),
-        "server": machine.access,
-    }
+def components(machine, names=NAMES, **texts):
+    return [machine.component(name, texts.get(name.removeprefix("kube-"), "first")) for name in names]
 
 
-def converge(wanted):
-    changes = converge_module.start(wanted, False).changes
-    converge_module.wait(wanted, False)
-    return changes
+def starting(machine, names, *, wait=False, reload_later=False, **texts):
+    return StartComponents(machine.layout.data, components(machine, names, **texts), 10, reload_later, wait)
 
 
-def run(wanted):
-    converge(wanted)
-    rolling_restart.roll(wanted, False)
+def restarting(machine, names=NAMES, **texts):
+    retired = sorted(set(NAMES) - set(names))
+    return RestartComponents(machine.layout.data, components(machine, names, **texts), 10, retired, machine.access)
+
+
+def run(machine, names=NAMES, **texts):
+    machine.converge(components(machine, names, **texts))
+    rolling_restart.restart(restarting(machine, names, **texts), False)
 
 
 @pytest.fixture
 def server(machine):
     for name in ("me", "s1", "s2"):
         machine.add_member(name)
-    converge(spec(machine))
+    machine.converge(components(machine))
     machine.memory.calls.clear()
     return machine
 
@@ -54,21 +53,21 @@ def server(machine):
     [
         ({}, Need.NOTHING),
         ({"healthy": False}, Need.HEALTH_CHECK),
-        ({"proven": "older"}, Need.HEALTH_CHECK),
+        ({"last_healthy": "older"}, Need.HEALTH_CHECK),
         ({"disk": "edited"}, Need.REPAIR),
         ({"modes": "opened"}, Need.REPAIR),
         ({"enabled": False}, Need.REPAIR),
         ({"active": False}, Need.START),
         ({"running": "older"}, Need.RESTART),
         ({"running": "older", "healthy": False, "disk": "edited"}, Need.RESTART),
-        ({"running": "older", "proven": ""}, Need.START),
+        ({"running": "older", "last_healthy": ""}, Need.START),
     ],
 )
 def test_compare(differences, need):
     assert compare(SAMPLE, replace(running(SAMPLE), **differences)) is need
 
 
-def test_compare_ignores_first_start_lines_and_never_starts_what_is_parked():
+def test_compare_ignores_first_start_lines_and_never_starts_what_is_disabled():
     later = replace(SAMPLE, files=(replace(SAMPLE.files[0], content="a\ninitial: existing\n"),))
     assert compare(later, running(SAMPLE)) is Need.NOTHING
     disabled = replace(SAMPLE, disabled=True)
@@ -76,17 +75,17 @@ def test_compare_ignores_first_start_lines_and_never_starts_what_is_parked():
 
 
 def test_a_start_killed_at_any_write_converges(machine):
-    wanted = spec(machine, NAMES[2:])
-    machine.assert_converges(lambda: converge(wanted), machine.state)
+    wanted = components(machine, NAMES[2:])
+    machine.assert_converges(lambda: machine.converge(wanted), machine.state)
     assert machine.memory.running == dict.fromkeys(NAMES[2:], "first")
-    assert converge(wanted) == []
+    assert machine.converge(wanted) == []
 
 
-def test_a_start_that_waits_too_proves_the_component_or_fails(machine):
-    converge_module.start({**spec(machine, ["kubelet"]), "wait": True}, False)
+def test_a_start_that_waits_too_sees_the_component_healthy_or_fails(machine):
+    converge.start(starting(machine, ["kubelet"], wait=True), False)
     assert installed.last_healthy(machine.layout, "kubelet")
     with pytest.raises(SlipwayError, match=r"slipway-sync\.service"):
-        converge_module.start({**spec(machine, ["sync"], sync="bad"), "wait": True}, False)
+        converge.start(starting(machine, ["sync"], sync="bad", wait=True), False)
     assert installed.last_healthy(machine.layout, "sync") is None
 
 
@@ -104,7 +103,7 @@ def test_a_reload_is_put_off_only_if_systemd_has_read_the_units(machine, monkeyp
     done = []
     monkeypatch.setattr(systemd, "reload", lambda: done.append("reload"))
     monkeypatch.setattr(systemd, "units", lambda names: {n: replace(machine.units([n])[n], **found) for n in names})
-    converge_module.start({**spec(machine, ["kubelet"]), "reload_later": later}, False)
+    converge.start(starting(machine, ["kubelet"], reload_later=later), False)
     assert (len(done), machine.memory.calls) == (reloads, ["start kubelet"])
 
 
@@ -113,59 +112,58 @@ def test_a_slow_start_is_noticed_at_the_next_check_and_systemd_is_asked_less_oft
     monkeypatch.setattr(server, "sleep", lambda seconds: setattr(server, "now", server.now + seconds))
     monkeypatch.setattr(health_checks, "problem", lambda *_: "starting" if server.monotonic() < began + 6.1 else "")
     monkeypatch.setattr(systemd, "units", lambda names: looks.append(names) or units(names))
-    converge_module.await_health(server.component("kubelet", "first"), 10)
+    converge.await_health(server.component("kubelet", "first"), 10)
     assert server.monotonic() - began == pytest.approx(6.3)
     assert len(looks) <= 6
 
 
 def test_check_mode_reports_and_writes_nothing(server):
     before = server.state()
-    assert "start slipway-sync.service" in converge_module.start(spec(server, ["sync"]), True).changes
-    [diff] = rolling_restart.roll(spec(server, NAMES[1:], kubelet="second"), True).diffs
+    assert "start slipway-sync.service" in converge.start(starting(server, ["sync"]), True).changes
+    [diff] = rolling_restart.restart(restarting(server, NAMES[1:], kubelet="second"), True).diffs
     assert (diff["before"], diff["after"]) == ("first", "second")
     assert server.state() == before
 
 
-def test_only_the_roll_restarts(server):
+def test_only_the_rolling_restart_restarts(server):
     before = server.state()
     (server.root / "data/config/kubelet").write_text("edited by hand")
-    assert converge(spec(server, etcd="second"))
+    assert server.converge(components(server, etcd="second"))
     assert (server.state(), server.memory.calls) == (before, [])
 
 
 def test_the_api_stops_before_etcd_and_the_controllers_follow_it(server):
-    run(spec(server, etcd="second"))
+    run(server, etcd="second")
     assert ", ".join(server.memory.calls) == (
         "stop kube-apiserver, stop etcd, start etcd, start kube-apiserver, stop kube-scheduler, start kube-scheduler"
     )
     assert not server.memory.locked
-    assert rolling_restart.roll(spec(server, etcd="second"), False).changes == []
+    assert rolling_restart.restart(restarting(server, etcd="second"), False).changes == []
 
 
-def test_a_roll_killed_at_any_write_converges(server):
-    wanted = spec(server, NAMES[:3], etcd="second", apiserver="second")
-    server.assert_converges(lambda: run(wanted), server.state)
+def test_a_rolling_restart_killed_at_any_write_converges(server):
+    server.assert_converges(lambda: run(server, NAMES[:3], etcd="second", apiserver="second"), server.state)
     assert server.memory.running == {"etcd": "second", "kube-apiserver": "second", "kube-scheduler": "first"}
     assert installed.names(server.layout) == list(NAMES[:3])
 
 
 @pytest.mark.parametrize("texts", [{"etcd": "bad"}, {"etcd": "second", "apiserver": "bad"}, {"kubelet": "bad"}])
-def test_a_roll_that_fails_goes_back(server, texts):
+def test_a_rolling_restart_that_fails_goes_back(server, texts):
     before = server.state()
     with pytest.raises(SlipwayError, match=r"(?s)unwell.*the last words.*restored and are running again"):
-        run(spec(server, **texts))
+        run(server, **texts)
     assert server.state() == before
 
 
-def test_a_failing_roll_killed_at_any_write_is_undone_when_the_option_is_set_back(server):
+def test_a_failing_rolling_restart_killed_at_any_write_is_undone_when_the_option_is_set_back(server):
     before = server.state()
 
     def fail():
         with pytest.raises(SlipwayError):
-            run(spec(server, apiserver="bad"))
+            run(server, apiserver="bad")
 
     for _ in server.killed_at_each_write(fail):
-        run(spec(server))
+        run(server)
         assert server.state() == before
 
 
@@ -173,7 +171,7 @@ def test_a_stopped_component_that_fails_with_new_files_gets_its_old_ones_back(se
     before = server.state()
     server.stop("slipway-kubelet.service")
     with pytest.raises(SlipwayError, match="previous files were restored"):
-        converge(spec(server, kubelet="bad"))
+        server.converge(components(server, kubelet="bad"))
     assert server.state() == before
 
 
@@ -186,7 +184,7 @@ def test_nothing_stops_unless_it_is_this_servers_turn(server, monkeypatch, obsta
     else:
         monkeypatch.setattr(cluster_lock, "probe", lambda url, ca_file: "refused")
     with pytest.raises(SlipwayError, match=obstacle):
-        run(spec(server, apiserver="second"))
+        run(server, apiserver="second")
     assert server.memory.calls == []
 
 

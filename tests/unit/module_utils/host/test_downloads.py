@@ -1,21 +1,22 @@
 import hashlib
-import http.server
 import io
 import os
 import ssl
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._base import http as http_module
+from ansible_collections.slipway.k8s.plugins.module_utils._base import http
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.http import Network
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
 from ansible_collections.slipway.k8s.plugins.module_utils._host import binaries, site_ca
+from ansible_collections.slipway.k8s.plugins.module_utils._model.downloads import Download
 
 BODY = b"the whole file"
 
 
-class Server(http.server.BaseHTTPRequestHandler):
+class Server(BaseHTTPRequestHandler):
     """A mirror, and a proxy that answers by itself."""
 
     def do_GET(self):
@@ -38,11 +39,11 @@ class Server(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(machine, monkeypatch):
-    for name in http_module.PROXY_NAMES:
+    for name in http.PROXY_NAMES:
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
     monkeypatch.setattr("ssl.create_default_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Server) as running:
+    with ThreadingHTTPServer(("127.0.0.1", 0), Server) as running:
         running.seen, running.address = [], f"127.0.0.1:{running.server_port}"
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield running
@@ -53,7 +54,7 @@ def server(machine, monkeypatch):
 def test_a_download_that_fails_once_is_made_again(server, path):
     stream = io.BytesIO()
     binaries.save(
-        {"url": f"http://{server.address}{path}", "sha256": hashlib.sha256(BODY).hexdigest()}, stream, Network()
+        Download({}, f"http://{server.address}{path}", sha256=hashlib.sha256(BODY).hexdigest()), stream, Network()
     )
     assert (stream.getvalue(), len(server.seen)) == (BODY, 2)
 
@@ -87,7 +88,7 @@ def test_the_inventorys_proxy_is_used_in_either_case_except_for_exempt_ranges(se
     ("no_proxy", "exempt"), [("*", True), (".example", True), ("*.example", True), ("m.example:81", False), ("", False)]
 )
 def test_names_that_are_exempt(no_proxy, exempt):
-    assert http_module.is_exempt("http://m.example:80/file", no_proxy) == exempt
+    assert http.is_exempt("http://m.example:80/file", no_proxy) == exempt
 
 
 def test_the_trust_store_follows_the_sites_cas_wherever_a_run_dies(machine, monkeypatch):

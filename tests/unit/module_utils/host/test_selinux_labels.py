@@ -6,6 +6,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base import paths
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
 from ansible_collections.slipway.k8s.plugins.module_utils._host import packages, selinux, selinux_labels
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import SelinuxLabels
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,7 +41,7 @@ class Host:
 
     def apply(self, check_mode=False):
         self.calls.write_text("")
-        outcome, spec = Outcome(), {"runtime": f"{self.layout.data}/agent/containerd", "cni_bin": "/cni"}
+        outcome, spec = Outcome(), SelinuxLabels(f"{self.layout.data}/agent/containerd", "/cni")
         selinux_labels.apply(spec, self.layout, outcome, check_mode)
         return outcome.changes
 

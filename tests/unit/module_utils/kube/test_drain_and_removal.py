@@ -5,9 +5,11 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import paths, waiting
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
-from ansible_collections.slipway.k8s.plugins.module_utils._etcd.client import Member
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import draining
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError
+from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access
+from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import Member
+from ansible_collections.slipway.k8s.plugins.module_utils._model.removal_steps import RemoveMembers
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import remove_node
 
 
@@ -97,11 +99,11 @@ class Servers:
         monkeypatch.setattr(remove_node.Etcd, "of", lambda access: self)
         monkeypatch.setattr(remove_node, "admin_api", lambda access: self)
         monkeypatch.setattr(remove_node, "cluster_lock", lambda *arguments: contextlib.nullcontext())
-        monkeypatch.setattr(remove_node._systemd, "stop", self.events.append)
+        monkeypatch.setattr(remove_node.systemd, "stop", self.events.append)
 
     def expel(self):
-        spec = {"access": {"node_name": "s3"}, "timeout": 60, "own": True, "drained": []}
-        return remove_node.expel({**spec, "nodes": ["s3"], "members": ["s3"]}, False)
+        spec = RemoveMembers(Access(node_name="s3"), 60, nodes=["s3"], members=["s3"], own=True, drained=[])
+        return remove_node.expel(spec, False)
 
     def at(self, endpoint):
         return self

@@ -75,7 +75,7 @@ def host(tmp_path, monkeypatch):
     found = Host(tmp_path)
     monkeypatch.setattr(paths, "RUN", f"{tmp_path}/run")
     monkeypatch.setattr(paths, "KUBELET_DIR", f"{tmp_path}/kubelet")
-    monkeypatch.setattr(static_pod, "LOGS", f"{tmp_path}/logs")
+    monkeypatch.setattr(paths, "POD_LOGS", f"{tmp_path}/logs")
     monkeypatch.setattr(static_pod, "PAUSE", 0.01)
     monkeypatch.setattr(static_pod, "run", lambda argv, **_: found.commands.append(argv))
     monkeypatch.setattr(systemd, "unit", lambda name: systemd.Unit(active=True))

@@ -6,8 +6,7 @@ from unittest.mock import Mock
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import process
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
-from ansible_collections.slipway.k8s.plugins.module_utils._services import balancer as balancer_module
-from ansible_collections.slipway.k8s.plugins.module_utils._services import pod_network, sync, sync_peers
+from ansible_collections.slipway.k8s.plugins.module_utils._services import balancer, pod_network, sync, sync_peers
 
 A, B, C = "192.0.2.1:6443", "192.0.2.2:6443", "192.0.2.3:6443"
 
@@ -23,10 +22,10 @@ def cluster(servers=(A,), off=False):
 
 @pytest.fixture
 def settings(tmp_path, monkeypatch):
-    balancer = {key: str(tmp_path / key) for key in ("ca_file", "servers_file", "config_file", "socket")}
-    (tmp_path / "balancer").write_text(json.dumps({"port": 6444, **balancer}))
+    paths = {key: str(tmp_path / key) for key in ("ca_file", "servers_file", "config_file", "socket")}
+    (tmp_path / "balancer").write_text(json.dumps({"port": 6444, **paths}))
     (tmp_path / "servers_file").write_text(json.dumps([C]))
-    monkeypatch.setattr(balancer_module, "backends", Mock(return_value={A: "UP"}))
+    monkeypatch.setattr(balancer, "backends", Mock(return_value={A: "UP"}))
     monkeypatch.setattr(pod_network, "converge", Mock(return_value=pod_network.Outcome(["two"], [], [])))
     monkeypatch.setattr(pod_network, "remove", Mock(return_value=[]))
     monkeypatch.setattr(process, "run", Mock(return_value=CompletedProcess([], 0)))
@@ -59,7 +58,7 @@ def test_servers_are_dropped_only_on_the_clusters_word(settings):
 
 @pytest.mark.parametrize("live", [{}, {A: "DOWN", C: "UP"}, {A: "UNCHECKED"}])
 def test_the_old_way_in_stays_until_a_new_one_works(settings, live):
-    balancer_module.backends.return_value = live
+    balancer.backends.return_value = live
     assert step(sync.Service(settings), endpoints={}, cluster=cluster())["servers"] == [A, C]
 
 

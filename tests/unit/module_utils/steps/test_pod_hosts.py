@@ -1,33 +1,44 @@
 """On a host: the rolling restart between units and pods, the early kubelet, and the pulling of images."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import stamps, systemd
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
-from ansible_collections.slipway.k8s.plugins.module_utils._components import converge, installed
+from ansible_collections.slipway.k8s.plugins.module_utils._components import installed
 from ansible_collections.slipway.k8s.plugins.module_utils._host import cri
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component_steps import (
+    RestartComponents,
+    StartKubeletEarly,
+)
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import PullImages
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import early_kubelet, pull, rolling_restart
 
 NAMES = ("etcd", "kube-apiserver", "kubelet")
 
 
-def spec(machine, kind, names=NAMES, bad=""):
-    components = [
+def components(machine, kind, names=NAMES, bad=""):
+    return [
         replace(
             machine.component(name, kind + " bad" * (name == bad)),
             run_by=("kubelet",) if kind == "pod" and name != "kubelet" else (),
         )
         for name in names
     ]
-    base = {"data_dir": machine.layout.data, "timeout": 10, "retired": [], "server": None}
-    return {**base, "components": list(map(asdict, components))}
+
+
+def spec(machine, kind, names=NAMES, bad=""):
+    return RestartComponents(machine.layout.data, components(machine, kind, names, bad), 10)
+
+
+def start_kubelet_early(machine):
+    [kubelet] = components(machine, "pod", ["kubelet"])
+    early_kubelet.start(StartKubeletEarly(machine.layout.data, kubelet, 10, leaf=None), False)
 
 
 def run_as(machine, kind):
-    converge.start(spec(machine, kind), False)
-    converge.wait(spec(machine, kind), False)
+    machine.converge(components(machine, kind))
     machine.memory.calls.clear()
 
 
@@ -45,7 +56,7 @@ PODS_ORDER, UNITS_ORDER = ["kubelet", "etcd", "kube-apiserver"], list(NAMES)
 def test_the_kubelet_takes_pods_whenever_one_is_started(machine, before, after, order, back):
     run_as(machine, before)
     with pytest.raises(SlipwayError, match="running again"):
-        rolling_restart.roll(spec(machine, after, bad=order[-1]), False)
+        rolling_restart.restart(spec(machine, after, bad=order[-1]), False)
     assert started(machine) == order + back
     assert set(machine.memory.running.values()) == {before}
 
@@ -53,20 +64,20 @@ def test_the_kubelet_takes_pods_whenever_one_is_started(machine, before, after, 
 def test_an_upgrades_first_pass_restarts_the_kubelet_only_for_a_change_of_executor(machine):
     run_as(machine, "unit")
     first_pass = spec(machine, "pod", NAMES[:2])
-    rolling_restart.roll({**first_pass, "runners": spec(machine, "pod", ["kubelet"])["components"]}, False)
-    rolling_restart.roll({**first_pass, "runners": spec(machine, "other", ["kubelet"])["components"]}, False)
+    rolling_restart.restart(replace(first_pass, runners=components(machine, "pod", ["kubelet"])), False)
+    rolling_restart.restart(replace(first_pass, runners=components(machine, "other", ["kubelet"])), False)
     assert started(machine) == PODS_ORDER
 
 
 def test_an_early_kubelet_is_no_generation_to_go_back_to(machine):
-    early_kubelet.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
+    start_kubelet_early(machine)
     assert machine.memory.running == {"kubelet": "pod"}
     assert installed.last_healthy(machine.layout, "kubelet") is None
 
 
 def test_a_kubelet_that_takes_no_pods_yet_is_restarted_early(machine):
     run_as(machine, "unit")
-    early_kubelet.start({**spec(machine, "pod", ["kubelet"]), "leaf": None}, False)
+    start_kubelet_early(machine)
     assert machine.memory.running["kubelet"] == "pod"
 
 
@@ -83,24 +94,22 @@ def test_wanted_and_last_good_images_are_pinned_and_an_archives_pin_is_left(mach
     monkeypatch.setattr(pull, "ctr", ctr)
     monkeypatch.setattr(cri, "has_image", lambda _, image: image in held)
     monkeypatch.setattr(cri, "pull", lambda _, image, limit: held.setdefault(image, {}) is not None)
-    for step in (converge.start, converge.wait):
-        step(spec(machine, json.dumps("etcd:good"), ["etcd"]), False)
-    asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "ctr", "runtime": spec(machine, "", [])}
-    assert pull.pull({**asked, "images": ["etcd:new", "pause:1"]}, False).changes == ["pull etcd:new"]
+    machine.converge(components(machine, json.dumps("etcd:good"), ["etcd"]))
+    asked = PullImages(machine.layout.data, socket="", images=[], ctr="ctr", runtime=spec(machine, "", []))
+    assert pull.pull(replace(asked, images=["etcd:new", "pause:1"]), False).changes == ["pull etcd:new"]
     assert {name for name in held if held[name][pull.PINNED]} == {"etcd:good", "etcd:new", "pause:1"}
-    pull.pull({**asked, "images": []}, False)
+    pull.pull(asked, False)
     assert {name for name in held if held[name][pull.PINNED]} == {"pause:1"}
 
 
 def test_a_pull_that_fails_is_tried_again_with_the_runtimes_pending_settings(machine, monkeypatch):
-    for step in (converge.start, converge.wait):
-        step(spec(machine, "no login", ["containerd"]), False)
+    machine.converge(components(machine, "no login", ["containerd"]))
     monkeypatch.setattr(systemd, "lines_since", lambda *_: ['level=error msg="PullImage etcd:1" error="401"'])
     monkeypatch.setattr(cri, "has_image", lambda *_: False)
     monkeypatch.setattr(cri, "pull", lambda *_: machine.memory.running["containerd"] == "login")
     asked = {"data_dir": machine.layout.data, "socket": "", "ctr": "", "images": ["etcd:1"]}
     with pytest.raises(SlipwayError, match=r'Cannot pull etcd:1.*said: "401"'):
-        pull.pull({**asked, "runtime": spec(machine, "no login", ["containerd"])}, False)
-    changes = pull.pull({**asked, "runtime": spec(machine, "login", ["containerd"])}, False).changes
+        pull.pull(PullImages(**asked, runtime=spec(machine, "no login", ["containerd"])), False)
+    changes = pull.pull(PullImages(**asked, runtime=spec(machine, "login", ["containerd"])), False).changes
     assert changes[-2:] == ["restart slipway-containerd.service", "pull etcd:1"]
     assert stamps.holding(machine.layout) == {"pull": stamps.digest(asked)}

@@ -6,14 +6,17 @@ import os
 import ssl
 import tarfile
 import threading
-from dataclasses import asdict
+from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import paths, stamps
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._host import binaries, kernel, packages
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import File
-from ansible_collections.slipway.k8s.plugins.module_utils._steps import provision as provision_module
+from ansible_collections.slipway.k8s.plugins.module_utils._model.downloads import Download
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import Provision
+from ansible_collections.slipway.k8s.plugins.module_utils._model.record import NodeRecord
+from ansible_collections.slipway.k8s.plugins.module_utils._steps import provision
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -78,65 +81,66 @@ def spec(machine, mirror, monkeypatch):
     monkeypatch.setattr("ssl.create_default_context", lambda: ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     (machine.root / "ip_forward").write_text("0")
     kubectl, etcd, etcdctl = (paths.program("all", "1", name) for name in ("kubectl", "etcd", "etcdctl"))
-    return {
-        "record": {"data_dir": machine.layout.data},
-        "packages": [],
-        "downloads": [
-            {"url": f"{mirror}/kubectl", "checksum_url": f"{mirror}/kubectl.sha256", "files": {"": kubectl}},
-            {
-                "url": f"{mirror}/etcd.tgz",
-                "checksum_url": f"{mirror}/SHA256SUMS",
-                "files": {"etcd": etcd, "etcdctl": etcdctl},
-            },
+    return Provision(
+        record=NodeRecord(data_dir=machine.layout.data),
+        packages=[],
+        downloads=[
+            Download({"": kubectl}, f"{mirror}/kubectl", f"{mirror}/kubectl.sha256"),
+            Download({"etcd": etcd, "etcdctl": etcdctl}, f"{mirror}/etcd.tgz", f"{mirror}/SHA256SUMS"),
         ],
-        "https": False,
-        "env": {},
-        "files": [asdict(File(machine.layout.config("registries/docker.io/hosts.toml"), "mirror"))],
-        "links": {paths.KUBECTL_LINK: kubectl},
-        "directories": [f"{machine.root}/net.d"],
-        "log": f"{machine.root}/k.log",
-        "modules": [],
-        "sysctls": {"ip_forward": "1"},
-        "firewall": None,
-    }
+        https=False,
+        env={},
+        files=[File(machine.layout.config("registries/docker.io/hosts.toml"), "mirror")],
+        links={paths.KUBECTL_LINK: kubectl},
+        directories=[f"{machine.root}/net.d"],
+        log=f"{machine.root}/k.log",
+        modules=[],
+        sysctls={"ip_forward": "1"},
+        network_manager=False,
+        firewall=None,
+        selinux=None,
+        node_tool_digest=sha256(b"tool"),
+        node_tool=base64.b64encode(b"tool").decode(),
+    )
 
 
-def provision(spec, check_mode=False):
-    return provision_module.provision({**spec, "node_tool": base64.b64encode(b"tool").decode()}, check_mode).changes
+def changes_of(spec, check_mode=False):
+    return provision.provision(spec, check_mode).changes
 
 
 def test_provisioning_killed_at_any_write_converges(machine, spec):
-    machine.assert_converges(lambda: provision(spec), machine.files)
+    machine.assert_converges(lambda: changes_of(spec), machine.files)
     assert machine.files()["opt/slipway/all/1/etcdctl"] == (0o755, b"etcdctl")
     assert machine.files()["usr/local/bin/kubectl"][1] == b"kubectl"
-    assert stamps.holding(machine.layout)["provision"] == stamps.digest(spec)
-    assert provision(spec) == []
+    assert stamps.holding(machine.layout)["provision"] == stamps.digest(spec.stamped())
+    assert "node_tool" not in spec.stamped()
+    assert changes_of(spec) == []
 
 
 def test_check_mode_says_the_same_and_writes_nothing(machine, spec):
-    said = provision(spec, check_mode=True)
+    said = changes_of(spec, check_mode=True)
     assert os.listdir(machine.root) == ["ip_forward"]
-    assert said == provision(spec)
+    assert said == changes_of(spec)
     assert "hunter2" not in str(said)
 
 
 @pytest.mark.parametrize("path", ["ip_forward", "opt/slipway/node.pyz", "data/node.json", "opt/slipway/all/1/etcd"])
 def test_drift_breaks_the_stamp_and_is_repaired(machine, spec, path):
-    provision(spec)
+    changes_of(spec)
     before = machine.files()
     if path.endswith("etcd"):
         (machine.root / path).unlink()
     else:
         (machine.root / path).write_text("0")
     assert "provision" not in stamps.holding(machine.layout)
-    assert len(provision(spec)) == 1
+    assert len(changes_of(spec)) == 1
     assert machine.files() == before
 
 
 def test_a_mirror_that_is_no_longer_wanted_goes_with_its_directory(machine, spec):
-    provision(spec)
+    changes_of(spec)
     registries = machine.layout.config("registries")
-    machine.assert_converges(lambda: provision({**spec, "files": []}), lambda: os.listdir(registries))
+    machine.assert_converges(lambda: changes_of(replace(spec, files=[])), lambda: os.listdir(registries))
     assert os.listdir(registries) == []
 
 
@@ -151,9 +155,9 @@ def test_a_mirror_that_is_no_longer_wanted_goes_with_its_directory(machine, spec
     ],
 )
 def test_a_bad_download_installs_nothing(machine, spec, mirror, name, checksums, said):
-    spec["downloads"] = [{**spec["downloads"][0], "url": f"{mirror}/{name}", "checksum_url": f"{mirror}/{checksums}"}]
+    spec = replace(spec, downloads=[Download(spec.downloads[0].files, f"{mirror}/{name}", f"{mirror}/{checksums}")])
     with pytest.raises(SlipwayError, match=said) as caught:
-        provision(spec)
+        changes_of(spec)
     assert "hunter2" not in str(caught.value)
     assert list(machine.files()) == ["ip_forward"]
 
@@ -171,20 +175,21 @@ def test_the_checksum_is_found_in_any_list(names, gap, from_windows):
 
 
 def test_from_a_bundle_only_what_is_absent_is_asked_for_and_then_verified(machine, spec, tmp_path):
-    provision(spec)
-    kubectl, etcd = (download["files"] for download in spec["downloads"])
-    spec["downloads"] = [
-        {"bundled": "kubectl", "sha256": sha256(b"kubectl"), "files": kubectl},
-        {"bundled": "etcd.tgz", "sha256": sha256(ARCHIVE), "files": etcd},
+    changes_of(spec)
+    kubectl, etcd = (download.files for download in spec.downloads)
+    downloads = [
+        Download(kubectl, bundled="kubectl", sha256=sha256(b"kubectl")),
+        Download(etcd, bundled="etcd.tgz", sha256=sha256(ARCHIVE)),
     ]
+    spec = replace(spec, downloads=downloads)
     os.unlink(etcd["etcd"])
-    assert provision(spec, check_mode=True) == ["copy etcd.tgz"]
-    assert provision_module.provision(dict(spec), False).output == {"lacks": ["etcd.tgz"]}
-    delivered = {**spec, "delivered": {"etcd.tgz": str(tmp_path / "copy")}}
+    assert changes_of(spec, check_mode=True) == ["copy etcd.tgz"]
+    assert provision.provision(spec, False).output == {"lacks": ["etcd.tgz"]}
+    delivered = replace(spec, delivered={"etcd.tgz": str(tmp_path / "copy")})
     (tmp_path / "copy").write_bytes(archive("etcd", "etcdctl"))
     with pytest.raises(SlipwayError, match=r"checksum of etcd\.tgz from slipway_airgap_dir is wrong"):
-        provision(delivered)
+        changes_of(delivered)
     assert not os.path.exists(etcd["etcd"])
     (tmp_path / "copy").write_bytes(ARCHIVE)
-    assert provision(delivered) == ["copy etcd.tgz"]
-    assert stamps.holding(machine.layout)["provision"] == stamps.digest(spec)
+    assert changes_of(delivered) == ["copy etcd.tgz"]
+    assert stamps.holding(machine.layout)["provision"] == stamps.digest(spec.stamped())

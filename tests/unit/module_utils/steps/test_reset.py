@@ -19,9 +19,11 @@ from hypothesis import strategies as st
 STATE = ("data/node.json", "data/server/pki/ca.key", "data/server/db/etcd/wal", "data/agent/ca.crt", "etc/data-dir")
 REMOVE = """
 import sys
-from ansible_collections.slipway.k8s.plugins.module_utils import _layout, _outcome, _reset
+from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
+from ansible_collections.slipway.k8s.plugins.module_utils._base.paths import Layout
+from ansible_collections.slipway.k8s.plugins.module_utils._steps import reset
 root = sys.argv[1]
-reset.remove_state(_layout.Layout(f"{root}/data"), [f"{root}/kubelet"], f"{root}/etc/data-dir", _outcome.Outcome())
+reset.remove_state(Layout(f"{root}/data"), [f"{root}/kubelet"], f"{root}/etc/data-dir", Outcome())
 """
 
 

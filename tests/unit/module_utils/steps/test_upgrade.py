@@ -1,13 +1,17 @@
 """What a host knows of its versions, what goes back and what stays, and which programs are cleared."""
 
 import os
-from dataclasses import asdict
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import files, paths
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
 from ansible_collections.slipway.k8s.plugins.module_utils._components import converge, etcd_version, installed
+from ansible_collections.slipway.k8s.plugins.module_utils._model.component_steps import (
+    RestartComponents,
+    WaitForComponents,
+)
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import TidyPrograms, TryPrograms
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import programs, rolling_restart
 
 OLD = {"etcd": "3.5.26", "kube-apiserver": "1.33.4", "kube-scheduler": "1.33.4"}
@@ -20,16 +24,15 @@ def component(machine, name, version, bad=False):
 
 
 def spec(machine, versions, bad=""):
-    return {
-        "data_dir": machine.layout.data,
-        "components": [asdict(component(machine, name, version, name == bad)) for name, version in versions.items()],
-        "timeout": 10,
-        "retired": [],
-        "server": machine.access,
-        "members": ["https://s1.example:2379"],
-        "snapshot": "/snapshots/before",
-        "snapshot_host": "s1",
-    }
+    return RestartComponents(
+        machine.layout.data,
+        [component(machine, name, version, name == bad) for name, version in versions.items()],
+        timeout=10,
+        server=machine.access,
+        members=["https://s1.example:2379"],
+        snapshot="/snapshots/before",
+        snapshot_host="s1",
+    )
 
 
 def surveyed(machine):
@@ -41,8 +44,7 @@ def surveyed(machine):
 def server(machine):
     for name in ("me", "s1", "s2"):
         machine.add_member(name)
-    converge.start(spec(machine, OLD), False)
-    converge.wait(spec(machine, OLD), False)
+    machine.converge(spec(machine, OLD).components)
     return machine
 
 
@@ -59,35 +61,35 @@ def server(machine):
 def test_what_goes_back_and_what_stays(server, monkeypatch, versions, bad, cluster_version, moved, words):
     monkeypatch.setattr(etcd_version.Api, "text", lambda api, path: f'{{"etcdcluster": "{cluster_version}"}}')
     with pytest.raises(SlipwayError, match=f"(?s){words}.*/snapshots/before on s1"):
-        rolling_restart.roll(spec(server, versions, bad), False)
+        rolling_restart.restart(spec(server, versions, bad), False)
     assert surveyed(server) == {**OLD, **{name: versions[name] for name in moved}}
     assert set(server.memory.running) == set(OLD)
 
 
 @pytest.mark.parametrize(("bad", "known"), [(False, "1.34.3"), (True, "1.33.4")])
-def test_a_version_that_was_started_and_not_proved_counts_if_it_is_healthy(server, bad, known):
+def test_a_version_that_was_started_and_not_seen_healthy_counts_if_it_is_healthy(server, bad, known):
     converge.activate(server.layout, component(server, "kube-apiserver", "1.34.3", bad), Outcome())
     assert surveyed(server)["kube-apiserver"] == known
 
 
-def test_the_roll_does_not_pass_over_what_a_killed_run_left_unwell(server):
+def test_the_rolling_restart_does_not_pass_over_what_a_killed_run_left_unwell(server):
     converge.activate(server.layout, component(server, "kube-apiserver", "1.34.3", bad=True), Outcome())
     with pytest.raises(SlipwayError, match="running again"):
-        rolling_restart.roll(spec(server, {**OLD, "kube-apiserver": "1.34.3"}, "kube-apiserver"), False)
+        rolling_restart.restart(spec(server, {**OLD, "kube-apiserver": "1.34.3"}, "kube-apiserver"), False)
 
 
 def test_a_wait_never_takes_etcd_back_a_minor_version(server):
     converge.activate(server.layout, component(server, "etcd", "3.6.5", bad=True), Outcome())
     with pytest.raises(SlipwayError, match="unwell"):
-        converge.wait(spec(server, {"etcd": "3.6.5"}, "etcd"), False)
+        converge.wait(WaitForComponents(server.layout.data, [component(server, "etcd", "3.6.5", bad=True)], 10), False)
     assert surveyed(server)["etcd"] == "3.6.5"
 
 
 def tidy(machine, present, before, version, check_mode=False, copies=None):
     for each in present:
         files.write(paths.program("runc", each, "runc"), each)
-    wanted = {"data_dir": machine.layout.data, "versions": {"runc": version}, "before": {"runc": before}}
-    outcome = programs.tidy({**wanted, "copies": copies or {}}, check_mode)
+    wanted = TidyPrograms(machine.layout.data, copies or {}, versions={"runc": version}, before={"runc": before})
+    outcome = programs.tidy(wanted, check_mode)
     return sorted(os.listdir(f"{paths.PROGRAMS}/runc")), outcome.changes
 
 
@@ -97,9 +99,9 @@ def tidy(machine, present, before, version, check_mode=False, copies=None):
 )
 def test_one_generation_is_kept_and_none_that_was_given_up(machine, before, version, kept):
     present = ["1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0"]
-    left, check_message = tidy(machine, present, before, version, check_mode=True)
+    left, foretold = tidy(machine, present, before, version, check_mode=True)
     assert left == present
-    assert tidy(machine, [], before, version) == (kept, check_message)
+    assert tidy(machine, [], before, version) == (kept, foretold)
 
 
 def test_the_runc_of_a_running_container_is_kept(machine):
@@ -119,4 +121,4 @@ def test_a_staged_plugin_replaces_the_one_in_use(machine):
 def test_a_staged_program_that_does_not_run_is_named(tmp_path):
     files.write(f"{tmp_path}/runc", "#!/bin/sh\necho no such library >&2\nexit 127\n", 0o755)
     with pytest.raises(SlipwayError, match=r"runc does not run on this host.*no such library"):
-        programs.try_out({"programs": [f"{tmp_path}/runc"]}, False)
+        programs.try_out(TryPrograms([f"{tmp_path}/runc"]), False)

@@ -64,7 +64,7 @@ def test_a_node_is_certified_for_its_pinned_addresses_only(foreign):
     assert Cluster().serving("a1", "a1", foreign) == "Denied"
 
 
-def test_a_node_cannot_ask_for_another_and_a_stranger_cannot_ask_at_all():
+def test_a_node_cannot_ask_for_another_and_an_unknown_node_cannot_ask_at_all():
     assert Cluster().serving("a2", "a2", asker="a1") == "Denied"
     assert Cluster().serving("by-hand", "192.0.2.9") == "Denied"
 
