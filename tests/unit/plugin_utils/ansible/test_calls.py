@@ -1,7 +1,10 @@
-"""Private modules under real Ansible, through its ssh plugin: how they are started, and what is heard of them."""
+"""Steps under real Ansible, through its ssh plugin: how they are started, and what is heard of them."""
 
 import ast
+import dataclasses
 import http.server
+import importlib.util
+import json
 import os
 import subprocess
 import sys
@@ -12,24 +15,51 @@ import pytest
 import yaml
 from ansible_collections.slipway.k8s.plugins.module_utils._base import progress
 from ansible_collections.slipway.k8s.plugins.module_utils._host import binaries
+from ansible_collections.slipway.k8s.plugins.module_utils._model.spec import Spec
 from ansible_collections.slipway.k8s.plugins.plugin_utils._ansible import launch, sources, ticker
 from hypothesis import given
 from hypothesis import strategies as st
 
+MODULE_UTILS = "ansible_collections.slipway.k8s.plugins.module_utils"
 COLLECTIONS = Path(__file__).parents[4] / "collections"
-# Stands in for ssh: notes the command and runs it here. The one module that is called only reads a URL.
+# Stands in for ssh: notes the command and runs it here. The one step that is called only reads a URL.
 SSH = '#!/bin/sh\nfor command; do :; done\necho "$command" >>"$0.log"\nexec /bin/sh -c "$command"\n'
 ACTION = """
-from ansible_collections.slipway.k8s.plugins.plugin_utils import _action, _run_state, _ticker
+from ansible_collections.slipway.k8s.plugins.module_utils._model.addon_steps import FetchManifests
+from ansible_collections.slipway.k8s.plugins.plugin_utils._ansible import action, run_state, ticker
 
 ticker.FIRST_SECONDS = ticker.PAUSE_SECONDS = 0.2
 
-class ActionModule(_action.Action):
+class ActionModule(action.Action):
     def work(self, args, task_vars):
-        _run_state.put(["s3cret-name"], "secrets")
-        spec = {"action": "fetch", "urls": [args["url"]], "limit": 1 << 24}
-        spec |= {"env": {"no_proxy": "*"}, "ca_certificates": []}
-        return {"msg": f"fetched {len(str(self.call('_addon_sources', spec, task_vars).output))} characters"}
+        run_state.put(["s3cret-name"], "secrets")
+        spec = FetchManifests([args["url"]], limit=1 << 24, env={"no_proxy": "*"}, ca_certificates=[])
+        return {"msg": f"fetched {len(str(self.call(spec, task_vars).output))} characters"}
+"""
+# Runs each script with a `serve` that loads the spec's class and function, and calls neither.
+LOAD_ONLY = """
+import importlib, json, sys, types
+
+def load_only(kind, fields, check_mode):
+    serve = sys.modules["slipway._steps.serve"]
+    assert callable(serve.resolve(serve.resolve(kind).function))
+    return kind.rpartition(".")[2]
+
+def import_module(name):
+    module = importlib.import_module(name)
+    module.serve = load_only
+    return module
+
+for script in json.load(sys.stdin):
+    launcher, _, call = script.rstrip().rpartition("\\n")
+    scope = {}
+    exec(launcher, scope)
+    scope["importlib"] = types.SimpleNamespace(import_module=import_module)
+    exec(call, scope)
+    del sys.meta_path[0]
+    for name in [name for name in sys.modules if name.startswith("slipway")]:
+        del sys.modules[name]
+assert "ansible" not in sys.modules
 """
 
 
@@ -120,43 +150,58 @@ def test_a_missing_python_is_explained_by_ansible(tmp_path, server):
     assert "interpreter" in output.partition("FAILED!")[2] and "/nowhere/python" in output.partition("FAILED!")[2]
 
 
-def test_every_private_module_loads_from_what_is_sent_and_without_ansible():
-    """In check mode and with a spec that is not JSON, so that none of them gets as far as its work."""
-    modules = [path for path in (launch.PLUGINS / "modules").glob("_*.py") if "serve(" in path.read_text()]
-    scripts = [launch.script(path.stem, "", True) for path in modules]
-    attempts = f"""
-import json, sys
-for script in {scripts}:
-    try:
-        exec(script, {{}})
-    except json.JSONDecodeError:
-        print("loaded")
-    del sys.meta_path[0]
-    for name in [name for name in sys.modules if name.startswith("slipway")]:
-        del sys.modules[name]
-assert "ansible" not in sys.modules
-"""
-    done = subprocess.run([sys.executable, "-I"], input=attempts, capture_output=True, text=True)
-    assert (done.stderr, done.stdout.split()) == ("", ["loaded"] * len(modules))
+def modules(pattern):
+    paths = (path for path in sources.DIRECTORY.glob(pattern) if path.stem != "__init__")
+    return {f"{path.parent.name}.{path.stem}": path for path in sorted(paths)}
+
+
+def spec_classes():
+    for name in modules("_model/*.py"):
+        module = importlib.import_module(f"{MODULE_UTILS}.{name}")
+        for kind in vars(module).values():
+            if (
+                isinstance(kind, type)
+                and issubclass(kind, Spec)
+                and kind.__module__ == module.__name__ != Spec.__module__
+            ):
+                yield kind
+
+
+def test_every_spec_and_its_function_load_from_what_is_sent_and_without_ansible():
+    kinds = list(spec_classes())
+    specs = [kind(*(None for _ in dataclasses.fields(kind))) for kind in kinds]
+    scripts = json.dumps([launch.script(launch.pack(spec, True)).decode() for spec in specs])
+    done = subprocess.run([sys.executable, "-I", "-c", LOAD_ONLY], input=scripts, capture_output=True, text=True)
+    assert kinds and done.stderr == ""
+    assert [json.loads(line)["slipway_answer"] for line in done.stdout.splitlines()] == [
+        kind.__name__ for kind in kinds
+    ]
 
 
 def test_what_is_sent_is_what_pythons_parser_finds_imported_even_inside_functions():
-    def imports(path):
-        nodes = [node for node in ast.walk(ast.parse(path.read_text())) if getattr(node, "level", 0)]
-        named = [((node.module or "").removeprefix("module_utils").strip("."), node.names) for node in nodes]
-        return {module or alias.name for module, aliases in named for alias in aliases}
+    paths = modules("**/*.py")
 
-    direct = {path.stem: imports(path) for path in sources.DIRECTORY.glob("*.py")}
-    for path in (launch.PLUGINS / "modules").glob("_*.py"):
-        wanted = imports(path)
-        while more := set().union(*map(direct.get, wanted)) - wanted:
+    def imports(name):
+        package = f"top.{name.rpartition('.')[0]}"
+        for node in ast.walk(ast.parse(paths[name].read_text())):
+            if getattr(node, "level", 0):
+                target = importlib.util.resolve_name("." * node.level + (node.module or ""), package).removeprefix(
+                    "top."
+                )
+                yield from [target] if target in paths else (f"{target}.{alias.name}" for alias in node.names)
+
+    direct = {name: set(imports(name)) for name in paths}
+    assert direct["_steps.serve"]
+    for name in paths:
+        wanted = {name}
+        while more := set().union(*(direct[each] for each in wanted)) - wanted:
             wanted |= more
-        assert set(sources.imported_by(path.read_text())) == wanted, path
+        assert set(sources.needed_by(name)) == wanted, name
 
 
 @given(st.text(st.sampled_from('a "{}\\\n\r\x1bé')), st.text(st.sampled_from('a{"\n')))
 def test_any_report_is_found_among_other_output_and_shown_as_one_plain_line(text, noise):
-    report = f"{progress.MARK}{progress.json.dumps({'doing': text})}\n"
+    report = f"{progress.MARK}{json.dumps({'doing': text})}\n"
     assert ticker.last_report(f"{noise}{report}{report[:-3]}") == text
     assert ticker.line("s1", 8, text).isprintable()
 
