@@ -46,7 +46,7 @@ def clean(*arguments, **keywords):
 
 
 def said(*arguments, **keywords):
-    return " ".join(f"{fault['problem']} {fault['remedy']}" for fault in load(*arguments, **keywords).faults)
+    return " ".join(f"{fault.problem} {fault.remedy}" for fault in load(*arguments, **keywords).faults)
 
 
 def write(root, files):

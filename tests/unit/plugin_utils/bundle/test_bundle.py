@@ -5,15 +5,18 @@ import json
 import os
 import sys
 import tarfile
+from dataclasses import replace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import image_names
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Survey
 from ansible_collections.slipway.k8s.plugins.module_utils._steps.images import names_in
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
 from ansible_collections.slipway.k8s.plugins.plugin_utils._bundle import build, catalogue
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import releases
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
@@ -41,11 +44,11 @@ class Site:
         (directory / "crane").write_text(f"#!{sys.executable} -IS\n{CRANE}")
         (directory / "crane").chmod(0o755)
         for machine in ("x86_64", "aarch64"):
-            survey = {"architecture": machine, "glibc": "2.36"}
+            survey = Survey(architecture=machine, glibc="2.36")
             for each in releases.downloads(releases.DEFAULTS, survey, "/", server=True, runtime=True, cni_bin=""):
-                file, sums = (self.mirror / each[key][1:] for key in ("url", "checksum_url"))
+                file, sums = (self.mirror / url[1:] for url in (each.url, each.checksum_url))
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_text(each["url"])
+                file.write_text(each.url)
                 with sums.open("a") as listing:
                     print(hashlib.sha256(file.read_bytes()).hexdigest(), file.name, file=listing)
 
@@ -74,13 +77,13 @@ def test_a_filled_bundle_serves_a_plan_that_names_no_url(site):
         {"slipway_mirror": "https://mirror.example"}, lacking_packages={"haproxy": "haproxy", "rclone": "rclone"}
     )
     steps = plan.steps["s1"]
-    assert "mirror.example" not in json.dumps(steps["provision"].spec)
-    for each in (*steps["provision"].spec["downloads"], *steps["images"].spec["bundled_images"]):
-        assert hashlib.sha256((site.root / each["bundled"]).read_bytes()).hexdigest() == each["sha256"]
-    for each in steps["images"].spec["bundled_images"]:
-        with (site.root / each["bundled"]).open("rb") as archive:
-            assert names_in(archive) == [each["name"]]
-    assert "coredns" in steps["images"].check_message
+    assert "mirror.example" not in repr(steps[Task.PROVISION].spec)
+    for each in (*steps[Task.PROVISION].spec.downloads, *steps[Task.IMAGES].spec.bundled_images):
+        assert hashlib.sha256((site.root / each.bundled).read_bytes()).hexdigest() == each.sha256
+    for each in steps[Task.IMAGES].spec.bundled_images:
+        with (site.root / each.bundled).open("rb") as archive:
+            assert names_in(archive) == [each.name]
+    assert "coredns" in steps[Task.IMAGES].check_message
     assert [warning for warning in plan.warnings if "not in the bundle: haproxy. " in warning]
 
 
@@ -202,9 +205,9 @@ def test_any_catalogue_gives_paths_inside_the_bundle_or_a_message(document):
 def test_an_upgrade_is_staged_from_the_bundle(site):
     site.fill()
     old = {"slipway_versions": {"runc": "1.1.14"}}
-    survey = {**builders.cluster("s1", variables=old)["s1"], "bundle": catalogue.survey(str(site.root))}
+    survey = replace(builders.cluster("s1", variables=old)["s1"], bundle=catalogue.survey(str(site.root)))
     plan = builders.plan({"s1": survey}, {"airgap_dir": str(site.root), "slipway_versions": {"runc": "1.1.15"}})
-    spec = plan.steps["s1"]["provision"].spec
-    (staged,) = (each for each in spec["downloads"] if "/v1.1.15/" in each["bundled"])
-    assert staged["sha256"] == hashlib.sha256((site.root / staged["bundled"]).read_bytes()).hexdigest()
-    assert spec["bundle"] == str(site.root)
+    spec = plan.steps["s1"][Task.PROVISION].spec
+    (staged,) = (each for each in spec.downloads if "/v1.1.15/" in each.bundled)
+    assert staged.sha256 == hashlib.sha256((site.root / staged.bundled).read_bytes()).hexdigest()
+    assert spec.bundle == str(site.root)

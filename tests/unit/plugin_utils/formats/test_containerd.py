@@ -2,8 +2,7 @@ import sys
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
-from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import containerd, toml_writer
-from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import registries as registries_module
+from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import containerd, registries, toml_writer
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -18,7 +17,7 @@ TABLES = st.recursive(VALUES, lambda inner: st.dictionaries(TEXT, inner, max_siz
 SETTINGS = {
     "root": "/data/containerd",
     "hosts_directory": "/data/certs.d",
-    "registries": registries_module.parse({"configs": {"docker.io": {"auth": {"identity_token": "t"}}}}, "registries"),
+    "registries": registries.parse({"configs": {"docker.io": {"auth": {"identity_token": "t"}}}}, "registries"),
     "pause_image": "pause:1",
     "snapshotter": "native",
     "runc_path": "/data/runc",
@@ -80,13 +79,11 @@ PATHS = st.text(st.characters(codec="utf-8", exclude_categories=("C", "Z")), max
 def test_every_rendered_file_gives_back_what_went_in(version, username, password, path):
     entry = {"auth": {"username": username, "password": password}, "tls": {"ca_file": path, "cert_file": path}}
     host = "[2001:db8::5]:5000"
-    registries = registries_module.parse(
-        {"mirrors": {"*": {"endpoint": [host]}}, "configs": {host: entry}}, "registries"
-    )
-    document = config(version, registries=registries, root=path)
+    parsed = registries.parse({"mirrors": {"*": {"endpoint": [host]}}, "configs": {host: entry}}, "registries")
+    document = config(version, registries=parsed, root=path)
     (registry,) = (plugin["registry"] for plugin in document["plugins"].values() if "registry" in plugin)
     assert document["root"] == path
     assert {"password": "", **registry["configs"][host]["auth"]} == entry["auth"]
-    own, default = map(tomllib.loads, reversed(registries_module.hosts_files(registries, "/d", False).values()))
+    own, default = map(tomllib.loads, reversed(registries.hosts_files(parsed, "/d", False).values()))
     for table in (own, default["host"][f"https://{host}/v2"]):
         assert (table["ca"], table["client"]) == ([path], [[path, ""]])

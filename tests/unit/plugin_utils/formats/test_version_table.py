@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 import yaml
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import version_table
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 PAGE = (Path(__file__).parents[4] / "docs/versions.md").read_text()
@@ -38,7 +39,7 @@ def test_a_known_version_gets_its_images_and_no_warning(version, pause, coredns)
     found = plan(version)
     assert (found.faults, found.warnings) == ([], [])
     assert f'"registry.k8s.io/pause:{pause}"' in builders.text_of(found, "a1", "containerd")
-    assert f"registry.k8s.io/coredns/coredns:{coredns}" in json.dumps(found.cluster_steps["addons"].spec)
+    assert f"registry.k8s.io/coredns/coredns:{coredns}" in repr(found.cluster_steps[Task.ADDONS].spec)
     assert f"| {version.rpartition('.')[0]} | {pause} | {coredns} |" in PAGE
 
 
@@ -51,7 +52,7 @@ def test_the_page_has_a_row_for_every_version_in_the_tables():
 def test_only_1_31_has_the_gate_and_the_conntrack_program(version, needed):
     found = plan(version)
     assert (GATE in builders.text_of(found, "s1", "kube-apiserver")) == needed
-    assert ("conntrack" in found.steps["a1"]["provision"].spec["packages"]) == needed
+    assert ("conntrack" in found.steps["a1"][Task.PROVISION].spec.packages) == needed
 
 
 @pytest.mark.parametrize(

@@ -119,7 +119,7 @@ def test_disable_selinux_is_folded_in_with_a_warning(clean, disabled):
     assert "disable-selinux is deprecated" in settings.warnings[0]
 
 
-def test_containerd_settings_warn_beside_an_outside_runtime(clean):
+def test_containerd_settings_warn_beside_an_external_runtime(clean):
     assert clean(slipway_config={"snapshotter": "native"}).warnings == ()
     (warning,) = clean(slipway_config={"snapshotter": "native", "docker": True}).warnings
     assert "snapshotter does not reach" in warning

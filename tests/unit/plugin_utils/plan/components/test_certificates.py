@@ -4,6 +4,7 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import lifetime
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import rotate_certs, site, status
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
@@ -42,17 +43,15 @@ def test_a_bad_lifetime_is_refused_before_any_change(value, words):
 def test_the_lifetime_governs_servers_kubelets_and_the_exported_kubeconfig(value, seconds, exported):
     plan = builders.plan(builders.fresh_hosts("s1"), {VARIABLE: value})
     steps = plan.steps["s1"]
-    leaves = [*steps["certificates"].spec["leaves"].values(), steps["identity"].spec["leaf"]]
-    assert {leaf["lifetime"] for leaf in leaves} == {seconds}
+    leaves = [*steps[Task.CERTIFICATES].spec.leaves.values(), steps[Task.IDENTITY].spec.leaf]
+    assert {leaf.lifetime for leaf in leaves} == {seconds}
     assert f"--cluster-signing-duration={seconds}s" in builders.text_of(plan, "s1", "kube-controller-manager")
-    assert plan.cluster_steps["kubeconfig"].spec["leaf"]["lifetime"] == exported
+    assert plan.cluster_steps[Task.KUBECONFIG].spec.leaf.lifetime == exported
 
 
 def test_the_api_server_has_time_to_read_its_certificate_for_the_kubelets():
-    leaves = builders.plan(builders.fresh_hosts("s1"), {VARIABLE: "2m"}).steps["s1"]["certificates"].spec["leaves"]
-    assert {name: leaf["lifetime"] for name, leaf in leaves.items() if leaf["lifetime"] != 120} == {
-        "kubelet-client": 720
-    }
+    leaves = builders.plan(builders.fresh_hosts("s1"), {VARIABLE: "2m"}).steps["s1"][Task.CERTIFICATES].spec.leaves
+    assert {name: leaf.lifetime for name, leaf in leaves.items() if leaf.lifetime != 120} == {"kubelet-client": 720}
 
 
 def test_a_year_spelled_out_changes_nothing():
@@ -61,7 +60,7 @@ def test_a_year_spelled_out_changes_nothing():
 
 def with_ca_ending(days):
     surveys = builders.cluster("s1", "a1")
-    surveys["s1"]["expiry"]["etcd-ca.crt"] = builders.NOW + days * DAY
+    surveys["s1"].expiry["etcd-ca.crt"] = builders.NOW + days * DAY
     return builders.request(surveys)
 
 
@@ -85,7 +84,7 @@ def test_rotation_keeps_to_the_limit_and_gives_tokens_to_agents_alone():
     surveys = builders.cluster("s1", "s2", "s3", "a1", "a2")
     plan = rotate_certs.plan(builders.request(surveys, {"slipway_serial": 2}, limit=["s2", "a1"]))
     assert (plan.groups["rotate_servers"], plan.groups["rotate_agents"], plan.serial) == (["s2"], ["a1"], "2")
-    assert [bool(plan.steps[host]["kubelet"].inputs) for host in ("s2", "a1")] == [False, True]
+    assert [bool(plan.steps[host][Task.RENEW_KUBELET].spec.token) for host in ("s2", "a1")] == [False, True]
     assert not rotate_certs.plan(builders.request(surveys, limit=["s2"])).cluster_steps
 
 

@@ -5,12 +5,15 @@ from unittest import mock
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
-from ansible_collections.slipway.k8s.plugins.module_utils._kube import cloud as cloud_module
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import nodes
+from ansible_collections.slipway.k8s.plugins.module_utils._kube.cloud import as_registered, hand_over, uninitialised
+from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access
+from ansible_collections.slipway.k8s.plugins.module_utils._model.node_steps import CloudNode, WaitForNodes, WantedNode
 from ansible_collections.slipway.k8s.plugins.module_utils._services import approval
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import ready
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options import cloud
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import remove_node
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
@@ -74,31 +77,31 @@ def test_servers_must_agree():
     assert "not the same as on s1" in builders.report(plan)
 
 
-def test_it_starts_after_its_rules_are_granted_and_its_gate_asks_for_them():
+def test_it_starts_after_its_rules_are_granted_and_its_start_condition_asks_for_them():
     variables = {cloud.VARIABLE: {**BY_URL, "rules": {"resources": "secrets", "verbs": "get"}}}
     plan = builders.plan(builders.fresh_hosts("s1", "a1"), variables)
     assert {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]} in [
-        rule for item in plan.cluster_steps["admit"].spec["cluster"]["objects"] for rule in item.get("rules", ())
+        rule for item in plan.cluster_steps[Task.ADMIT].spec.cluster.objects for rule in item.get("rules", ())
     ]
-    (gate,) = plan.steps["s1"]["node_start"].spec["components"][-1]["gates"]
-    assert [asked["resource"] for asked in gate["allowed"]] == ["nodes", "leases", "secrets"]
-    assert NAME in plan.steps["s1"]["certificates"].spec["leaves"]
+    (condition,) = plan.steps["s1"][Task.NODE_START].spec.components[-1].start_conditions
+    assert [asked["resource"] for asked in condition.allowed] == ["nodes", "leases", "secrets"]
+    assert NAME in plan.steps["s1"][Task.CERTIFICATES].spec.leaves
     assert "--cloud-provider=external" in builders.text_of(plan, "a1", "kubelet")
     assert NAME not in builders.components_of(plan, "a1")
 
 
-def test_a_replaced_program_is_rolled():
+def test_a_replaced_program_gets_a_rolling_restart():
     variables = {cloud.VARIABLE: {"provider": "acme", "path": PATH}}
     surveys = builders.converged(builders.request({"s1": builders.fresh("s1", listings=program(1))}, variables))
     assert builders.plan(surveys, variables).steps == {}
-    surveys["s1"]["listings"].update(program(2))
-    assert list(builders.plan(surveys, variables).steps["s1"]) == ["roll"]
+    surveys["s1"].listings.update(program(2))
+    assert list(builders.plan(surveys, variables).steps["s1"]) == [Task.RESTART]
 
 
 def test_it_goes_with_its_permissions():
     plan = builders.plan(builders.cluster("s1", variables=CLOUD))
-    assert plan.steps["s1"]["roll"].spec["retired"] == [NAME]
-    assert len(plan.cluster_steps["admit"].spec["cluster"]["surplus"]) == 4
+    assert plan.steps["s1"][Task.RESTART].spec.retired == [NAME]
+    assert len(plan.cluster_steps[Task.ADMIT].spec.cluster.surplus) == 4
 
 
 def test_a_kubelet_may_have_the_clouds_addresses_but_not_another_nodes():
@@ -121,7 +124,7 @@ class OneNode:
 
     def put(self, path, body):
         self.node = {**self.node, **body}
-        self.tainted.append(cloud_module.uninitialised(self.node))
+        self.tainted.append(uninitialised(self.node))
         return self.node
 
     patch = put
@@ -131,14 +134,23 @@ class OneNode:
 def test_only_a_live_node_that_the_controller_ignores_is_freed(monkeypatch, before, tainted):
     api = OneNode()
     monkeypatch.setattr(ready, "admin_api", lambda access: api)
-    wanted = {"name": "a1", "pin": {"host": "a1"}, "boot_id": "b", "addresses": []}
-    wanted["cloud"] = {"provider": "acme", "node_ip": "192.0.2.1", "provider_id": ""}
+    wanted = WantedNode(
+        name="a1",
+        host="a1",
+        labels={},
+        taints=[],
+        addresses=[],
+        certificate_hosts=[],
+        boot_id="b",
+        own_network=False,
+        cloud=CloudNode(provider="acme", node_ip="192.0.2.1", provider_id=""),
+    )
     if before == "killed":
-        cloud_module.hand_over(api, api.node, wanted["cloud"], Outcome())
+        hand_over(api, api.node, wanted.cloud, Outcome())
     elif before == "new":
-        api.node = cloud_module.as_registered(api.node, wanted["cloud"])
+        api.node = as_registered(api.node, wanted.cloud)
     with pytest.raises(SlipwayError, match="has not initialised it"):
-        ready.nodes_ready({"access": {}, "nodes": [wanted], "absent": [], "timeout": 0}, False)
+        ready.nodes_ready(WaitForNodes(Access(), timeout=0, nodes=[wanted], absent=[]), False)
     assert api.tainted == tainted
 
 
@@ -148,17 +160,17 @@ def test_a_new_node_gets_its_provider_id_without_a_controller():
     created = []
     api = mock.Mock(get=lambda path: None, items=lambda path: [], create=lambda path, new: created.append(new) or new)
     with mock.patch.object(nodes, "mark"):
-        nodes.admit(api, steps["admit"].spec["nodes"], Outcome(), False)
+        nodes.admit(api, steps[Task.ADMIT].spec.nodes, Outcome(), False)
     assert [node["spec"].get("providerID") for node in created] == ["metal://a1", None]
 
 
 def test_a_live_server_drops_and_regains_its_controllers():
     own = {"s1": off("scheduler", "controller-manager")}
     plan = builders.plan(builders.cluster("s1", "s2"), host_variables=own)
-    assert plan.steps["s1"]["roll"].spec["retired"] == ["kube-controller-manager", "kube-scheduler"]
+    assert plan.steps["s1"][Task.RESTART].spec.retired == ["kube-controller-manager", "kube-scheduler"]
     assert not plan.warnings
     plan = builders.plan(builders.cluster("s1", "s2", host_variables=own))
-    assert list(plan.steps["s1"]) == ["control_plane_start", "control_plane_wait"]
+    assert list(plan.steps["s1"]) == [Task.CONTROL_PLANE_START, Task.CONTROL_PLANE_WAIT]
 
 
 def test_one_server_must_run_the_controller_manager_as_things_will_be():
@@ -173,13 +185,13 @@ def test_one_server_must_run_the_controller_manager_as_things_will_be():
 def test_without_any_scheduler_the_run_says_so_and_does_not_wait_for_dns():
     plan = builders.plan(builders.fresh_hosts("s1"), off("scheduler"))
     assert "stay Pending" in plan.warnings[0]
-    assert plan.cluster_steps["dns"].spec["deployment"] == ""
+    assert plan.cluster_steps[Task.DNS].spec.service is None
 
 
 def test_an_upgrade_does_not_move_what_is_disabled():
     surveys = builders.cluster("s1", variables={**off("scheduler"), "slipway_version": "1.33.4"})
     plan = builders.plan(surveys, {**off("scheduler"), "slipway_version": "1.34.3"})
-    assert [move.split()[1] for move in plan.steps["s1"]["roll"].spec["moves"]] == [
+    assert [move.split()[1] for move in plan.steps["s1"][Task.RESTART].spec.moves] == [
         "kube-apiserver",
         "kube-controller-manager",
     ]

@@ -1,7 +1,10 @@
 """Plans for systems that the lab does not have, from surveys written to match them."""
 
+from dataclasses import replace
+
 import pytest
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import selinux
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import SelinuxLabels
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 RHEL_9 = {"package_manager": "dnf", "selinux": "enforcing", "glibc": "2.34", "network_manager": True}
@@ -21,18 +24,18 @@ def joined(system, **config):
 
 
 def provision(plan):
-    return plan.steps["s1"]["provision"].spec
+    return plan.steps["s1"][Task.PROVISION].spec
 
 
 def restarts(plan):
-    return any("roll" in name for name in plan.steps.get("s1", {}))
+    return Task.RESTART in plan.steps.get("s1", {})
 
 
 @pytest.mark.parametrize("mode", ["enforcing", "permissive"])
 def test_a_new_rhel_host_gets_the_policy_and_labels_its_pods(mode):
     plan = new({**RHEL_9, "selinux": mode}, **{"data-dir": "/srv/node"})
-    assert {"container_policy", "semodule"} <= set(provision(plan)["packages"])
-    assert provision(plan)["selinux"] == {"runtime": "/srv/node/agent/containerd", "cni_bin": "/opt/cni/bin"}
+    assert {"container_policy", "semodule"} <= set(provision(plan).packages)
+    assert provision(plan).selinux == SelinuxLabels(runtime="/srv/node/agent/containerd", cni_bin="/opt/cni/bin")
     assert LABELS_PODS in builders.text_of(plan, "s1", "containerd")
     assert (plan.faults, plan.warnings) == ([], [])
 
@@ -45,12 +48,12 @@ def test_haproxy_stays_out_of_the_domain_that_would_deny_it_our_ports():
 def test_the_option_overrules_the_host_but_files_are_still_labelled(config):
     plan = new(RHEL_9, **config)
     assert LABELS_PODS not in builders.text_of(plan, "s1", "containerd")
-    assert provision(plan)["selinux"]
+    assert provision(plan).selinux
     assert any("SELinux is enforcing on the host" in warning for warning in plan.warnings)
 
 
 def test_debian_has_no_container_selinux_to_install():
-    packages = provision(new({"selinux": "permissive"}))["packages"]
+    packages = provision(new({"selinux": "permissive"})).packages
     assert "semodule" in packages
     assert "container_policy" not in packages
 
@@ -62,8 +65,8 @@ def test_enforcing_debians_policy_gets_a_warning(mode, warned):
 
 def test_ubuntu_gets_the_apparmor_parser_and_nothing_of_selinux():
     plan = new(UBUNTU)
-    assert {"apparmor_parser", "semodule"} & set(provision(plan)["packages"]) == {"apparmor_parser"}
-    assert not provision(plan)["selinux"]
+    assert {"apparmor_parser", "semodule"} & set(provision(plan).packages) == {"apparmor_parser"}
+    assert not provision(plan).selinux
     runtime = builders.text_of(plan, "s1", "containerd")
     assert "enable_selinux = false disable_apparmor = false" in runtime
     assert "/run/systemd/resolve/resolv.conf" in builders.text_of(plan, "s1", "kubelet")
@@ -75,10 +78,9 @@ def test_a_second_run_on_rhel_is_quiet():
 
 
 def test_a_host_that_is_rebooted_into_selinux_is_followed():
-    surveys = joined({})
-    surveys["s1"]["selinux"] = "enforcing"
+    surveys = builders.changed(joined({}), selinux="enforcing")
     plan = builders.plan(surveys)
-    assert provision(plan)["selinux"]
+    assert provision(plan).selinux
     assert LABELS_PODS in builders.text_of(plan, "s1", "containerd")
 
 
@@ -86,22 +88,22 @@ def test_a_host_that_is_rebooted_into_selinux_is_followed():
 def joined_unconfined():
     """As a release that labelled nothing left a RHEL host."""
     surveys = joined(RHEL_9, selinux=False)
-    del surveys["s1"]["record"][selinux.FOLLOWS], surveys["s1"]["stamps"]["provision"]
-    return surveys
+    del surveys["s1"].stamps["provision"]
+    return builders.changed(surveys, record=replace(surveys["s1"].record, follows_selinux=None))
 
 
 def test_a_node_that_joined_unconfined_stays_so(joined_unconfined):
     for _ in range(2):
         plan = builders.plan(joined_unconfined)
-        assert not provision(plan)["selinux"]
-        assert "container_policy" not in provision(plan)["packages"]
+        assert not provision(plan).selinux
+        assert "container_policy" not in provision(plan).packages
         assert not restarts(plan)
         assert any("Set selinux: true" in warning for warning in plan.warnings)
-        joined_unconfined["s1"]["record"] = provision(plan)["record"]
+        joined_unconfined = builders.changed(joined_unconfined, record=provision(plan).record)
 
 
 def test_until_the_option_asks(joined_unconfined):
     plan = builders.plan(joined_unconfined, {"slipway_config": {"selinux": True}})
-    assert provision(plan)["selinux"]
-    assert provision(plan)["record"][selinux.FOLLOWS]
+    assert provision(plan).selinux
+    assert provision(plan).record.follows_selinux
     assert restarts(plan)

@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import catalogue
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import dns
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import dns, dns_parts
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.situation import assess
 from unit.support import builders
 
@@ -43,7 +43,7 @@ def test_the_service_has_an_address_of_each_family_in_the_order_of_the_ranges():
         "cluster-dns": ["10.43.0.10", "192.0.2.53", "fd00:43::a"],
         "service-cidr": ["fd00:43::/112", "10.43.0.0/16"],
     }
-    assert dns.dns_parts.service(cluster, ())["spec"]["clusterIPs"] == ["fd00:43::a", "10.43.0.10"]
+    assert dns_parts.service(cluster, ())["spec"]["clusterIPs"] == ["fd00:43::a", "10.43.0.10"]
 
 
 @pytest.mark.parametrize(

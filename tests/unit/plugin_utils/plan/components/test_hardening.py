@@ -8,6 +8,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._model.host_settings i
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import catalogue
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import hardening, stages
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.situation import assess
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 PAGE = (Path(__file__).parents[5] / "docs/security.md").read_text()
@@ -54,7 +55,7 @@ def test_off_is_the_same_as_unset(written):
     surveys = builders.fresh_hosts("s1", "a1")
     plan = builders.plan(surveys, {"slipway_hardened": written})
     assert plan == builders.plan(surveys)
-    assert "hardened" not in plan.steps["s1"]["provision"].spec["record"]["cluster"]
+    assert "hardened" not in plan.steps["s1"][Task.PROVISION].spec.record.cluster
 
 
 def test_what_is_not_a_boolean_is_refused():
@@ -73,9 +74,9 @@ def test_the_kernel_is_set_up_for_a_kubelet_that_will_not_do_it():
         plan = builders.plan(surveys, {**ON, "slipway_config": config})
         assert plan.faults == []
         for name in surveys:
-            spec = plan.steps[name]["provision"].spec
-            assert KUBELET_EXPECTS.items() <= spec["sysctls"].items()
-            assert any("kernel.panic = 10\n" in file["content"] for file in spec["files"])
+            spec = plan.steps[name][Task.PROVISION].spec
+            assert KUBELET_EXPECTS.items() <= spec.sysctls.items()
+            assert any("kernel.panic = 10\n" in file.content for file in spec.files)
             assert PROTECTED in builders.text_of(plan, name, "kubelet")
 
 
@@ -83,7 +84,7 @@ def test_one_host_can_keep_its_kubelet_as_it_was():
     own = {"a1": {"slipway_host_config": {"protect-kernel-defaults": False}}}
     plan = builders.plan(builders.fresh_hosts("s1", "a1"), ON, host_variables=own)
     assert PROTECTED not in builders.text_of(plan, "a1", "kubelet")
-    assert "kernel.panic" not in plan.steps["a1"]["provision"].spec["sysctls"]
+    assert "kernel.panic" not in plan.steps["a1"][Task.PROVISION].spec.sysctls
 
 
 def test_agents_follow_the_servers_also_under_a_limit():

@@ -2,8 +2,10 @@ import json
 from ipaddress import IPv6Network
 
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.network import firewall_ports
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
@@ -18,7 +20,7 @@ def ipv6(name):
 
 
 def dual(name, card="eth0", survey=None, **link):
-    own = [{**interface(card, address), **link} for address in (builders.address(name), ipv6(name))]
+    own = [interface(card, address, **link) for address in (builders.address(name), ipv6(name))]
     return fresh(name, addresses=own, default_interface=card, **survey or {})
 
 
@@ -29,7 +31,7 @@ def built(surveys, config, **variables):
 
 
 def provision(found, name="s1"):
-    return found.steps[name]["provision"].spec
+    return found.steps[name][Task.PROVISION].spec
 
 
 def written(found, component, name):
@@ -51,8 +53,8 @@ def test_the_ranges_decide_which_family_comes_first(config, order, api, dns):
     found = built({name: dual(name) for name in ("s1", "a1")}, config)
     assert f"--node-ip={order}" in text_of(found, "a1", "kubelet")
     assert dns in text_of(found, "a1", "kubelet")
-    assert found.steps["a1"]["identity"].spec["servers"] == [api]
-    assert set(order.split(",")) < set(found.cluster_steps["admit"].spec["nodes"][0]["pin"]["hosts"])
+    assert found.steps["a1"][Task.IDENTITY].spec.servers == [api]
+    assert set(order.split(",")) < set(found.cluster_steps[Task.ADMIT].spec.nodes[0].pin["hosts"])
     assert "https://192.0.2.11:2380" in text_of(found, "s1", "etcd")
     settings = json.loads(written(found, "sync", "sync.json"))
     assert (settings["cluster_cidr"], settings["ipv6"]["cluster_cidr"]) == ("10.42.0.0/16", "fd00:42::/56")
@@ -64,11 +66,11 @@ def test_an_ipv4_cluster_ignores_the_ipv6_that_its_hosts_have():
 
 def test_a_node_takes_a_lasting_ipv6_address_and_keeps_it():
     survey = dual("s1")
-    survey["addresses"].insert(0, {**interface("eth0", "2001:db8::abcd"), "fleeting": True})
+    survey.addresses.insert(0, interface("eth0", "2001:db8::abcd", fleeting=True))
     variables = {"slipway_config": DUAL}
     surveys = builders.converged(builders.request({"s1": survey}, variables))
-    assert surveys["s1"]["record"]["node_ipv6"] == "2001:db8::11"
-    surveys["s1"]["addresses"].insert(0, interface("eth0", "2001:db8::2"))
+    assert surveys["s1"].record.node_ipv6 == "2001:db8::11"
+    surveys["s1"].addresses.insert(0, interface("eth0", "2001:db8::2"))
     again = plan(surveys, variables)
     assert (again.faults, again.steps) == ([], {})
 
@@ -77,9 +79,7 @@ def test_a_node_takes_a_lasting_ipv6_address_and_keeps_it():
     ("accept_ra", "forwards", "kept"), [(1, False, True), (2, True, True), (1, True, False), (0, False, False)]
 )
 def test_routers_are_heard_where_they_were_heard_before(accept_ra, forwards, kept):
-    settings = provision(built({"s1": dual("s1", "eth0.7", accept_ra=accept_ra, forwards_ipv6=forwards)}, DUAL))[
-        "sysctls"
-    ]
+    settings = provision(built({"s1": dual("s1", "eth0.7", accept_ra=accept_ra, forwards_ipv6=forwards)}, DUAL)).sysctls
     assert settings["net.ipv6.conf.all.forwarding"] == "1"
     assert settings.get("net.ipv6.conf.eth0/7.accept_ra") == ("2" if kept else None)
 
@@ -167,7 +167,7 @@ def test_pods_get_name_servers_that_they_can_reach(own, others, expected):
 )
 def test_a_firewall_is_opened_on_request_and_otherwise_named(variables, managed):
     found = built({"s1": fresh("s1", firewall="ufw")}, {}, **variables)
-    assert bool(provision(found)["firewall"]) == managed
+    assert bool(provision(found).firewall) == managed
     assert any("ufw is active" in warning for warning in found.warnings) != managed
 
 
@@ -188,12 +188,12 @@ def test_what_is_no_port_is_refused(value):
     ("present", "config", "told"), [(True, {}, True), (False, {}, False), (True, {"flannel-backend": "none"}, False)]
 )
 def test_network_manager_is_told_of_our_devices(present, config, told):
-    files = provision(built({"s1": fresh("s1", network_manager=present)}, config))["files"]
-    assert any("unmanaged-devices+=interface-name:cni0;" in each["content"] for each in files) == told
+    files = provision(built({"s1": fresh("s1", network_manager=present)}, config)).files
+    assert any("unmanaged-devices+=interface-name:cni0;" in each.content for each in files) == told
 
 
 def test_the_last_port_is_closed_although_the_list_was_what_managed_the_firewall():
     asked = builders.request({"s1": builders.fresh("s1", firewall="ufw")}, {"slipway_firewall_ports": 80})
-    closing = builders.plan(builders.converged(asked)).steps["s1"]["provision"].spec
-    assert closing["firewall"]["extra_ports"] == ()
-    assert "firewall_ports" not in closing["record"]
+    closing = builders.plan(builders.converged(asked)).steps["s1"][Task.PROVISION].spec
+    assert closing.firewall.extra_ports == ()
+    assert "firewall_ports" not in dump(closing.record)

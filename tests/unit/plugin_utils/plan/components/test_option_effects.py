@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.slipway.k8s.plugins.module_utils._model.component import File
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.table import OPTIONS
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.controller_steps import ModuleCall
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from unit.support import builders
@@ -32,11 +33,11 @@ def rendered(effect, config):
     plan = builders.plan(surveys, host_variables={effect.host: own})
     assert plan.faults == []
     components = {
-        name: builders.text_of(plan, effect.host, name) + " (parked)" * component.disabled
+        name: builders.text_of(plan, effect.host, name) + " (disabled)" * component.disabled
         for name, component in builders.components_of(plan, effect.host).items()
     }
     steps = {**plan.cluster_steps, **plan.steps[effect.host]}
-    return components, {name: json.dumps(step.spec, sort_keys=True) for name, step in steps.items()}
+    return components, {name: json.dumps(dump(step.spec), default=str, sort_keys=True) for name, step in steps.items()}
 
 
 def test_every_option_is_documented_and_every_effect_is_described():
@@ -101,11 +102,12 @@ def exposed(plan):
     """All that is shown, or that another user of a host can read."""
     files = [file for name in plan.steps for each in builders.components_of(plan, name).values() for file in each.files]
     steps = [step for own in (plan.cluster_steps, *plan.steps.values()) for step in own.values()]
-    files += [File(**file) for step in steps for file in step.spec.get("files", ())]
+    files += [file for step in steps for file in getattr(step.spec, "files", ())]
     return repr(
         [
             [(file.path, file.content) for file in files if file.mode & 0o077 or not file.secret],
-            [(step.check_message, step.spec.get("record"), step.module.startswith("_") or step.spec) for step in steps],
+            [(step.check_message, getattr(step.spec, "record", None)) for step in steps],
+            [step.spec for step in steps if isinstance(step.spec, ModuleCall)],
             (plan.command_lines, plan.faults, plan.warnings, plan.postponed, plan.summary),
         ]
     )

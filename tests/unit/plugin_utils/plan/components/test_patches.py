@@ -3,16 +3,20 @@
 import contextlib
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import ApplyPatches
+from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump, load
 from ansible_collections.slipway.k8s.plugins.module_utils._steps import patching
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import patch_files
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import patches
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import site
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
 from unit.support import builders
@@ -31,7 +35,8 @@ def read(directory, files):
 def with_kubectl(spec):
     if not KUBECTL:
         pytest.skip("no kubectl")
-    return patching.apply(json.loads(json.dumps({**spec, "installed": [KUBECTL]})), True).output
+    sent = json.dumps(dump(replace(spec, installed=[KUBECTL])))
+    return patching.apply(load(ApplyPatches, json.loads(sent)), True).output
 
 
 @pytest.fixture
@@ -60,14 +65,14 @@ def test_files_and_documents_come_in_order_however_they_were_saved(tmp_path):
             ".etcd.yaml.swp": "",
         },
     )
-    assert [(patch["type"], patch["content"]) for patch in found["listed"]] == [
+    assert [(patch["type"], patch["content"]) for patch in found.listed] == [
         ("strategic", {"c": 3}),
         ("merge", {"a": True}),
         ("merge", {"b": 2}),
         ("json", [{"op": "remove", "path": "/a"}]),
     ]
-    assert found["faults"] == []
-    assert [text.split()[0] for text in found["warnings"]] == ["./README.md", "./kubeletconfiguration.yaml"]
+    assert found.faults == []
+    assert [text.split()[0] for text in found.warnings] == ["./README.md", "./kubeletconfiguration.yaml"]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +108,7 @@ def test_a_name_is_refused_or_means_what_it_says(parts):
 
 
 def test_a_missing_directory_is_a_fault(tmp_path):
-    assert "does not exist" in patch_files.survey("nowhere", Files([str(tmp_path)]))["faults"][0][0]
+    assert "does not exist" in patch_files.survey("nowhere", Files([str(tmp_path)])).faults[0][0]
 
 
 def test_each_type_and_each_kind_of_target_is_applied(planned):
@@ -120,11 +125,11 @@ def test_each_type_and_each_kind_of_target_is_applied(planned):
     pod = document(plan, "s1", "etcd", ".pod.json")
     assert pod["metadata"]["labels"] == {"component": "etcd", "team": "second", "tier": "control-plane"}
     assert pod["spec"]["containers"][0]["command"][::2] == ["etcd", "--log-level=warn"]
-    assert "r.example/etcd:own" in plan.steps["s1"]["pull"].spec["images"]
+    assert "r.example/etcd:own" in plan.steps["s1"][Task.PULL].spec.images
     for host in ("s1", "a1"):
         kubelet = document(plan, host, "kubelet", "kubelet.json")
         assert (kubelet["maxPods"], list(kubelet["evictionHard"])) == (77, ["memory.available", "nodefs.available"])
-    assert plan.cluster_steps["addons"].spec["addons"][0]["objects"][-1]["spec"]["replicas"] == 5
+    assert plan.cluster_steps[Task.ADDONS].spec.addons[0]["objects"][-1]["spec"]["replicas"] == 5
 
 
 @pytest.mark.parametrize(
@@ -160,6 +165,6 @@ def test_a_patch_with_no_object_to_patch_is_refused(planned):
 
 def test_a_kubectl_that_cannot_be_had_is_a_fault(planned):
     def call(spec):
-        raise SlipwayError(f"Cannot download {spec['download']['url']}.")
+        raise SlipwayError(f"Cannot download {spec.download.url}.")
 
     assert "/bin/linux/amd64/kubectl" in builders.report(planned({"etcd.yaml": LABEL % "a"}, call=call))

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._components.rollback import versions_of
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.plugin_utils.bundle import test_bundle
 from unit.support import builders
 
@@ -36,7 +37,7 @@ def mounted(spec):
     return {mount["mountPath"]: not mount["readOnly"] for mount in mounts}
 
 
-def test_both_executors_give_the_same_arguments_gates_and_health_checks():
+def test_both_executors_give_the_same_arguments_start_conditions_and_health_checks():
     units, pods = builders.plan(builders.fresh_hosts("s1")), lone()
     assert units.command_lines == pods.command_lines
     as_units, as_pods = (builders.components_of(plan, "s1") for plan in (units, pods))
@@ -55,13 +56,13 @@ def test_agents_and_manifests_of_units_know_nothing_of_pods():
     surveys = builders.fresh_hosts("s1", "a1")
     assert builders.plan(surveys, PODS).steps["a1"] == builders.plan(surveys).steps["a1"]
     plan = builders.plan(surveys)
-    assert not {"pull", "bootstrap"} & plan.steps["s1"].keys()
+    assert not {Task.PULL, Task.EARLY_KUBELET} & plan.steps["s1"].keys()
     assert "run_by" not in builders.components_of(plan, "s1")["etcd"].manifest()
 
 
 def test_images_are_the_official_ones_under_the_default_registry():
     plan = lone(slipway_config={"system-default-registry": "r.example"}, slipway_version="1.34.3")
-    assert plan.steps["s1"]["pull"].spec["images"] == [
+    assert plan.steps["s1"][Task.PULL].spec.images == [
         "r.example/etcd:3.5.16-0",
         *(f"r.example/{name}:v1.34.3" for name in CONTROL_PLANE[1:]),
         "r.example/pause:3.10.1",
@@ -107,17 +108,17 @@ def test_a_proxys_password_is_hidden_from_diffs_and_warned_of(login):
 
 
 def test_the_kubelet_starts_first_without_the_file_that_marks_a_node_as_admitted():
-    step = lone().steps["s1"]["bootstrap"]
-    [kubelet] = step.spec["components"]
-    assert step.spec["leaf"]["name"] == "system:node:s1"
-    assert f"{DATA}/agent/ca.crt" not in json.dumps(kubelet["files"])
-    assert f"{DATA}/agent/pod-manifests" in json.dumps(kubelet["files"])
+    step = lone().steps["s1"][Task.EARLY_KUBELET]
+    kubelet = step.spec.kubelet
+    assert step.spec.leaf.name == "system:node:s1"
+    assert f"{DATA}/agent/ca.crt" not in repr(kubelet.files)
+    assert f"{DATA}/agent/pod-manifests" in repr(kubelet.files)
 
 
 def test_only_a_node_with_static_pods_is_made_with_room_for_them():
     steps = builders.plan(builders.fresh_hosts("s1", "a1"), PODS).cluster_steps
-    nodes = [*steps["admit"].spec["nodes"], *steps["mark_control_plane"].spec["nodes"]]
-    assert [node["name"] for node in nodes if "status" in node] == ["s1"]
+    nodes = [*steps[Task.ADMIT].spec.nodes, *steps[Task.MARK_CONTROL_PLANE].spec.nodes]
+    assert [node.name for node in nodes if node.status] == ["s1"]
 
 
 def test_a_second_run_has_no_step_on_any_host():
@@ -128,28 +129,28 @@ def test_a_second_run_has_no_step_on_any_host():
 def test_a_stopped_server_gets_its_kubelet_back_first_and_an_expired_one_a_certificate():
     surveys = builders.cluster("s1", variables=PODS)
     surveys["s1"] = builders.stopped(surveys["s1"])
-    assert builders.plan(surveys, PODS).steps["s1"]["bootstrap"].spec["leaf"] is None
-    surveys["s1"]["identity_expiry"] = builders.NOW - 1
-    assert builders.plan(surveys, PODS).steps["s1"]["bootstrap"].spec["leaf"]
+    assert builders.plan(surveys, PODS).steps["s1"][Task.EARLY_KUBELET].spec.leaf is None
+    surveys = builders.changed(surveys, identity_expiry=builders.NOW - 1)
+    assert builders.plan(surveys, PODS).steps["s1"][Task.EARLY_KUBELET].spec.leaf
 
 
 @pytest.mark.parametrize(("before", "after"), [({}, PODS), (PODS, {})])
-def test_another_executor_is_a_roll_of_the_servers(before, after):
+def test_another_executor_is_a_rolling_restart_of_the_servers(before, after):
     plan = builders.plan(builders.cluster("s1", "s2", "s3", "a1", variables=before), after)
-    assert plan.groups["roll_servers"] == ["s1", "s2", "s3"]
+    assert plan.groups["restart_servers"] == ["s1", "s2", "s3"]
     assert {host: list(steps) for host, steps in plan.steps.items()} == {
-        host: ["pull", "roll"] for host in ("s1", "s2", "s3")
+        host: [Task.PULL, Task.RESTART] for host in ("s1", "s2", "s3")
     }
-    assert bool(plan.steps["s1"]["pull"].spec["images"]) == bool(after)
+    assert bool(plan.steps["s1"][Task.PULL].spec.images) == bool(after)
 
 
 def test_an_upgrade_pulls_the_new_images_and_keeps_the_kubelet_at_its_version():
     surveys = builders.cluster("s1", variables={**PODS, "slipway_version": "1.33.4"})
     steps = builders.plan(surveys, {**PODS, "slipway_version": "1.34.3"}).steps["s1"]
-    assert "registry.k8s.io/kube-apiserver:v1.34.3" in steps["pull"].spec["images"]
-    assert "take kube-apiserver from 1.33.4 to 1.34.3" in steps["roll"].spec["moves"]
-    assert "/1.33.4/kubelet" in json.dumps(steps["roll"].spec["runners"])
-    assert "pause:3.10.1" not in json.dumps(steps["pull"].spec["runtime"])
+    assert "registry.k8s.io/kube-apiserver:v1.34.3" in steps[Task.PULL].spec.images
+    assert "take kube-apiserver from 1.33.4 to 1.34.3" in steps[Task.RESTART].spec.moves
+    assert "/1.33.4/kubelet" in repr(steps[Task.RESTART].spec.runners)
+    assert "pause:3.10.1" not in repr(steps[Task.PULL].spec.runtime)
 
 
 @pytest.mark.parametrize(
@@ -168,4 +169,4 @@ def test_a_bundle_takes_the_images_along_and_one_without_them_is_refused(site):
     assert "The bundle lacks registry.k8s.io/etcd:3.5.16-0, " in builders.report(site.plan(PODS))
     site.fill(**PODS)
     steps = site.plan(PODS).steps["s1"]
-    assert set(steps["pull"].spec["images"]) <= {image["name"] for image in steps["images"].spec["bundled_images"]}
+    assert set(steps[Task.PULL].spec.images) <= {image.name for image in steps[Task.IMAGES].spec.bundled_images}

@@ -7,10 +7,11 @@ from ansible_collections.slipway.k8s.plugins.action import _read_addons
 from ansible_collections.slipway.k8s.plugins.module_utils._steps.dns_check import obstacle, rollout_problem
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import declared, loading
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons.files import Files
-from ansible_collections.slipway.k8s.plugins.plugin_utils._ansible import inventory
+from ansible_collections.slipway.k8s.plugins.plugin_utils._ansible import inventory, run_state
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import releases
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Report
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.operations import site
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
 OWN_NETWORK = {"slipway_server_config": {"flannel-backend": "none"}}
@@ -28,33 +29,33 @@ def plan(surveys, addons, variables=None, **keywords):
 
 
 def applied(found):
-    return {addon["name"]: addon for addon in found.cluster_steps["addons"].spec["addons"]}
+    return {addon["name"]: addon for addon in found.cluster_steps[Task.ADDONS].spec.addons}
 
 
 def test_dns_goes_first_and_only_a_run_that_saw_the_list_prunes():
     built = builders.cluster("s1", "a1")
     found = plan(built, [EMPTY], {"slipway_addon_runner": "job", "slipway_wait_timeout": 7})
-    spec = found.cluster_steps["addons"].spec
+    spec = found.cluster_steps[Task.ADDONS].spec
     assert list(applied(found)) == ["cluster-dns", "web"]
-    assert (spec["complete"], spec["runner"], applied(found)["web"]["timeout"]) == (True, "job", 7)
-    assert not builders.plan(built).cluster_steps["addons"].spec["complete"]
-    assert "addons" not in plan(built, [], limit=["a1"]).cluster_steps
+    assert (spec.complete, spec.runner, applied(found)["web"]["timeout"]) == (True, "job", 7)
+    assert not builders.plan(built).cluster_steps[Task.ADDONS].spec.complete
+    assert Task.ADDONS not in plan(built, [], limit=["a1"]).cluster_steps
 
 
 def test_helm_is_downloaded_only_for_a_chart_and_changes_nothing_else():
     built = builders.cluster("s1")
-    assert "helm" not in plan(built, [EMPTY]).cluster_steps
+    assert Task.HELM not in plan(built, [EMPTY]).cluster_steps
     found = plan(built, ["traefik"], {"slipway_versions": {"helm": "3.19.0"}})
     assert (found.faults, found.steps) == ([], {})
-    download = found.cluster_steps["helm"].spec["download"]
-    assert download["url"] == "https://get.helm.sh/helm-v3.19.0-linux-amd64.tar.gz"
-    assert download["files"]["helm"] == found.cluster_steps["addons"].spec["helm"]
-    assert "helm" not in plan({"s1": {**built["s1"], "helm": [releases.HELM]}}, ["traefik"]).cluster_steps
+    download = found.cluster_steps[Task.HELM].spec.download
+    assert download.url == "https://get.helm.sh/helm-v3.19.0-linux-amd64.tar.gz"
+    assert download.files["helm"] == found.cluster_steps[Task.ADDONS].spec.helm
+    assert Task.HELM not in plan({"s1": replace(built["s1"], helm=[releases.HELM])}, ["traefik"]).cluster_steps
 
 
 def test_helm_is_not_put_on_a_server_outside_the_limit():
     found = plan({**builders.cluster("s1"), **builders.fresh_hosts("s2")}, ["traefik"], limit=["s2"])
-    assert not {"helm", "addons"} & found.cluster_steps.keys()
+    assert not {Task.HELM, Task.ADDONS} & found.cluster_steps.keys()
     assert "needs Helm" in found.postponed[0]
 
 
@@ -69,9 +70,9 @@ def test_the_users_values_lie_over_those_that_the_catalogue_has_for_the_cluster(
 
 def test_the_wait_for_a_network_that_may_be_an_addon_comes_after_the_addons():
     steps = plan(builders.fresh_hosts("s1", "a1"), [EMPTY], OWN_NETWORK).cluster_steps
-    assert steps["addons"].spec["network_pending"]
-    assert steps["dns"].spec["awaited"] == ["s1", "a1"]
-    assert plan(builders.fresh_hosts("s1"), [], OWN_NETWORK).cluster_steps["dns"].spec["awaited"] == []
+    assert steps[Task.ADDONS].spec.network_pending
+    assert steps[Task.DNS].spec.awaited == ["s1", "a1"]
+    assert plan(builders.fresh_hosts("s1"), [], OWN_NETWORK).cluster_steps[Task.DNS].spec.awaited == []
 
 
 def test_a_survey_does_not_keep_the_list():
@@ -89,7 +90,7 @@ def test_a_survey_does_not_keep_the_list():
 )
 def test_the_list_must_not_depend_on_the_server_that_reads_it(monkeypatch, lists, said):
     variables = {host: {"slipway_addons": lists[host]} if host in lists else {} for host in ("s1", "s2", "a1")}
-    monkeypatch.setattr(_read_addons, "_entry", lambda host: {"variables": variables[host]})
+    monkeypatch.setattr(run_state, "host", lambda host: run_state.HostEntry(host, variables[host]))
     task_vars, report = {**variables["s1"], "hostvars": HostVars(variables)}, Report("s1")
     _read_addons._check_agreement("slipway_addons", ["s1", "s2"], ["s1", "a1"], task_vars, report)
     assert [said in fault.problem for fault in report.faults()] == ([True] if said else [])
