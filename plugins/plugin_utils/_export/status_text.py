@@ -40,7 +40,7 @@ def render(status: Mapping[str, Any]) -> str:
         [each["name"], VOTES[each["learner"]], ANSWERS[each["healthy"]], ANSWERS[each["leader"]], each["peer_url"]]
         for each in status["etcd_members"]
     ]
-    outside = [[each["host"], each["endpoint"], ANSWERS[not each["problem"]]] for each in status["outside_etcd"]]
+    external = [[each["host"], each["endpoint"], ANSWERS[not each["problem"]]] for each in status["outside_etcd"]]
     ends = [[each["host"], each["name"], each["expires"], each["days_left"]] for each in status["certificates"]]
     saved = [
         [each["host"], "failing" if each["failure"] else ANSWERS[each["scheduled"]], each["taken"], each["path"]]
@@ -51,7 +51,7 @@ def render(status: Mapping[str, Any]) -> str:
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
         mixed,
         table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
-        table(["HOST", "EXTERNAL ETCD", "USABLE"], outside),
+        table(["HOST", "EXTERNAL ETCD", "USABLE"], external),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         _remarks(status),

@@ -3,8 +3,8 @@
 import json
 import subprocess
 
-from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import dns
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.dns import read
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import dns
 from cluster.harness import lab, workload
 from cluster.harness.waiting import until
 

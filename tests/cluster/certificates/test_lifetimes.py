@@ -124,7 +124,7 @@ def test_rotate_certs_renews_everything_and_restarts_only_the_kubelets(scenario,
 def front_proxy_ca_ending_in(server, days, monkeypatch):
     path = f"{KEYS}/front-proxy-ca"
     original = lab.read(server, f"{path}.crt")
-    monkeypatch.setattr(_x509, "AUTHORITY_LIFETIME", int(days * 24 * 3600))
+    monkeypatch.setattr(pki, "AUTHORITY_LIFETIME", int(days * 24 * 3600))
     lab.write(server, f"{path}.crt", pki.authority("slipway-front-proxy-ca", lab.read(server, f"{path}.key")), "600")
     try:
         yield
