@@ -7,10 +7,10 @@ import argparse
 from lab.layout import Host
 from lab.system import LabError
 
-from .parts import addons, idle, install, large, plan, scale
+from .parts import addons, idle, install, large, plan, release, scale
 
 # In this order, `addons` and `idle` find a cluster that the part before them has built.
-PARTS = {part.__name__.rpartition(".")[2]: part for part in (plan, install, addons, large, idle, scale)}
+PARTS = {part.__name__.rpartition(".")[2]: part for part in (plan, release, install, addons, large, idle, scale)}
 
 
 def parse() -> argparse.Namespace:

@@ -11,6 +11,8 @@ COMPARED = {
     "install_ratio": ("Install, against kubeadm", "s", 0.75),
     "add_agent_ratio": ("Add one agent, against kubeadm", "s", 1.0),
     "noop_ratio": ("Nothing to change, against one `ping`", "s", 5),
+    "release_install_ratio": ("Install, against the previous release", "s", 1.0),
+    "release_noop_ratio": ("Nothing to change, against the previous release", "s", 1.0),
     "scale_ratio": ("`--check` on 50 bare hosts, against 5", "s", 10),
     "scale_memory_ratio": ("The same: all of the controller's processes", "MB", 10),
     "scale_process_ratio": ("The same: its largest process", "MB", 10),

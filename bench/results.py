@@ -14,6 +14,8 @@ RATIOS = {
     "install_ratio": ("install.slipway", "install.kubeadm"),
     "add_agent_ratio": ("install.add_agent.slipway", "install.add_agent.kubeadm"),
     "noop_ratio": ("install.noop", "install.ping"),
+    "release_install_ratio": ("release.install.current", "release.install.previous"),
+    "release_noop_ratio": ("release.noop.current", "release.noop.previous"),
     "scale_ratio": ("scale.many", "scale.few"),
     "scale_memory_ratio": ("scale.many.memory", "scale.few.memory"),
     "scale_process_ratio": ("scale.many.largest_process", "scale.few.largest_process"),

@@ -32,12 +32,14 @@ class Run:
     changed: bool = False
 
 
-def playbook(label: str, path: Path, *arguments: str, watch: Callable[[int], None] | None = None) -> Run:
-    """`watch` gets the process's ID, in a thread of its own."""
+def playbook(
+    label: str, path: Path, *arguments: str, root: Path = CHECKOUT, watch: Callable[[int], None] | None = None
+) -> Run:
+    """`root` is the copy of the collection to use. `watch` gets the process's ID, in a thread of its own."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "PYTHONPATH"))}
     own = {
-        "ANSIBLE_CONFIG": str(CHECKOUT / "ansible.cfg"),
-        "ANSIBLE_COLLECTIONS_PATH": str(CHECKOUT / "collections"),
+        "ANSIBLE_CONFIG": str(root / "ansible.cfg"),
+        "ANSIBLE_COLLECTIONS_PATH": str(root / "collections"),
         "ANSIBLE_NOCOLOR": "1",
         "PYTHONUNBUFFERED": "1",
     }
@@ -64,4 +66,12 @@ def playbook(label: str, path: Path, *arguments: str, watch: Callable[[int], Non
     run.seconds = time.monotonic() - run.started
     if process.returncode:
         raise LabError(f"{path.name} ended with status {process.returncode}. The end of {log}:\n{tail(log, 40)}")
+    return run
+
+
+def quiet(label: str, root: Path = CHECKOUT) -> Run:
+    """A run of site.yml that must have nothing to change."""
+    run = playbook(label, root / "site.yml", root=root)
+    if run.changed:
+        raise LabError(f"The second run changed something. See {LOGS}.")
     return run

@@ -5,8 +5,6 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from lab.system import LabError
-
 from .. import cluster, kubeadm, runs
 from ..hosts import Hosts
 from ..results import Results
@@ -43,8 +41,5 @@ def _add_agent(hosts: Hosts, results: Results, side: str, number: int, playbook:
 
 
 def _quiet(results: Results, number: int) -> None:
-    run = runs.playbook(f"noop-{number}", runs.SITE)
-    if run.changed:
-        raise LabError(f"The second run changed something. See {runs.LOGS}.")
-    results.add("install.noop", run.seconds)
+    results.add("install.noop", runs.quiet(f"noop-{number}").seconds)
     results.add("install.ping", runs.playbook(f"ping-{number}", runs.PLAYBOOKS / "ping.yml").seconds)

@@ -1,10 +1,9 @@
 import shutil
-import subprocess
 
 import pytest
 from cluster.harness import lab
 
-COMMIT = "9783d0ffeda443e527537620cc34693b47829a13"
+from lab.previous_release import check_out
 
 
 class Release:
@@ -34,20 +33,7 @@ def right_state(scenario):
 
 @pytest.fixture(scope="session")
 def old(scenario):
-    # The lab runs this as root, who may not own the clone.
-    archive = subprocess.run(
-        ["git", "-c", f"safe.directory={lab.ROOT}", "archive", COMMIT], cwd=lab.ROOT, capture_output=True
-    )
-    if archive.returncode:
-        pytest.fail(
-            f"This scenario takes 0.2.0 from the repository's history, and cannot read its commit {COMMIT}. "
-            f"Run it in a full clone; `git fetch --unshallow` completes a shallow one.\n{archive.stderr.decode()}",
-            pytrace=False,
-        )
-    root = scenario.logs / "0.2.0"
-    shutil.rmtree(root, ignore_errors=True)
-    root.mkdir()
-    subprocess.run(["tar", "--extract", "--directory", root], input=archive.stdout, check=True)
+    root = check_out(scenario.logs)
     yield Release(scenario, root)
     shutil.rmtree(root)
 
