@@ -131,6 +131,9 @@ def _module(name, arguments):
     if name not in pages.modules():
         yield f"There is no module {name}."
         return
+    if name.startswith("_"):
+        # A private action does not document its arguments. test_contributing.py compares its task with the role.
+        return
     module = importlib.import_module(f"ansible_collections.slipway.k8s.plugins.modules.{name}")
     known = yaml.safe_load(module.DOCUMENTATION).get("options") or {}
     yield from (f"The module {name} has no option {key}." for key in arguments if key not in known)
