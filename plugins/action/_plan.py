@@ -19,31 +19,9 @@ from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._formats.faults import Fault
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._plan.components import patches
-from ..plugin_utils._plan.operations import (
-    artifact,
-    reboot,
-    remove_node,
-    reset,
-    restore,
-    rotate_certs,
-    site,
-    snapshot,
-    status,
-    verify,
-)
+from ..plugin_utils._plan.operations import artifact
+from ..plugin_utils._plan.operations.playbooks import OPERATIONS
 from ..plugin_utils._plan.state.model import Host, Plan, Request
-
-OPERATIONS = {
-    "site": site.plan,
-    "status": status.plan,
-    "verify": verify.plan,
-    "reboot": reboot.plan,
-    "remove_node": remove_node.plan,
-    "reset": reset.plan,
-    "snapshot": snapshot.plan,
-    "restore": restore.plan,
-    "rotate_certs": rotate_certs.plan,
-}
 
 
 class ActionModule(Action):
@@ -72,7 +50,7 @@ class ActionModule(Action):
             addons,
         )
         plan = patches.settled(
-            OPERATIONS[args["operation"]],
+            OPERATIONS[args["operation"]].plan,
             request,
             patch_host.chosen(),
             lambda spec: push.call(self, spec, task_vars).output,

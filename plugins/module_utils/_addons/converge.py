@@ -20,6 +20,7 @@ from .record import Record
 Addon = Mapping[str, Any]
 # How long a pod network may take to show, once something that could be one has been applied.
 NETWORK_SECONDS = 120
+UNLISTED = "The inventory no longer has the addon {}, so this run removes it and deletes what it created."
 
 
 def converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
@@ -31,6 +32,7 @@ def converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
 
 def _run(context: Context, addons: Sequence[Addon]) -> None:
     leaving = _leaving(context, [addon["name"] for addon in addons])
+    context.outcome.notices += [UNLISTED.format(name) for name in sorted(leaving) if context.spec.complete]
     listed = _list_objects(context, addons)
     if not context.check_mode:
         jobs.clear(context.client)

@@ -83,14 +83,19 @@ def _standing_tokens(api: Api, tokens: Sequence[Sequence[str]], outcome: Outcome
         _token(identifier, secret, "standing", paths.STANDING_TOKEN_GROUP, {"usage-bootstrap-signing": "true"})
         for identifier, secret in tokens
     ]
+    found = api.items(f"{SECRETS}?labelSelector={TOKEN_LABEL}%3Dstanding")
     for item in wanted:
         objects.apply(api, item, outcome, check_mode)
     names = {item["metadata"]["name"] for item in wanted}
-    for item in api.items(f"{SECRETS}?labelSelector={TOKEN_LABEL}%3Dstanding"):
-        if item["metadata"]["name"] not in names:
-            objects.delete(api, {**item, "apiVersion": "v1", "kind": "Secret"}, outcome, check_mode)
-            if not wanted:
-                outcome.notices.append("No token is set now, so the old one is revoked and joins no more agents.")
+    revoked = [item for item in found if item["metadata"]["name"] not in names]
+    for item in revoked:
+        objects.delete(api, {**item, "apiVersion": "v1", "kind": "Secret"}, outcome, check_mode)
+    if revoked and not wanted:
+        outcome.notices.append("No token is set now, so the old one is revoked and joins no more agents.")
+    elif len(wanted) < len(found):
+        outcome.notices.append(
+            "Only one of token and agent-token is set now, so the other is revoked and joins no more agents."
+        )
 
 
 def _mint(api: Api) -> str:

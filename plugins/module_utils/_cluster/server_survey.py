@@ -22,7 +22,7 @@ from .._model.cluster import ClusterView
 from .._model.record import Bootstrap, RestoreMarker
 from .._model.survey import Survey
 from .._pki import pem
-from . import etcd_info, external_etcd
+from . import etcd_info, external_etcd, snapshot_timer
 
 
 class UnreadableRecord(SlipwayError):
@@ -40,6 +40,7 @@ def extended(survey: Survey, layout: Layout) -> Survey:
         member_id=etcd_info.member_id(layout),
         restore=stored.read(RestoreMarker, layout.restore),
         helm=helm_versions.installed(),
+        snapshot_timer=snapshot_timer.read(layout),
     )
     if not (ca and access):
         return survey

@@ -84,10 +84,25 @@ def mark(api: Api, found: Mapping[str, Any], wanted: WantedNode, outcome: Outcom
     ):
         return
     outcome.change(f"labels and taints of Node {wanted.name}", before, after)
+    outcome.notices += _losses(found, patch, wanted.name)
     if not check_mode:
         # A patch replaces all taints. With resourceVersion it fails, rather than undo a controller's concurrent change.
         patch["metadata"]["resourceVersion"] = found["metadata"]["resourceVersion"]
         api.patch(f"/api/v1/nodes/{wanted.name}", patch)
+
+
+def _losses(found: Mapping[str, Any], patch: Mapping[str, Any], name: str) -> list[str]:
+    labels = {key for key, value in patch["metadata"]["labels"].items() if value is None}
+    taints = set(map(_taint_id, found.get("spec", {}).get("taints", [])))
+    lost = {
+        "node-label": labels & set(found["metadata"].get("labels", {})),
+        "node-taint": taints - set(map(_taint_id, patch["spec"]["taints"])),
+    }
+    return [
+        f"The Node {name} loses {', '.join(sorted(keys))}, which {option} no longer has."
+        for option, keys in lost.items()
+        if keys
+    ]
 
 
 def marks_patch(found: Mapping[str, Any], wanted: WantedNode) -> dict[str, Any]:

@@ -16,6 +16,8 @@ class NodeRecord:
     format: int = FORMAT
     role: str = ""
     data_dir: str = ""
+    # Empty in records of 0.2.0.
+    cluster_id: str = optional(str)
     node_name: str = ""
     # The name before with-node-id added to it.
     base_name: str = ""

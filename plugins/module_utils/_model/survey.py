@@ -132,6 +132,16 @@ class Patches:
 
 
 @dataclass(frozen=True)
+class SnapshotTimer:
+    """Where scheduled snapshots go, and how many are kept there. `bucket` is an s3:// address, or empty."""
+
+    directory: str
+    retention: int
+    bucket: str = ""
+    s3_retention: int = 0
+
+
+@dataclass(frozen=True)
 class SnapshotSource:
     # `server`, `controller`, `s3` or `survivor`.
     kind: str
@@ -210,6 +220,7 @@ class Survey:
     member_id: str = ""
     restore: Optional[RestoreMarker] = None
     helm: Sequence[str] = field(default_factory=list)
+    snapshot_timer: Optional[SnapshotTimer] = None
     # The end of each certificate, by its file's name.
     expiry: Mapping[str, float] = field(default_factory=dict)
 

@@ -49,6 +49,8 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
         managed_files.put(file, outcome, check_mode)
     for path in sorted(stamps.recorded(layout, f"{spec.stamp}-files").keys() - {file.path for file in wanted_files}):
         outcome.change(f"remove {path}")
+        if os.path.basename(path) == "hosts.toml":
+            outcome.notices.append(f"No registry setting asks for {path} now, so this run removes it and its mirrors.")
         if not check_mode:
             _remove_with_empty_directory(path)
     _node_tool(spec.node_tool, outcome, check_mode)
@@ -76,6 +78,8 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
 
 def _fetch(spec: Provision, downloads: list[Download], outcome: Outcome, check_mode: bool) -> None:
     missing, network = packages.missing(spec.packages), Network(spec.env, spec.ca_certificates)
+    if site_ca.installed() and not network.ca_certificates:
+        outcome.notices.append("slipway_ca_certificates is no longer set, so this run removes the CAs that it added.")
     site_ca.trust(network.ca_certificates, outcome, check_mode)
     if missing:
         outcome.change(f"install {', '.join(missing)}")

@@ -21,6 +21,7 @@ def render(status: Mapping[str, Any]) -> str:
     mixed = _mixed_versions(status)
     facts = {
         "Cluster": status["cluster"],
+        "ID": status["cluster_id"],
         "Version": status["version"] + " on record, but versions are mixed" * bool(mixed),
         "Endpoint": status["endpoint"],
         "CA hash": status["ca_hash"] and f"{status['ca_hash']} (for tokens: K10<hash>::<secret>)",

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ..._formats.faults import Fault
+from ..state import identity
 from ..state.node import Node
 from ..state.situation import Situation
 from . import ca_expiry
@@ -16,7 +17,7 @@ NAME_REMEDY = "Give each its own node-name, or set with-node-id."
 
 
 def faults(situation: Situation) -> Iterator[Fault]:
-    for check in (_duplicates, _existing_nodes, _other_clusters, _clocks):
+    for check in (_duplicates, _existing_nodes, _other_cas, _clocks):
         yield from check(situation)
     yield from ca_expiry.faults(situation.request.hosts)
 
@@ -59,13 +60,20 @@ def _existing_nodes(situation: Situation) -> Iterator[Fault]:
             )
 
 
-def _other_clusters(situation: Situation) -> Iterator[Fault]:
+def _other_cas(situation: Situation) -> Iterator[Fault]:
+    """site.yml replaces no CA, so it cannot take on a host that has another than the servers'."""
     if situation.membership.faults:
         return
-    for node in situation.nodes:
-        if node.host.ca and node.host.ca != situation.ca:
+    ids = identity.of_hosts(situation.request.hosts)
+    for host in (node.host for node in situation.nodes):
+        if host.ca in ("", situation.ca):
+            continue
+        if ids[host.name] == situation.cluster[identity.KEY] and situation.ca:
+            problem = f"It belongs to this cluster, but has the CA {host.ca[:12]} instead of {situation.ca[:12]}."
+            yield Fault(host.name, "", problem, "Run reset on this host, and then site.yml.")
+        else:
             problem = "It belongs to a cluster that none of the listed servers has."
-            yield Fault(node.host.name, "", problem, "List that cluster's servers, or run reset on this host.")
+            yield Fault(host.name, "", problem, "List that cluster's servers, or run reset on this host.")
 
 
 def _clocks(situation: Situation) -> Iterator[Fault]:

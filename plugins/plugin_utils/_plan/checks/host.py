@@ -17,7 +17,7 @@ from ..state.node import Node
 from ..state.situation import Situation
 from ..state.survey_request import argument_key, argument_value
 from . import network as network_checks
-from . import removed_flags
+from . import removed_flags, unset
 from . import resources as resource_checks
 from . import sources as source_checks
 
@@ -280,6 +280,7 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
         yield "alsologtostderr adds nothing without log: the components already write to the journal."
     yield from selinux.warnings(node)
     yield from removed_flags.warnings(node)
+    yield from unset.warnings(node)
     yield from hardening.warnings(node, situation)
     asked = any(node.host.settings.is_set(f"image-credential-provider-{part}") for part in ("bin-dir", "config"))
     if asked and not node_services.providers_available(node):

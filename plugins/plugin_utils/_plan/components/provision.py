@@ -12,7 +12,7 @@ from ....module_utils._model.host_steps import ImportImages, Provision, SelinuxL
 from ....module_utils._model.record import NodeRecord
 from ..._formats import releases, version_table
 from ..._formats.registries import hosts_files
-from ..state import inputs, sources, survey_request
+from ..state import identity, inputs, sources, survey_request
 from ..state.node import Node, base_name
 from ..state.situation import Situation
 from . import cloud, host_network, node_services, runtime, selinux, units
@@ -29,6 +29,7 @@ def record(node: Node, situation: Situation) -> NodeRecord:
     return NodeRecord(
         role=node.host.role,
         data_dir=node.layout.data,
+        cluster_id=situation.cluster[identity.KEY],
         node_name=node.name,
         base_name=base_name(node),
         node_ip=node.ip,

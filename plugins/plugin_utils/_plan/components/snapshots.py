@@ -13,7 +13,7 @@ from ....module_utils._model.backup_steps import SnapshotSettings, s3_address
 from ....module_utils._model.component import Component
 from ..._formats.cron import to_calendar
 from ..._options import backup
-from ..state import versions
+from ..state import identity, versions
 from ..state.model import Host
 from ..state.node import Node
 from ..state.situation import Situation
@@ -47,7 +47,11 @@ def bucket_address(host: Host) -> str:
 
 
 def snapshot_timer(node: Node, situation: Situation) -> Component:
-    own = settings(node.host, situation.access(node), situation.cluster, node["etcd-snapshot-name"])
+    cluster = dict(situation.cluster)
+    if cluster[identity.KEY] == situation.ca:
+        # An archive without an ID has its CA's hash for one, so the timers of 0.2.0 can stay as they are.
+        del cluster[identity.KEY]
+    own = settings(node.host, situation.access(node), cluster, node["etcd-snapshot-name"])
     own = replace(with_upload(node.host, own), retention=node["etcd-snapshot-retention"])
     file = replace(common.json_file(node.layout.config("snapshot.json"), own), secret=node["etcd-s3"])
     calendars = to_calendar(node["etcd-snapshot-schedule-cron"])

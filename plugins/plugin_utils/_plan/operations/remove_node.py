@@ -106,13 +106,11 @@ def _fault(cluster: Recorded, target: Target) -> tuple[str, str] | None:
     if not target.nodes and name not in cluster.request.inventory:
         known = name_hosts(sorted(_known(cluster)))
         return "It is neither in the inventory nor in the cluster.", f"The nodes are {known}."
-    if host and not cluster.belongs(host):
-        return "It belongs to another cluster.", "Use that cluster's inventory, or the playbook reset."
     if host and not host.selected:
         return "It is outside --limit, so it cannot be stopped.", "Run without --limit."
     for other in cluster.request.hosts:
         node = other.record.node_name
-        if other is not host and other.ca and cluster.belongs(other) and node in (name, *target.nodes):
+        if other is not host and other.ca and node in (name, *target.nodes):
             return f"The node {node} runs on the host {other.name}.", "Use a name that can mean only one machine."
     return None
 

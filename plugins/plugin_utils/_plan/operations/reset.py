@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ....module_utils._model.removal_steps import ResetHost
 from ..._formats.faults import Fault, name_hosts
+from ..state import identity
 from ..state.controller_steps import RemoveKubeconfigs
 from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded, export_of
@@ -13,6 +14,7 @@ LEAVE_FIRST = "Use the playbook remove_node, or reset the whole cluster without 
 
 
 def plan(request: Request) -> Plan:
+    request = identity.without_other_clusters(request)
     result, cluster = Plan(), Recorded(request)
     hosts = [host for host in cluster.selected if host.record]
     result.faults += cluster.unconfirmed(hosts, "This ends all pods on these hosts, and takes Slipway off them.")
@@ -45,7 +47,7 @@ def _still_listed(host: Host, request: Request) -> list[Fault]:
     staying = [
         other.name
         for other in request.hosts
-        if not other.selected and other.ca == host.ca and host.record.node_name in other.survey.cluster.servers
+        if not other.selected and host.record.node_name in other.survey.cluster.servers
     ]
     problem = f"It is still a server of a cluster with {name_hosts(staying)}, outside --limit."
     return [Fault(host.name, "", problem, LEAVE_FIRST)] if staying else []
@@ -60,7 +62,7 @@ def _still_needed(host: Host, request: Request) -> list[Fault]:
     outside = [
         other
         for other in request.hosts
-        if other.is_server and not other.selected and (not other.survey or (other.ca == host.ca and other.survey.wal))
+        if other.is_server and not other.selected and (not other.survey or other.survey.wal)
     ]
     witnesses = [other for other in (*outside, host) if other.survey.members]
     if witnesses:

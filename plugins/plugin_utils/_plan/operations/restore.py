@@ -22,9 +22,10 @@ from ....module_utils._model.host_steps import Provision
 from ....module_utils._model.record import NodeRecord
 from ....module_utils._model.survey import CheckedSnapshot
 from ..._formats.faults import Fault, name_hosts
+from ..checks import identity as identity_checks
 from ..components import provision, snapshots
 from ..state import cluster as cluster_settings
-from ..state import inputs
+from ..state import identity, inputs
 from ..state.membership import Membership
 from ..state.model import Host, Plan, Request
 from ..state.node import Node, identify
@@ -36,6 +37,14 @@ from .restore_source import SURVIVOR, VARIABLE
 # Their minor version decides how the data is stored.
 STORING = {"kubernetes": "slipway_version", "etcd": "slipway_versions"}
 _VERSION = re.compile(r"\d{1,4}\.\d{1,4}\.\d{1,4}(-[\w.]{1,40})?", re.ASCII)
+
+
+def identity_faults(request: Request) -> list[Fault]:
+    if any(host.settings.variables.snapshot == SURVIVOR for host in request.hosts):
+        return identity_checks.faults(request)
+    checked = next((host.survey.snapshot for host in request.hosts if host.survey.snapshot), None)
+    opened = identity.in_settings(checked.cluster, checked.ca) if checked and checked.ca else None
+    return identity_checks.restore_faults(request, opened)
 
 
 def plan(request: Request) -> Plan:
@@ -55,6 +64,7 @@ def plan(request: Request) -> Plan:
     cluster = _settings([host for host in request.hosts if host.is_server], snapshot.cluster, result.faults)
     if result.faults:
         return result
+    cluster[identity.KEY] = identity.in_settings(snapshot.cluster, snapshot.ca)
     situation = _afterwards(request, first.name, snapshot.ca, cluster)
     # Whatever site.yml would refuse afterwards is refused now, while nothing has stopped.
     following = site.plan(situation.request)
@@ -132,9 +142,10 @@ def _cleared(host: Host, ca: str, cluster: Mapping[str, Any]) -> Host:
         for name in STORING:
             if host.is_server or numbers(versions[name]) > numbers(cluster["versions"][name]):
                 versions[name] = cluster["versions"][name]
+        record = replace(host.record, cluster_id=cluster[identity.KEY], versions=versions)
         survey = replace(
             survey,
-            record=replace(host.record, versions=versions, cluster=cluster if host.is_server else host.record.cluster),
+            record=replace(record, cluster=cluster) if host.is_server else record,
             components={name: state for name, state in survey.components.items() if name == "containerd"},
         )
     return replace(host, survey=survey)
@@ -157,13 +168,13 @@ def _borrow(result: Plan, following: Plan, first: Host) -> None:
 def _add_steps(result: Plan, request: Request, situation: Situation, snapshot: CheckedSnapshot) -> None:
     before = {host.name: host for host in request.hosts}
     records = {host.name: host.record for host in situation.request.hosts}
-    first, foreign = situation.servers[0], []
+    first, foreign, ids = situation.servers[0], [], identity.of_hosts(request.hosts)
     for node in situation.nodes:
         host = before[node.host.name]
         if not (host.record or node is first):
             continue
         foreign_identity = host.survey.node_ca not in ("", snapshot.ca)
-        if foreign_identity or host.ca not in ("", snapshot.ca):
+        if host.ca != snapshot.ca and ids[host.name] not in ("", situation.cluster[identity.KEY]):
             foreign.append(host.name)
         ports = [paths.ETCD_PEER_PORT, situation.cluster["https-listen-port"]] if host.is_server else []
         stop = StopForRestore(host.data_dir, node.timeout, node.ip, ports)

@@ -19,7 +19,7 @@ def plan(request: Request) -> Plan:
     lead = None if result.faults else cluster.working_lead(result.faults)
     if lead is None:
         return result
-    hosts = [host for host in cluster.selected if cluster.belongs(host) and host.record.node_name in cluster.nodes]
+    hosts = [host for host in cluster.selected if host.record.node_name in cluster.nodes]
     servers = [host for host in hosts if host in cluster.servers]
     agents = [host for host in hosts if host not in servers]
     result.faults += [

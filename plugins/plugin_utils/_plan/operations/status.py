@@ -10,6 +10,7 @@ from ....module_utils._base.urls import url_for
 from ....module_utils._model.status_steps import ReadMembers, ReadSnapshots
 from ..checks import ca_expiry
 from ..components import certificates, snapshots
+from ..state import identity
 from ..state.model import Host, Plan, Request
 from ..state.node import Node
 from ..state.recorded import Recorded
@@ -25,14 +26,15 @@ def plan(request: Request) -> Plan:
     if cluster.lead and cluster.members:
         spec = ReadMembers(cluster.lead.record.access, cluster.members)
         result.add(None, Task.STATUS_MEMBERS, spec, supports_check_mode=True)
-    hosts = [host for host in request.hosts if cluster.belongs(host)]
+    hosts = [host for host in request.hosts if host.record]
     for host in request.hosts:
         if host.survey and host not in hosts:
-            result.warnings.append(f"{host.name} {'belongs to another cluster' if host.record else 'has not joined'}.")
+            result.warnings.append(f"{host.name} has not joined.")
     result.warnings += ca_expiry.warnings(hosts)
     versions = cluster.settings.get("versions") or (hosts[0].record.versions if hosts else {})
     result.summary["status"] = {
         "cluster": cluster.name,
+        "cluster_id": next(iter(identity.clusters(hosts)), ""),
         "version": versions.get("kubernetes", ""),
         "endpoint": endpoint(cluster),
         "ca_hash": cluster.lead.ca if cluster.lead else next((host.ca for host in hosts if host.ca), ""),

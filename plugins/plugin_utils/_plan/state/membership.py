@@ -60,8 +60,8 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
         groups = "; ".join(f"{node.host.name} has the CA {node.host.survey.ca[:12]}" for node in holders)
         return _refuse(
             holders,
-            f"These servers belong to different clusters: {groups}.",
-            "Take the hosts of the other cluster out of the inventory, or reset them.",
+            f"These servers do not have the same keys: {groups}.",
+            "Put the cluster's own keys back, or run reset on the server that has others.",
         )
     keyless = [
         node for node in servers if node not in holders and (node.host.survey.wal or node.host.survey.bootstrapped)

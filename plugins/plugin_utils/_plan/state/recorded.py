@@ -66,9 +66,6 @@ class Recorded:
     def name(self) -> str:
         return self.settings.get("name") or self.variables.cluster_name
 
-    def belongs(self, host: Host) -> bool:
-        return bool(host.record) and (self.lead is None or host.ca in ("", self.lead.ca))
-
     def as_joined(self, host: Host) -> Host:
         """With the role that it has in the cluster, whichever group the inventory now lists it in."""
         return replace(host, role="server" if host in self.servers else "agent")
@@ -99,20 +96,13 @@ class Recorded:
         return faults
 
     def working_lead(self, faults: list[Fault]) -> Host | None:
-        """The lead, if there is one cluster and it answers. If not, `faults` says why."""
-        if len({host.ca for host in self.servers}) > 1:
-            problem, remedy = (
-                "These servers belong to different clusters.",
-                "Take the hosts of the other cluster out of the inventory.",
-            )
-            faults += [Fault(host.name, "", problem, remedy) for host in self.servers]
-        elif self.lead and self.lead.serving:
+        """The lead, if it answers. If not, `faults` says why."""
+        if self.lead and self.lead.serving:
             return self.lead
-        else:
-            hosts = [host for host in self.request.hosts if host.is_server and host.name not in self.leaving]
-            problem = "No server has a working etcd and API server." if hosts else "The inventory lists no server."
-            remedy = "The playbook status shows what is down, and site.yml starts it." if hosts else "List the servers."
-            faults += [Fault(host.name, "", problem, remedy) for host in hosts or self.selected]
+        hosts = [host for host in self.request.hosts if host.is_server and host.name not in self.leaving]
+        problem = "No server has a working etcd and API server." if hosts else "The inventory lists no server."
+        remedy = "The playbook status shows what is down, and site.yml starts it." if hosts else "List the servers."
+        faults += [Fault(host.name, "", problem, remedy) for host in hosts or self.selected]
         return None
 
     def appoint(self, plan: Plan) -> None:

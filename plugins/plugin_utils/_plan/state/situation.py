@@ -13,7 +13,7 @@ from ....module_utils._model.access import Access
 from ....module_utils._model.cluster import ClusterView
 from ..._formats.faults import Fault
 from . import cluster as cluster_settings
-from . import membership
+from . import identity, membership
 from .membership import Membership
 from .model import Host, Request
 from .node import Node, identify
@@ -115,6 +115,7 @@ def assess(request: Request, faults: list[Fault]) -> Situation | None:
             return None
         cluster = dict(view.settings)
         view = replace(view, nodes={name: node for each in views for name, node in each.nodes.items()})
+    cluster[identity.KEY] = identity.of_run(request, view)
     nodes = tuple(identify(host, cluster_settings.versions_of(host, cluster), faults, cluster) for host in read)
     decided = (
         membership.decide([node for node in nodes if node.host.is_server], unknown, request.entropy)

@@ -126,7 +126,9 @@ def test_objects_from_before_the_record_count_as_ours_only_if_slipway_wrote_them
 @pytest.mark.parametrize(("prune", "left"), [("safe", 3), ("all", 0)])
 def test_data_goes_only_with_prune_all(api, prune, left):
     run(addon("a", thing("Namespace", "n"), WIDGETS, thing("PersistentVolumeClaim", "p"), WIDGET, prune=prune))
-    assert len(run().notices) == len(names(api)) == left
+    why, *kept = run().notices
+    assert why.startswith("The inventory no longer has the addon a,")
+    assert len(kept) == len(names(api)) == left
 
 
 def test_prune_all_spares_what_another_addon_stands_on(api):

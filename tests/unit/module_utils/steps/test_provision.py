@@ -117,6 +117,16 @@ def test_provisioning_killed_at_any_write_converges(machine, spec):
     assert changes_of(spec) == []
 
 
+@pytest.mark.parametrize("check_mode", [True, False])
+def test_mirrors_and_site_cas_that_are_no_longer_set_go_with_a_reason(spec, monkeypatch, check_mode):
+    assert provision.provision(spec, False).notices == []
+    monkeypatch.setattr(provision.site_ca, "installed", lambda: [spec.log])
+    monkeypatch.setattr(provision.site_ca, "trust", lambda *_: None)
+    cas, mirrors = provision.provision(replace(spec, files=[]), check_mode).notices
+    assert cas.startswith("slipway_ca_certificates is no longer set")
+    assert spec.files[0].path in mirrors and "No registry setting" in mirrors
+
+
 def test_check_mode_says_the_same_and_writes_nothing(machine, spec):
     said = changes_of(spec, check_mode=True)
     assert os.listdir(machine.root) == ["ip_forward"]

@@ -97,7 +97,7 @@ def test_what_site_would_refuse_is_refused_first(surveys):
 
 
 def test_hosts_of_another_cluster_get_a_new_identity(surveys):
-    plan = planned(checked(surveys, surveys, ca="d" * 64))
+    plan = planned(checked(surveys, surveys, ca="d" * 64, id="e" * 64))
     assert all(plan.steps[name][Task.RESTORE_SET_ASIDE].spec.foreign_identity for name in surveys)
     assert "another cluster" in plan.warnings[0]
 

@@ -161,8 +161,8 @@ def test_fresh_servers_bootstrap_nothing_beside_an_agent_that_has_a_cluster():
     assert "a1: It belongs to a cluster that none" in refused({**cluster("s1", "a1"), **fresh_hosts("s1")})
 
 
-def test_servers_of_two_clusters_are_not_mixed():
-    assert "different clusters" in refused({**cluster("s1"), "s2": replace(cluster("s2")["s2"], ca="d" * 64)})
+def test_servers_with_different_keys_are_not_mixed():
+    assert "not have the same keys" in refused({**cluster("s1"), "s2": replace(cluster("s2")["s2"], ca="d" * 64)})
 
 
 def test_lost_quorum_is_not_repaired_by_a_join():

@@ -117,11 +117,9 @@ def test_removal_keeps_the_quorum(surveys):
     assert "last server" in refusal(planned(remove_node, surveys, slipway_remove="s1,s2"))
 
 
-def test_removal_refuses_unknown_names_and_other_clusters_hosts(surveys):
+def test_removal_refuses_unknown_names(surveys):
     assert "a9: slipway_remove: It is neither" in refusal(planned(remove_node, surveys, slipway_remove="a1,a9"))
     assert "No host is named" in refusal(planned(remove_node, surveys))
-    surveys = builders.changed(surveys, "a1", node_ca="d" * 64)
-    assert "another cluster" in refusal(planned(remove_node, surveys, slipway_remove="a1"))
 
 
 @pytest.mark.parametrize(("name", "reachable"), [("a1", True), ("worker", True), ("a1", False), ("worker", False)])

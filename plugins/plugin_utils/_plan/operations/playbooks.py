@@ -1,0 +1,34 @@
+"""The way into every playbook's plan. No plan is made for hosts that fail the identity check."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..._formats.faults import Fault
+from ..checks import identity
+from ..state.model import Plan, Request
+from . import reboot, remove_node, reset, restore, rotate_certs, site, snapshot, status, verify
+
+
+@dataclass(frozen=True)
+class Operation:
+    make: Callable[[Request], Plan]
+    identity_faults: Callable[[Request], list[Fault]] = identity.faults
+
+    def plan(self, request: Request) -> Plan:
+        faults = self.identity_faults(request)
+        return Plan(faults=faults) if faults else self.make(request)
+
+
+OPERATIONS = {
+    "site": Operation(site.plan, identity.site_faults),
+    "status": Operation(status.plan),
+    "verify": Operation(verify.plan),
+    "reboot": Operation(reboot.plan),
+    "remove_node": Operation(remove_node.plan),
+    "reset": Operation(reset.plan, identity.reset_faults),
+    "snapshot": Operation(snapshot.plan),
+    "restore": Operation(restore.plan, restore.identity_faults),
+    "rotate_certs": Operation(rotate_certs.plan),
+}
