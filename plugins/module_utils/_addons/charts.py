@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import hashlib
 import io
 import tarfile
@@ -12,10 +13,10 @@ from typing import Any
 
 from .._base.errors import SlipwayError
 from .._kube.api import ApiError
-from . import apply, helm_cli, releases
+from . import apply, chart_crds, helm_cli, releases, webhooks
 from .context import HELM_MANAGER, Context
 from .helm_cli import Helm
-from .objects import CRD, NAMESPACE, PRECIOUS, Item, Key, Object, dig, digest, is_object, stable_content
+from .objects import CRD, CUSTOM, NAMESPACE, PRECIOUS, Item, Key, Object, dig, digest, is_object, stable_content
 from .readiness import pods_problem
 from .record import Entry, Record
 from .releases import RELEASE, Revision
@@ -132,40 +133,54 @@ def _change(
     # With no version named, a changed value is no reason to move to a newer chart.
     same_chart = last is not None and last.chart("name") == str(chart.get("chart")).rpartition("/")[2]
     archive = helm.fetch(chart, chart.get("version") or (last.chart("version") if last and same_chart else ""))
+    kubernetes = dig(client.get("/version"), "gitVersion")
     if last and last.status.startswith(("pending", "uninstalling")) and not context.check_mode:
+        if any(key.sort in webhooks.CONFIGURATIONS for key in record.entries):
+            # The chart's own webhook may be what kept Helm from writing the release, and would refuse us too.
+            with contextlib.suppress(SlipwayError):
+                items = _items(context, helm, release, helm.render(release, archive, values, kubernetes))
+                context.wanted[record.name] = {release, *(item.key for item in items)}
+                webhooks.correct(context, record, items, HELM_MANAGER)
         # Helm refuses to work on a release that a killed run left under way.
         last.content["info"].update(status="failed", description="Interrupted")
         releases.rewrite(client, release, last)
-    definitions = [] if last else _parse(helm, helm.run("show", "crds", archive))
+    definitions = _parse(helm, helm.crds(release, archive, values, kubernetes))
     client.declare(definitions)
+    crds = list({item.key: item for item in (client.item(body, release.namespace) for body in definitions)}.values())
+    present = apply.read(context, crds)
+    missing = [item for item in crds if item.key not in present]
+    for item in missing:
+        if item.key not in context.touched:
+            context.report(record.name, item.key, None, item.body)
     try:
-        manifest = helm.render(release, archive, values, dig(client.get("/version"), "gitVersion"))
+        manifest = helm.render(release, archive, values, kubernetes)
     except SlipwayError:
         # A chart may insist on CRDs that come with it or, in check mode, with an earlier addon.
-        if context.check_mode and (definitions or any(key.sort == CRD for key in context.touched)):
+        if context.check_mode and any(key.sort == CRD for key in context.touched):
             return None
-        if not definitions:
+        if not missing:
             raise
         manifest = ""
     items = _items(context, helm, release, manifest)
-    namespace = {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace}}
-    beside = [client.item(body, "") for body in (namespace, *definitions)]
-    live = apply.read(context, [*beside, *items])
-    for item in beside:
-        if item.key not in live:
-            record.entries[item.key] = Entry(item.version, created=True, beside=True)
+    namespace = client.item({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace}}, "")
+    live = apply.read(context, [namespace, *items])
+    _refuse_others_objects(context, helm, release, last, items, live)
+    for item in missing if namespace.key in live else [namespace, *missing]:
+        record.entries[item.key] = Entry(item.version, created=True, beside=True)
     _note(context, record, release, items, live)
     context.save(record)
-    context.touched |= {item.key for item in beside}
     for item, (before, after) in zip(items, client.each(lambda item: _foresee(context, item, live), items)):
         if stable_content(before) != stable_content(after):
             context.report(record.name, item.key, before, after)
     if context.check_mode:
         return items
+    if manifest:
+        webhooks.correct(context, record, items, HELM_MANAGER)
+    chart_crds.create(client, missing)
     _hand_over(context, record, release, items, live)
     label = f"{REQUEST_LABEL}={request(chart, releases.next_number(client, release))}"
     try:
-        helm.upgrade(release, archive, values, label)
+        helm.upgrade(release, archive, values, label, new_namespace=namespace.key not in live)
     except SlipwayError as error:
         pods = client.items(f"/api/v1/namespaces/{release.namespace}/pods?labelSelector=job-name")
         raise SlipwayError("\n".join(filter(None, (str(error), pods_problem(client, pods))))) from None
@@ -173,10 +188,44 @@ def _change(
     return items
 
 
+def _refuse_others_objects(
+    context: Context, helm: Helm, release: Key, last: Revision | None, items: Sequence[Item], live: Mapping[Key, Object]
+) -> None:
+    """Helm's own check, made before anything changes and in check mode too. Helm skips what the release has already."""
+    problems = {item.key: _obstacle(context, release, item.key, live.get(item.key)) for item in items}
+    if last and any(problems.values()):
+        problems.update({item.key: "" for item in _items(context, helm, release, last.manifest)})
+    found = [f"{key} {problem}" for key, problem in problems.items() if problem]
+    if found:
+        more = f" So it is with {len(found) - 1} more of the chart's objects." if len(found) > 1 else ""
+        raise SlipwayError(found[0] + more)
+
+
+def _obstacle(context: Context, release: Key, key: Key, live: Object | None) -> str:
+    for name, keys in context.wanted.items():
+        if key in keys and release not in keys and name not in context.unknown:
+            entry = context.store.records[name].entries.get(key) if name in context.store.records else None
+            if entry and not entry.beside and any(other.sort == RELEASE for other in keys):
+                return f"is in the chart of the addon {name} too. Turn it off in the values of one of them."
+    marks = _marks(release)
+    if live is None or (context.created(key, live) and not _belongs(live, release)):
+        return ""
+    if _belongs(live, release) and marks["labels"].items() <= (live["metadata"].get("labels") or {}).items():
+        return ""
+    label, notes = (" and ".join(map("=".join, marks[part].items())) for part in ("labels", "annotations"))
+    return (
+        f"exists, and cannot be imported into the {release}. Delete it, turn it off in the chart's values, or give it "
+        f"the label {label} and the annotations {notes}."
+    )
+
+
 def _foresee(context: Context, item: Item, live: Mapping[Key, Object]) -> tuple[Object | None, Object]:
     try:
         return apply.dry_run(context.client, item, live.get(item.key), HELM_MANAGER)
-    except ApiError:
+    except ApiError as error:
+        # Other refusals may end once a hook has run, or a CRD has changed.
+        if context.check_mode and error.status == 422 and item.key not in live and item.key.wave != CUSTOM:
+            raise apply.refusal(item, error) from None
         return live.get(item.key), item.body
 
 

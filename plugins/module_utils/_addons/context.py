@@ -26,6 +26,8 @@ class Context:
         self.store = Store(client)
         # The objects of each listed addon, as far as they are known. A chart's are known once it has had its turn.
         self.wanted: dict[str, set[Key]] = {}
+        # The charts that will change, and have not had their turn.
+        self.unknown: set[str] = set()
         # What this run has changed or, in check mode, would have.
         self.touched: set[Key] = set()
         self._diff_size = 0

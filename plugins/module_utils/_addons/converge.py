@@ -26,7 +26,15 @@ UNLISTED = "The inventory no longer has the addon {}, so this run removes it and
 def converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
     with contextlib.closing(Client(spec.access, spec.timeout)) as client:
         context = Context(spec, check_mode, client)
-        _run(context, spec.addons)
+        try:
+            _run(context, spec.addons)
+        except SlipwayError:
+            # The first failure is the one to show.
+            with contextlib.suppress(SlipwayError):
+                client.limit = 0
+                context.store.flush()
+            raise
+        context.store.flush()
         return context.outcome
 
 
@@ -38,7 +46,11 @@ def _run(context: Context, addons: Sequence[Addon]) -> None:
         jobs.clear(context.client)
         context.store.tidy()
     # An object may be on its way into a chart, so nothing is pruned before every chart's objects are known.
-    unknown = {addon["name"] for addon in addons if addon.get("chart") and not _know_chart(context, addon)}
+    context.unknown = {addon["name"] for addon in addons if addon.get("chart") and not _know_chart(context, addon)}
+    for name, record in context.store.records.items():
+        if name in context.wanted or name in leaving:
+            with context.working_on(name):
+                manifests.correct_webhooks(context, record, listed.get(name, []))
     done: list[str] = []
     put_off = []
     for addon in addons:
@@ -46,9 +58,9 @@ def _run(context: Context, addons: Sequence[Addon]) -> None:
         with context.working_on(name, addon.get("timeout")):
             items = _apply(context, addon, listed.get(name, []))
         done.append(name)
-        unknown.discard(name)
+        context.unknown.discard(name)
         # Prune before waiting: a dropped object may hold a port that its replacement needs.
-        if not unknown:
+        if not context.unknown:
             _prune(context, done, leaving)
         if context.spec.network_pending:
             put_off.append((addon, readiness.workloads(items)))

@@ -14,6 +14,7 @@ import tempfile
 import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -23,6 +24,7 @@ from .._kube import kubeconfig
 from .._kube.api import encode
 from .._model.access import Access
 from .._model.addon_steps import ApplyAddons
+from . import chart_crds
 from .objects import Key
 
 OLDEST = (3, 13)
@@ -138,6 +140,14 @@ class Helm:
         except (OSError, http.client.HTTPException) as error:
             raise SlipwayError(f"{url} cannot be fetched: {error}") from None
 
+    def crds(self, release: Key, archive: str, values: Mapping[str, Any], kubernetes: str) -> str:
+        """What the crds directories of the chart and of its enabled subcharts hold."""
+        bare, has_crds = chart_crds.without_templates(Path(archive).read_bytes())
+        if not has_crds:
+            return ""
+        words = ["template", release.name, self._write("crds.tgz", bare), "--include-crds", "--values=-"]
+        return self.run(*words, f"--kube-version={kubernetes}", stdin=encode(values).decode())
+
     def render(self, release: Key, archive: str, values: Mapping[str, Any], kubernetes: str) -> str:
         """The manifest that an upgrade would apply."""
         common = [release.name, archive, f"--namespace={release.namespace}", "--values=-"]
@@ -153,8 +163,12 @@ class Helm:
                 return self.run("template", *common, "--no-hooks", f"--kube-version={kubernetes}", stdin=stdin)
             raise
 
-    def upgrade(self, release: Key, archive: str, values: Mapping[str, Any], label: str) -> None:
-        options = ["--install", "--create-namespace", "--reset-values", "--values=-", f"--labels={label}"]
+    def upgrade(
+        self, release: Key, archive: str, values: Mapping[str, Any], label: str, *, new_namespace: bool
+    ) -> None:
+        options = ["--install", "--skip-crds", "--reset-values", "--values=-", f"--labels={label}"]
+        # Helm 4 would apply an empty Namespace over one that exists, and so remove the labels that a chart gave it.
+        options += ["--create-namespace"] if new_namespace else []
         options += ["--server-side=true", "--force-conflicts"] if self.version >= (4,) else []
         self.run("upgrade", release.name, archive, *self._about(release), *options, stdin=encode(values).decode())
 

@@ -10,7 +10,7 @@ from typing import Any
 from .._base.errors import SlipwayError
 from .._base.waiting import wait_for
 from .._kube.api import FIELD_MANAGER, ApiError
-from . import apply, jobs
+from . import apply, jobs, webhooks
 from .context import Context, made
 from .objects import JOB, SECRET, Item, Key, Object, dig, digest, managed_by, stable_content, without_data
 from .record import Entry, Record
@@ -51,6 +51,12 @@ def converge(context: Context, addon: Mapping[str, Any], record: Record, items: 
     if due:
         _deliver(context, record, due, live)
     return items
+
+
+def correct_webhooks(context: Context, record: Record, items: Sequence[Item]) -> None:
+    known = [item for item in items if item.key.sort in webhooks.CONFIGURATIONS and item.key in record.entries]
+    changed = [item for item in known if record.entries[item.key].asked != _asked(item)]
+    webhooks.correct(context, record, changed, FIELD_MANAGER)
 
 
 def _placed(context: Context, items: Sequence[Item]) -> list[Item]:
@@ -109,7 +115,8 @@ def _deliver(context: Context, record: Record, due: Sequence[Item], live: Mappin
     client = context.client
 
     def runner(items: Sequence[Item]) -> None:
-        if context.spec.runner == "job":
+        # What refuses the record would refuse the Job's ConfigMaps too.
+        if context.spec.runner == "job" and not context.store.refused:
             jobs.apply(client, record.name, items, context.spec.job_image)
         else:
             apply.apply_directly(client, items)

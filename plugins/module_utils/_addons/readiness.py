@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import socket
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,10 +12,13 @@ from urllib.parse import quote
 from .._base.errors import SlipwayError
 from .._base.waiting import PermanentError, wait_for
 from .._kube import nodes
+from . import crashes
 from .client import Client
 from .objects import JOB, WORKLOADS, Item, Key, Object, dig
 
 MOST_NAMED = 3
+# Pods are listed only in every so many rounds of a wait, so a workload that starts at once costs no list.
+ROUNDS_A_LIST = 6
 
 
 def workloads(items: Sequence[Item]) -> list[Item]:
@@ -28,6 +32,14 @@ def on_host_network(item: Item) -> bool:
 def await_ready(client: Client, items: Sequence[Item]) -> None:
     pending = {item.key: item for item in items}
     last: dict[Key, tuple[Object, str]] = {}
+    watch, rounds = crashes.Watch(), itertools.count(1)
+
+    def causes() -> str:
+        named = [
+            f"{pending[key]} {state}: {_cause(client, live)}".rstrip(": ")
+            for key, (live, state) in list(last.items())[:MOST_NAMED]
+        ]
+        return "\n".join(named + ([f"and {len(last) - MOST_NAMED} more"] if len(last) > MOST_NAMED else []))
 
     def problem() -> str:
         live = client.read({key: item.version for key, item in pending.items()})
@@ -39,13 +51,24 @@ def await_ready(client: Client, items: Sequence[Item]) -> None:
                 state = "" if expired else "does not exist"
             elif key.sort == JOB and _condition(live[key], "Failed"):
                 cause = _cause(client, live[key]) or _condition(live[key], "Failed")
-                raise PermanentError(f"{item} failed: {cause}. Change the Job, or delete it, to have it run again.")
+                raise PermanentError(
+                    f"{item} failed. Change the Job, or delete it, to have it run again. The cause: {cause}"
+                )
             else:
                 state = shortfall(key.kind, live[key], away)
             if state:
                 last[key] = (live.get(key, {}), state)
             else:
                 del pending[key]
+        if last and next(rounds) % ROUNDS_A_LIST == 0:
+            # DNS and the pod network are in kube-system.
+            namespaces = sorted({"kube-system", *(item.key.namespace for item in items)})
+            pods = [pod for name in namespaces for pod in client.items(f"/api/v1/namespaces/{name}/pods")]
+            if watch.hopeless({key: found for key, (found, __) in last.items()}, pods):
+                raise PermanentError(
+                    f"its pods keep crashing. Correct the addon, or set `wait: false` if they need something that "
+                    f"comes later. {causes()}"
+                )
         return f"{len(pending)} not ready" if pending else ""
 
     try:
@@ -55,12 +78,7 @@ def await_ready(client: Client, items: Sequence[Item]) -> None:
     except SlipwayError:
         if not last:
             raise
-        causes = [
-            f"{pending[key]} {state}: {_cause(client, live)}".rstrip(": ")
-            for key, (live, state) in list(last.items())[:MOST_NAMED]
-        ]
-        more = f"; and {len(last) - MOST_NAMED} more" if len(last) > MOST_NAMED else ""
-        raise SlipwayError(f"not ready after {client.limit:.0f} s. {'; '.join(causes)}{more}") from None
+        raise SlipwayError(f"not ready after {client.limit:.0f} s. {causes()}") from None
 
 
 def shortfall(kind: str, live: Mapping[str, Any], nodes_away: int = 0) -> str:
@@ -113,12 +131,13 @@ def _cause(client: Client, live: Object) -> str:
 
 
 def pods_problem(client: Client, pods: Sequence[Object]) -> str:
-    """The reason of the first pod that has one."""
-    for pod in pods:
+    """The reason of the first pod that has one. A pod that has failed goes first, and its log is shown."""
+    for pod in sorted(pods, key=lambda pod: not crashes.failed_containers(pod)):
         reason = "" if pod["metadata"].get("deletionTimestamp") else pod_reason(pod)
         if reason:
             event = "" if "ErrImagePull" in reason else _warning(client, pod)
-            return f"pod {pod['metadata']['name']}: {reason}" + (f" ({event})" if event and event not in reason else "")
+            text = f"pod {pod['metadata']['name']}: {reason}" + (f" ({event})" if event and event not in reason else "")
+            return "\n".join(filter(None, (text, crashes.log_of(client, pod))))
     return ""
 
 
@@ -128,7 +147,7 @@ def pod_reason(pod: Mapping[str, Any]) -> str:
         return ""
     for container in (*status.get("initContainerStatuses", ()), *status.get("containerStatuses", ())):
         waiting = dig(container, "state", "waiting") or {}
-        ended = dig(container, "state", "terminated") or dig(container, "lastState", "terminated") or {}
+        ended = crashes.ending(container)
         words = [waiting.get("reason"), waiting.get("message")]
         if ended.get("exitCode") and not container.get("ready"):
             words += [f"{container['name']} exited with status {ended['exitCode']}", ended.get("reason")]

@@ -2,20 +2,27 @@
 
 The content is gzipped JSON. What does not fit in the first ConfigMap goes into further ones, named for the content
 and written before it, so that a record is replaced whole or not at all.
+
+A webhook or an admission policy can refuse these ConfigMaps, and the run may be bringing its correction. So a refused
+record is written later in the run.
 """
 
 from __future__ import annotations
 
 import base64
+import contextlib
 import gzip
 import json
+import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Callable, TypeVar
 
 from .._base.errors import SlipwayError
 from .._base.paths import CONFIG_MAPS
+from .._base.waiting import wait_for
+from .._kube.api import Api, ApiError
 from .client import Client
 from .objects import Key, Object, digest
 
@@ -24,6 +31,13 @@ PREFIX = "slipway-addon-"
 LABEL = "slipway.k8s/addon-record"
 CONTENT = "record.json.gz"
 PART_BYTES = 700 * 1024
+_BY_ADMISSION = re.compile(r'(failed calling webhook "|admission webhook "|ValidatingAdmissionPolicy \').*', re.DOTALL)
+
+T = TypeVar("T")
+
+
+class _RefusedError(SlipwayError):
+    """It is not an ApiError, which the client would retry."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +49,7 @@ class Entry:
     # Digests of the object as it was asked for, and as the API then had it. While both hold, it needs no apply.
     asked: str = ""
     seen: str = ""
-    # Made by Helm beside a release: its Namespace, or a CRD from the chart's crds directory.
+    # Made beside a release: its Namespace, or a CRD from the chart's crds directory.
     beside: bool = False
 
 
@@ -58,6 +72,8 @@ class Record:
 class Store:
     def __init__(self, client: Client) -> None:
         self._client = client
+        # Why the record of each of these addons is yet to be written or deleted.
+        self.refused: dict[str, str] = {}
         found = client.items(f"{CONFIG_MAPS}?labelSelector={LABEL}")
         self._maps = {item["metadata"]["name"]: item for item in found}
         heads = [item for item in found if item["metadata"]["labels"][LABEL] == "head"]
@@ -88,6 +104,70 @@ class Store:
     def save(self, record: Record) -> None:
         """Writes nothing if the cluster has this record already."""
         self.records[record.name] = record
+        self._store(record.name)
+
+    def forget(self, name: str) -> None:
+        del self.records[name]
+        self._store(name)
+
+    def tidy(self) -> None:
+        """Deletes further parts of a record whose first ConfigMap a killed run never wrote."""
+        for name in {item.get("data", {}).get("name") for item in self._maps.values()} - set(self.records):
+            with self._deferring(name):
+                self._delete_parts(name, [])
+
+    def flush(self) -> None:
+        """Waits until the cluster has taken the records that it refused."""
+
+        def problem() -> str:
+            for name in list(self.refused):
+                self._store(name)
+            return next(iter(self.refused.values()), "")
+
+        try:
+            wait_for("the addons' records to be accepted", problem, self._client.limit, pause=1)
+        except SlipwayError as error:
+            raise SlipwayError(
+                f"Addon {', '.join(self.refused)}: its record, a ConfigMap in kube-system, cannot be written. {error} "
+                "Correct that webhook or policy, or leave kube-system out of it, and run again. An object that was "
+                "created while the record was refused will not be pruned."
+            ) from None
+
+    def try_writing(self) -> None:
+        """A dry run, which raises what a new record would meet."""
+        name = f"{PREFIX}dry.run"
+        body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "labels": {LABEL: "part"}}}
+        self._client.api.apply(f"{CONFIG_MAPS}/{name}", body, dry_run=True)
+
+    @contextlib.contextmanager
+    def _deferring(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except _RefusedError as error:
+            self.refused[name] = str(error)
+        else:
+            self.refused.pop(name, None)
+
+    def _ask(self, request: Callable[[Api], T]) -> T:
+        def once(api: Api) -> T:
+            try:
+                return request(api)
+            except ApiError as error:
+                if found := _BY_ADMISSION.search(str(error)):
+                    raise _RefusedError(found[0]) from None
+                raise
+
+        return self._client.ask(once)
+
+    def _store(self, name: str) -> None:
+        with self._deferring(name):
+            if name in self.records:
+                self._put(self.records[name])
+            else:
+                self._delete(PREFIX + name)
+                self._delete_parts(name, [])
+
+    def _put(self, record: Record) -> None:
         name, content = PREFIX + record.name, record.content()
         stored = self._maps.get(name, {}).get("data", {})
         data = {
@@ -106,17 +186,6 @@ class Store:
                 self._write(part, chunk, stored if part == name else {"name": record.name})
         self._delete_parts(record.name, _part_names(name, data["digest"], int(stored["parts"])))
 
-    def forget(self, name: str) -> None:
-        self._client.delete(f"{CONFIG_MAPS}/{PREFIX}{name}")
-        self._maps.pop(PREFIX + name, None)
-        del self.records[name]
-        self._delete_parts(name, [])
-
-    def tidy(self) -> None:
-        """Deletes further parts of a record whose first ConfigMap a killed run never wrote."""
-        for name in {item.get("data", {}).get("name") for item in self._maps.values()} - set(self.records):
-            self._delete_parts(name, [])
-
     def _write(self, name: str, chunk: bytes, data: Mapping[str, str]) -> None:
         labels = {LABEL: "head" if "format" in data else "part"}
         body = {
@@ -126,13 +195,16 @@ class Store:
             "data": data,
             "binaryData": {CONTENT: base64.b64encode(chunk).decode()},
         }
-        self._maps[name] = self._client.ask(lambda api: api.apply(f"{CONFIG_MAPS}/{name}", body))
+        self._maps[name] = self._ask(lambda api: api.apply(f"{CONFIG_MAPS}/{name}", body))
 
     def _delete_parts(self, addon: str, kept: list[str]) -> None:
         for name, item in list(self._maps.items()):
             if item.get("data", {}).get("name") == addon and name not in kept:
-                self._client.delete(f"{CONFIG_MAPS}/{name}")
-                del self._maps[name]
+                self._delete(name)
+
+    def _delete(self, name: str) -> None:
+        self._ask(lambda api: api.delete(f"{CONFIG_MAPS}/{name}", {"propagationPolicy": "Background"}))
+        self._maps.pop(name, None)
 
 
 def _part_names(head: str, content_digest: str, count: int) -> list[str]:

@@ -60,13 +60,14 @@ def give_back(api: Api, names: Sequence[str], purpose: str) -> None:
 
 def drain(api: Api, names: Sequence[str], purpose: str, limit: float, outcome: Outcome, *, returning: bool) -> None:
     """On a node that is `returning`, pods without a controller stay: nothing would create them again."""
+    listed: dict[str, set[str]] = {}
     try:
         for name in names:
             patiently("the API", partial(cordon, api, name, purpose, outcome), limit)
         wait_for(
             f"the pods to leave {', '.join(names)}",
             lambda: "; ".join(
-                [held for name in names for held in _evict_all(api, name, outcome, returning)][:MOST_PODS_NAMED]
+                [held for name in names for held in _evict_all(api, name, listed, outcome, returning)][:MOST_PODS_NAMED]
             ),
             limit,
             pause=1,
@@ -78,12 +79,15 @@ def drain(api: Api, names: Sequence[str], purpose: str, limit: float, outcome: O
         ) from None
 
 
-def _evict_all(api: Api, name: str, outcome: Outcome, returning: bool) -> list[str]:
+def _evict_all(api: Api, name: str, listed: dict[str, set[str]], outcome: Outcome, returning: bool) -> list[str]:
     """What still blocks the drain. Nothing does on a node that is not Ready, as its pods would never terminate."""
     node = api.get(node_path(name))
     if not node or not nodes.summary(node).ready:
         return []
-    return [_evict(api, pod, outcome) for pod in pods_on(api, name) if _must_leave(pod, returning)]
+    pods = [pod for pod in pods_on(api, name) if _must_leave(pod, returning)]
+    # As with kubectl, only the pods first seen must leave. One that tolerates the cordon would keep coming back.
+    first = listed.setdefault(name, {pod["metadata"]["uid"] for pod in pods})
+    return [_evict(api, pod, outcome) for pod in pods if pod["metadata"]["uid"] in first]
 
 
 def _must_leave(pod: Mapping[str, Any], returning: bool) -> bool:

@@ -74,6 +74,7 @@ def _cilium(facts: Facts) -> dict[str, Any]:
     cluster = facts["cluster"]
     if cluster.get("flannel-backend", "none") != "none":
         raise Invalid("cilium would be a second pod network.", "Build the cluster with `flannel-backend: none`.")
+    replaces_kube_proxy = bool(cluster.get("disable-kube-proxy"))
     return {
         "chart": "cilium",
         "repo": "https://helm.cilium.io",
@@ -83,7 +84,9 @@ def _cilium(facts: Facts) -> dict[str, Any]:
             # The node's balancer, which answers before any Service does.
             "k8sServiceHost": "127.0.0.1",
             "k8sServicePort": facts["balancer_port"],
-            "kubeProxyReplacement": bool(cluster.get("disable-kube-proxy")),
+            "kubeProxyReplacement": replaces_kube_proxy,
+            # Cilium itself serves hostPorts only where it replaces kube-proxy.
+            **({} if replaces_kube_proxy else {"cni": {"chainingMode": "portmap"}}),
             "ipam": {"mode": "kubernetes"},
             "ipv6": {"enabled": _dual_stack(facts)},
             # Two would not fit on one node.

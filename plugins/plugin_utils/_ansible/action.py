@@ -6,15 +6,14 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ansible.plugins.action import ActionBase
-
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.outcome import Outcome
 from ...module_utils._model.spec import Spec
 from . import launch, run_state, ticker
+from .transfer import FromMemory
 
 
-class Action(ActionBase):
+class Action(FromMemory):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
 

@@ -40,14 +40,11 @@ def files_of(action: Any, task_vars: dict[str, Any], *, inventory_first: bool = 
         return str.encode("" if text is None else str(text), "utf-8", "surrogatepass")
 
     def decrypt(path: Path) -> bytes:
+        # The loader's public get_real_file writes the plain text to disk.
         try:
-            opened = action._loader.get_real_file(str(path.absolute()))
+            return bytes(action._loader._get_file_contents(str(path.absolute()))[0])
         except AnsibleError:
             raise SlipwayError(f"{path} is encrypted, and no vault password of this run opens it.") from None
-        try:
-            return Path(opened).read_bytes()
-        finally:
-            action._loader.cleanup_tmp_file(opened)
 
     return Files(list(dict.fromkeys(map(str, search))), render, decrypt)
 

@@ -1,7 +1,8 @@
 """What the tasks of one run hand to each other.
 
 It lives in the run's own temporary directory, which Ansible makes private and removes. Variables would put secrets
-into output and fact caches, and would make each task carry every host's plan.
+into output and fact caches, and would make each task carry every host's plan. A killed run leaves that directory
+behind, so the files are encrypted.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ from .._plan.state.controller_steps import ModuleCall
 from .._plan.state.inputs import CLUSTER
 from .._plan.state.model import Plan
 from .._plan.state.tasks import Task
+from . import run_key
 
 # Starring out anything shorter would garble messages, and show by the gaps what the secret is.
 SHORTEST_MASKED = 6
@@ -59,14 +61,14 @@ def begin() -> None:
 def put(value: Any, *key: str) -> None:
     os.makedirs(_path(*key[:-1]), 0o700, exist_ok=True)
     with open(_path(*key), "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as stream:
-        pickle.dump(value, stream)
+        stream.write(run_key.encrypt(pickle.dumps(value)))
 
 
 def get(*key: str, default: Any = None) -> Any:
-    """Only this run writes here, so unpickling is safe."""
+    """Only this run has the key, so unpickling is safe."""
     try:
         with open(_path(*key), "rb") as stream:
-            return pickle.load(stream)
+            return pickle.loads(run_key.decrypt(stream.read()))
     except FileNotFoundError:
         return default
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ from ...module_utils._model.access import Access
 from .._addons import declared, documents, loading, stored
 from .._addons.files import Files
 from .._addons.pod_images import images_in
+from .._export import memory
 from .._formats import releases
 from .._formats.faults import describe
 from .._options.report import Report
@@ -90,7 +90,8 @@ def _rendered(addon: Mapping[str, Any], directory: Path, helm: str, variables: V
     if not helm:
         raise SlipwayError("It is a HelmChart inside a URL. For a bundle, list the chart itself in slipway_addons.")
     chart = addon["chart"]
-    with tempfile.TemporaryDirectory(prefix="slipway-") as scratch:
+    # Helm writes the repository's login there.
+    with memory.directory() as scratch:
         # Pulling and rendering need no cluster.
         access = Access(data_dir=scratch, api_url="https://cluster.invalid")
         program = Helm(helm, scratch, access, variables.env, variables.wait_timeout)

@@ -6,7 +6,6 @@ import base64
 import hashlib
 import json
 import os
-import shutil
 import tarfile
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +16,7 @@ from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.http import Network
 from ...module_utils._base.process import run, which
 from ...module_utils._base.progress import doing
+from .._export import memory
 from .._formats.registries import Endpoint, Registries, sources_of, tls_of
 from .store import checksum
 
@@ -71,12 +71,9 @@ def _pull(
     own = {name: path for name, path in named.items() if os.path.isfile(path)}
     (scratch / "tls").mkdir()
     for name, path in own.items():
-        shutil.copyfile(path, scratch / "tls" / name)
+        (scratch / "tls" / name).symlink_to(os.path.abspath(path))
     if own:
         env["SSL_CERT_DIR"] = f"{scratch}/tls:{env.get('SSL_CERT_DIR') or '/etc/ssl/certs'}"
-    if logins := _logins(endpoint, registries):
-        (scratch / "config.json").write_text(json.dumps({"auths": logins}))
-        env.update(DOCKER_CONFIG=str(scratch), REGISTRY_AUTH_FILE=f"{scratch}/config.json")
     # A digest may name the list of all platforms, and holds only if that list is kept whole.
     whole = "@" in rest
     if tool == "crane":
@@ -88,7 +85,10 @@ def _pull(
         options = ["--quiet", "--retry-times=2", "--remove-signatures", *["--all", "--preserve-digests"] * whole]
         options += [*["--src-tls-verify=false"] * unverified, *[f"--src-cert-dir={scratch}/tls"] * bool(own)]
         argv = ["skopeo", *general, "copy", *options, f"docker://{source}", f"{'dir' if whole else 'oci'}:{layout}"]
-    with doing(f"pulling {rest}"):
+    with doing(f"pulling {rest}"), memory.directory() as private:
+        if logins := _logins(endpoint, registries):
+            Path(private, "config.json").write_text(json.dumps({"auths": logins}))
+            env.update(DOCKER_CONFIG=private, REGISTRY_AUTH_FILE=f"{private}/config.json")
         run(argv, env=env, timeout=LIMIT)
     if tool == "skopeo" and whole:
         _arrange(layout)

@@ -95,6 +95,8 @@ def _autoscaler(dns: Dns, image: str) -> list[dict[str, Any]]:
         permissions.rule(["deployments/scale"], ["get", "update"], "apps", ["kube-dns"]),
     ]
     arguments = [f"--namespace={dns_parts.NAMESPACE}", f"--configmap={AUTOSCALER}", "--target=Deployment/kube-dns"]
+    # Otherwise it logs to files, and exits when the read-only root refuses them.
+    arguments.append("--logtostderr=true")
     container = {
         "name": "autoscaler",
         "image": image,

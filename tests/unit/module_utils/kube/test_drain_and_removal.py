@@ -66,6 +66,18 @@ def test_a_blocked_drain_names_pod_and_budget_and_lifts_only_its_own_cordon(by_h
     assert bool(api.node["spec"]["unschedulable"]) == by_hand
 
 
+def test_a_pod_that_comes_back_to_the_cordoned_node_is_evicted_once():
+    class Tolerating(OneNode):
+        def create(self, path, body):
+            name = body["metadata"]["name"]
+            super().create(path, body)
+            self.pods[f"{name}+"] = pod(f"{name}+", "ReplicaSet")
+
+    api, outcome = Tolerating(pod("operator", "ReplicaSet")), Outcome()
+    draining.drain(api, ["a1"], "reboot", 1, outcome, returning=True)
+    assert outcome.changes == ["cordon a1", "evict pod shop/operator"]
+
+
 def test_no_budget_holds_a_dead_node():
     api = OneNode(pod("db", "StatefulSet"), ready="Unknown")
     draining.drain(api, ["a1"], "remove_node", 0, Outcome(), returning=False)
