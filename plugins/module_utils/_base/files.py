@@ -81,6 +81,9 @@ def write(path: str, content: str | bytes, mode: int = 0o600, owner: tuple[int, 
             os.fchmod(descriptor, mode)
             os.fsync(descriptor)
         replace(temporary, path)
+    except OSError as error:
+        # An error of an open file names no path.
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
         remove(temporary)
     return True

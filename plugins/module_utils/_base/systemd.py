@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ _PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,InvocationID,NRestarts,Mai
 STOP_LIMIT = 150
 # systemctl then only changes links. Otherwise systemd wants a reload, and a SysV script's helper does several.
 _LINKS_ONLY = {"SYSTEMD_OFFLINE": "1"}
+_GO_STACK = re.compile(r"goroutine \d+ .*:|created by \S+( in goroutine \d+)?|(panic|[\w./-]+\.\S+)\(.*\)")
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,12 @@ def lines_since(name: str, moment: float) -> list[str]:
 
 
 def telling_lines(log: str, count: int) -> str:
-    """The end of a log. A program given a bad flag prints its whole usage, so indented lines are left out."""
-    lines = [line[:400] for line in log.splitlines() if line.strip() and not line[0].isspace()]
+    """The end of a log. A program given a bad flag prints its whole usage, so indented lines are left out.
+
+    So is the stack trace of a Go program, which would push the cause out of sight.
+    """
+    told = (line for line in log.splitlines() if line.strip() and not line[0].isspace())
+    lines = [line.partition(',"stacktrace":')[0][:400] for line in told if not _GO_STACK.fullmatch(line)]
     return "\n".join(list(dict.fromkeys(reversed(lines)))[:count][::-1])
 
 

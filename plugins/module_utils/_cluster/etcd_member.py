@@ -13,7 +13,7 @@ from .._base.waiting import PermanentError, wait_for
 from .._components import converge, installed
 from .._components.health_checks import has_wal
 from .._etcd.client import Etcd
-from .._etcd.cluster_lock import cluster_lock
+from .._etcd.cluster_lock import Lock, cluster_lock
 from .._model.cluster import Member
 from .._model.component import Component, Need
 from .._model.etcd_steps import AnnounceLearner, FinishBootstrap, PromoteMember
@@ -31,10 +31,10 @@ def announce(spec: AnnounceLearner, check_mode: bool) -> Outcome:
     """Make this server a learner, or find that it already is a member. Gives etcd's `initial-cluster`."""
     access, outcome = spec.access, Outcome()
     etcd, layout = Etcd.of(access), access.layout
-    with cluster_lock(etcd, access.node_name, spec.timeout):
+    with cluster_lock(etcd, access.node_name, spec.timeout) as lock:
         members = etcd.members()
         if not _resumable(layout, members, access.peer_url):
-            members = _enter_anew(etcd, spec, outcome)
+            members = _enter_anew(etcd, lock, spec, outcome)
     names = {member.peer_url: member.name or member.id for member in members}
     names[access.peer_url] = access.node_name
     outcome.output["initial_cluster"] = ",".join(f"{name}={url}" for url, name in sorted(names.items()))
@@ -51,7 +51,7 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
     return recorded == mine.id and not mine.name
 
 
-def _enter_anew(etcd: Etcd, spec: AnnounceLearner, outcome: Outcome) -> list[Member]:
+def _enter_anew(etcd: Etcd, lock: Lock, spec: AnnounceLearner, outcome: Outcome) -> list[Member]:
     access = spec.access
     layout = access.layout
     # Keys without a bootstrap record mean a bootstrapped cluster, so remove the record before the marker.
@@ -62,6 +62,7 @@ def _enter_anew(etcd: Etcd, spec: AnnounceLearner, outcome: Outcome) -> list[Mem
     entered: list[Member] = []
 
     def enter() -> str:
+        lock.confirm()
         for member in etcd.members():
             stale = any(member.name == name or member.peer_url == url for name, url in without_data)
             if not (stale or member.learner):

@@ -5,23 +5,33 @@ from __future__ import annotations
 import os
 import time
 
-from .._base import files, paths, systemd
+from .._base import files, paths
 from .._base.outcome import Outcome
 from .._base.paths import Layout
+from .._components.guard import SMALL_FILES, Guard, guarded
 from .._model.certificate import Leaf
 from .._model.key_steps import EstablishIdentity
 
+BALANCER, KUBELET = "slipway-balancer.service", "slipway-kubelet.service"
+
 
 def establish(spec: EstablishIdentity, check_mode: bool) -> Outcome:
-    layout, outcome = Layout(spec.data_dir), Outcome()
+    layout = Layout(spec.data_dir)
+    room = dict.fromkeys(map(os.path.dirname, (layout.node_ca, paths.KUBELET_CLIENT)), SMALL_FILES)
+    with guarded([BALANCER, KUBELET], room=room) as guard:
+        return _establish(layout, spec, guard)
+
+
+def _establish(layout: Layout, spec: EstablishIdentity, guard: Guard) -> Outcome:
+    outcome = Outcome()
     files.make_directory(os.path.dirname(layout.node_ca), 0o700)
     if not set(files.read_json(layout.known_servers, [])) & set(spec.servers):
-        systemd.stop("slipway-balancer.service")
+        guard.stop(BALANCER)
         files.write_json(layout.known_servers, spec.servers)
         outcome.change("record the servers")
     if spec.renew:
         # A running kubelet picks up neither a new token nor a certificate that it did not fetch itself.
-        systemd.stop("slipway-kubelet.service")
+        guard.stop(KUBELET)
         files.remove(paths.KUBELET_CLIENT)
     if files.write(layout.node_ca, spec.ca, 0o644):
         outcome.change("trust the cluster's CA")

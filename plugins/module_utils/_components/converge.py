@@ -17,7 +17,8 @@ from .._base.paths import Layout
 from .._base.waiting import PermanentError, wait_for
 from .._model.component import Component, Need, compare
 from .._model.component_steps import StartComponents, WaitForComponents
-from . import health_checks, installed
+from . import etcd_damage, health_checks, installed
+from .guard import guarded
 from .rollback import one_way_step
 
 CRASHES = 3
@@ -65,6 +66,8 @@ def wait(spec: WaitForComponents, check_mode: bool) -> Outcome:
         try:
             await_health(component, spec.timeout)
         except SlipwayError as error:
+            if component.name == "etcd" and (damage := etcd_damage.diagnosis(layout, str(error))):
+                raise SlipwayError(f"{damage}\n{error}") from None
             good = installed.last_healthy(layout, component.name)
             if good is None or good.digest == component.digest or one_way_step(good, component):
                 raise
@@ -74,13 +77,19 @@ def wait(spec: WaitForComponents, check_mode: bool) -> Outcome:
     return Outcome()
 
 
-def activate(layout: Layout, component: Component, outcome: Outcome) -> None:
-    """Run the component from these files."""
+def stage(layout: Layout, component: Component, outcome: Outcome) -> None:
+    """Makes these the files of its next start. All that can fail on a bad disk is done here, while it still runs."""
     installed.install(layout, component, outcome, False)
     systemd.enable([component.unit])
     systemd.reload()
-    systemd.stop(component.unit)
-    systemd.start([component.unit])
+
+
+def activate(layout: Layout, component: Component, outcome: Outcome) -> None:
+    """Run the component from these files."""
+    stage(layout, component, outcome)
+    with guarded([component.unit]) as guard:
+        guard.stop(component.unit)
+        systemd.start([component.unit])
 
 
 def await_health(component: Component, limit: float, steady: float = 0) -> None:

@@ -14,6 +14,8 @@ from .._base.process import run
 from .._model.access import Access, Datastore
 from .._model.cluster import Member
 
+HEALTH_KEY = "/slipway/health"
+
 
 @dataclass(frozen=True)
 class Etcd:
@@ -73,6 +75,11 @@ class Etcd:
     def add_learner(self, name: str, peer_url: str) -> tuple[str, list[Member]]:
         answer = self.ask("member", "add", f"--peer-urls={peer_url}", "--learner", name)
         return f"{answer['member']['ID']:x}", _members(answer["members"])
+
+    def try_write(self) -> None:
+        """Raises unless etcd stores a value. Nothing of it stays."""
+        self.call("put", HEALTH_KEY, "ok")
+        self.call("del", HEALTH_KEY)
 
     def healthy(self, member: Member) -> bool:
         """Whether this voter can serve a read that the quorum agrees with."""

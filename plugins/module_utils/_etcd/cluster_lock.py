@@ -6,13 +6,13 @@ import contextlib
 import json
 import threading
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from .._base import files
 from .._base.errors import SlipwayError
 from .._base.paths import CLUSTER_RECORD
 from .._base.urls import url_for
-from .._base.waiting import wait_for
+from .._base.waiting import PermanentError, wait_for
 from .._kube.access import admin_api
 from .._kube.api import probe
 from .._model.access import Access
@@ -24,10 +24,44 @@ LIFETIME = 30
 RENEWAL = 5
 # A server that another run has just restarted needs a moment. One that is down should stop the run soon.
 OTHERS_LIMIT = 30
+# Long enough for etcd to elect a leader.
+CONFIRM_LIMIT = 15
+
+
+class LockLostError(PermanentError):
+    """Another run may be working by now, so nothing more may be stopped."""
+
+
+@dataclass(frozen=True)
+class Lock:
+    etcd: Etcd
+    lease: str
+
+    def renew(self) -> None:
+        self.etcd.call("lease", "keep-alive", "--once", self.lease, limit=3)
+
+    def confirm(self) -> None:
+        """Call it before each thing that the lock protects. The lock is then held for its whole lifetime."""
+
+        def problem() -> str:
+            try:
+                self.renew()
+            except SlipwayError as error:
+                if "lease not found" in str(error):
+                    raise PermanentError("It has expired.") from None
+                raise
+            return ""
+
+        try:
+            wait_for("its renewal", problem, CONFIRM_LIMIT, pause=1)
+        except SlipwayError as error:
+            raise LockLostError(
+                f"This run has lost the cluster's lock, so it goes no further. {error} Run again once etcd is healthy."
+            ) from None
 
 
 @contextlib.contextmanager
-def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False) -> Iterator[None]:
+def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False) -> Iterator[Lock]:
     """With `linger` the lock outlasts a successful block by its lifetime, to cover a reboot that is under way."""
     leases: list[str] = []
 
@@ -41,27 +75,27 @@ def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False)
         return f"another run is working on {etcd.call('get', KEY, '--print-value-only').strip()}"
 
     wait_for("the cluster's lock", take, limit, pause=1)
-    done = threading.Event()
+    lock, done = Lock(etcd, leases[0]), threading.Event()
 
     def renew() -> None:
         while not done.wait(RENEWAL):
             with contextlib.suppress(SlipwayError):
-                etcd.call("lease", "keep-alive", "--once", leases[0], limit=3)
+                lock.renew()
 
     threading.Thread(target=renew, daemon=True).start()
     release = True
     try:
-        yield
+        yield lock
         release = not linger
     finally:
         done.set()
         if release:
             with contextlib.suppress(SlipwayError):
-                etcd.call("lease", "revoke", leases[0])
+                etcd.call("lease", "revoke", lock.lease)
 
 
 @contextlib.contextmanager
-def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterator[None]:
+def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterator[Lock]:
     """Lets this server go down: takes the lock, and checks that every other server is healthy now."""
     etcd = Etcd.of(access)
     members: list[Member] = []
@@ -76,14 +110,14 @@ def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterat
     if not etcd.datastore:
         wait_for("etcd's list of members", list_members, min(limit, OTHERS_LIMIT))
         etcd = etcd.at(*(member.client_url for member in members if member.client_url and not member.learner))
-    with cluster_lock(etcd, access.node_name, limit, linger=linger):
+    with cluster_lock(etcd, access.node_name, limit, linger=linger) as lock:
         try:
             wait_for("the other servers", others, min(limit, OTHERS_LIMIT), pause=1)
         except SlipwayError as error:
             raise SlipwayError(
                 f"{error} Nothing was stopped here. Bring that server back, or remove it with remove_node."
             ) from None
-        yield
+        yield lock
 
 
 def _other_apis_problem(access: Access) -> str:

@@ -118,6 +118,16 @@ class BeginRestore(Spec):
 
 
 @dataclass(frozen=True)
+class ResumeAfterFailure(Spec):
+    function = "_steps.restore.resume"
+
+    data_dir: str
+    # The components that ran or were enabled before, and the marker of an earlier restore.
+    components: Sequence[str]
+    marker: Optional[RestoreMarker]
+
+
+@dataclass(frozen=True)
 class SetDataAside(Spec):
     function = "_steps.restore.clear"
 

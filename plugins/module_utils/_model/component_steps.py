@@ -58,6 +58,9 @@ class RestartComponents(Spec):
     retired: Sequence[str] = ()
     # With this, the host takes the cluster's lock and checks the other servers first.
     server: Optional[Access] = None
+    # The Node that must work afterwards, and where it reaches the API: on a server, at its own API server.
+    node: str = ""
+    api_url: str = ""
     # What to tell the operator after going back.
     advice: str = "Correct the option and run again."
 

@@ -9,16 +9,16 @@ from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import BOOT_ID, Layout
 from .._base.waiting import wait_for
-from .._components import converge, installed
+from .._components import converge, installed, prerequisites
+from .._components.guard import guarded
 from .._etcd.client import Etcd
-from .._etcd.cluster_lock import KEY, server_turn
+from .._etcd.cluster_lock import server_turn
 from .._kube import draining, nodes
 from .._kube.access import admin_api, patiently
 from .._model.reboot_steps import DrainForReboot, Reboot, ResumeAfterReboot, UncordonLeftovers, WaitAfterReboot
-from .rolling_restart import API_SERVER, STEADY
+from .rolling_restart import API_SERVER, API_UNIT, STEADY
 
 PURPOSE = "reboot"
-API_UNIT = f"slipway-{API_SERVER}.service"
 
 
 def release(spec: UncordonLeftovers, check_mode: bool) -> Outcome:
@@ -49,14 +49,17 @@ def trigger(spec: Reboot, check_mode: bool) -> Outcome:
     if not access:
         systemd.reboot_soon()
         return Outcome(["reboot"], output=output)
+    layout = access.layout
     try:
-        with server_turn(access, spec.timeout, linger=True):
-            output["lease"] = f"{Etcd.of(access).ask('get', KEY)['kvs'][0]['lease']:x}"
-            systemd.stop(API_UNIT)
+        components = [good for name in installed.names(layout) if (good := installed.last_healthy(layout, name))]
+        prerequisites.insist_on_files(layout, components)
+        turn = server_turn(access, spec.timeout, linger=True)
+        with guarded([API_UNIT], room=prerequisites.room(layout, components), turn=turn) as guard:
+            output["lease"] = guard.turn.lease if guard.turn else ""
+            guard.stop(API_UNIT)
+            guard.confirm()
             systemd.reboot_soon()
-    except SlipwayError:
-        if not systemd.unit(API_UNIT).active:
-            systemd.start([API_UNIT])
+    except (SlipwayError, OSError):
         draining.give_back(admin_api(access), [spec.node], PURPOSE)
         raise
     return Outcome(["stop the API server", "reboot"], output=output)

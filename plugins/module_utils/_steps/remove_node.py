@@ -6,11 +6,12 @@ import contextlib
 import json
 from collections.abc import Sequence
 
-from .._base import paths, systemd
+from .._base import paths
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.waiting import PermanentError, wait_for
 from .._cluster.admission import server_lists
+from .._components.guard import Guard, guarded
 from .._etcd.client import Etcd
 from .._etcd.cluster_lock import cluster_lock
 from .._kube import draining, nodes
@@ -20,7 +21,7 @@ from .._model.cluster import Member, removal_refusal
 from .._model.removal_steps import DeleteNodes, DrainForRemoval, RemoveMembers, WithdrawServer
 
 PURPOSE = "remove_node"
-CONTROL_PLANE = ("kube-scheduler", "kube-controller-manager", "kube-apiserver")
+CONTROL_PLANE = [f"slipway-kube-{name}.service" for name in ("scheduler", "controller-manager", "apiserver")]
 
 
 def _insist_on_quorum(etcd: Etcd, members: Sequence[Member], leaving: Sequence[str]) -> list[Member]:
@@ -44,28 +45,29 @@ def drain(spec: DrainForRemoval, check_mode: bool) -> Outcome:
 def expel(spec: RemoveMembers, check_mode: bool) -> Outcome:
     access, limit, outcome = spec.access, spec.timeout, Outcome()
     api, etcd = admin_api(access), Etcd.of(access)
-    with cluster_lock(etcd, access.node_name, limit):
+    units = CONTROL_PLANE if spec.own else []
+    with guarded(units, turn=cluster_lock(etcd, access.node_name, limit)) as guard:
         try:
             healthy = _insist_on_quorum(etcd, etcd.members(), spec.members)
         except PermanentError:
             draining.give_back(api, spec.drained, PURPOSE)
             raise
         patiently("the API", lambda: _unlist(api, spec.nodes, outcome), limit)
-        for name in CONTROL_PLANE if spec.own else ():
-            systemd.stop(f"slipway-{name}.service")
+        for unit in units:
+            guard.stop(unit)
         _hand_over(etcd, healthy, spec.members)
         for identifier in spec.members:
-            _remove_member(etcd, identifier, limit, outcome)
+            _remove_member(etcd, identifier, limit, guard, outcome)
     return outcome
 
 
 def withdraw(spec: WithdrawServer, check_mode: bool) -> Outcome:
     """As `expel` with `own`, for a server that is no member because the cluster's etcd is external."""
     access, outcome = spec.access, Outcome()
-    with cluster_lock(Etcd.of(access), access.node_name, spec.timeout):
+    with guarded(CONTROL_PLANE, turn=cluster_lock(Etcd.of(access), access.node_name, spec.timeout)) as guard:
         patiently("the API", lambda: _unlist(admin_api(access), spec.nodes, outcome), spec.timeout)
-        for name in CONTROL_PLANE:
-            systemd.stop(f"slipway-{name}.service")
+        for unit in CONTROL_PLANE:
+            guard.stop(unit)
     return outcome
 
 
@@ -78,12 +80,13 @@ def _hand_over(etcd: Etcd, healthy: Sequence[Member], leaving: Sequence[str]) ->
                 etcd.at(member.client_url).call("move-leader", heirs[0].id)
 
 
-def _remove_member(etcd: Etcd, identifier: str, limit: float, outcome: Outcome) -> None:
+def _remove_member(etcd: Etcd, identifier: str, limit: float, guard: Guard, outcome: Outcome) -> None:
     def remove() -> str:
         members = etcd.members()
         member = next((member for member in members if member.id == identifier), None)
         if member:
             _insist_on_quorum(etcd, members, [identifier])
+            guard.confirm()
             # etcd answers "unhealthy cluster" until its members have been connected for some seconds.
             etcd.call("member", "remove", identifier)
             outcome.change(f"remove the etcd member {member.label}")

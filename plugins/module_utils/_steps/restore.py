@@ -11,17 +11,19 @@ import os
 import shutil
 import socket
 import time
+from collections.abc import Iterator
 
 from .._backup import survivor
 from .._backup.snapshots import LIMIT
 from .._base import files, paths, systemd
-from .._base.errors import SlipwayError
+from .._base.errors import SlipwayError, describe
 from .._base.outcome import Outcome
 from .._base.paths import RESTORE_INSTALLED, RESTORE_UNDER_WAY, Layout
 from .._base.process import run
 from .._base.waiting import wait_for
 from .._cluster.server_survey import cluster_record
 from .._components import installed
+from .._components.guard import SMALL_FILES, guarded
 from .._etcd.client import Etcd
 from .._kube.access import admin_api, patiently
 from .._model import stored
@@ -30,6 +32,7 @@ from .._model.backup_steps import (
     FinishRestore,
     InstallSnapshot,
     RescueSurvivor,
+    ResumeAfterFailure,
     SetDataAside,
     StopForRestore,
     UnpackSnapshot,
@@ -92,23 +95,45 @@ def bump(revision: int, now: float) -> int:
 def fence(spec: StopForRestore, check_mode: bool) -> Outcome:
     """Stops all but containerd, so pods go on. On a server, nothing comes back at boot either."""
     layout, outcome = Layout(spec.data_dir), Outcome()
-    units = [found.unit for name in _components(layout) if (found := installed.manifest(layout, name))]
-    for unit in units if spec.ports else ():
-        systemd.disable(unit)
-    systemd.reload()
-    for unit in units:
-        if unit == API_UNIT:
-            # It has no state, and without etcd it would take a minute to stop.
-            run(["systemctl", "stop", "--no-block", unit], check=False)
-            run(["systemctl", "kill", "--signal=KILL", unit], check=False)
-        systemd.stop(unit)
-        outcome.change(f"stop {unit}")
+    units = _units(layout, _components(layout))
 
     def still_open() -> str:
         return next((f"port {port} is still open" for port in spec.ports if _listens(spec.address, port)), "")
 
-    wait_for("the control plane to stop", still_open, spec.timeout)
+    # The room is for the steps that follow, which cannot be undone.
+    with guarded(units, room=dict.fromkeys((layout.data, paths.UNITS), SMALL_FILES)) as guard:
+        for unit in units if spec.ports else ():
+            systemd.disable(unit)
+        systemd.reload()
+        for unit in units:
+            if unit == API_UNIT:
+                # It has no state, and without etcd it would take a minute to stop.
+                run(["systemctl", "stop", "--no-block", unit], check=False)
+                run(["systemctl", "kill", "--signal=KILL", unit], check=False)
+            guard.stop(unit)
+            outcome.change(f"stop {unit}")
+        wait_for("the control plane to stop", still_open, spec.timeout)
     return outcome
+
+
+def resume(spec: ResumeAfterFailure, check_mode: bool) -> Outcome:
+    """Undoes `fence` and `begin` when a step has failed on any server, and no data has moved yet."""
+    layout = Layout(spec.data_dir)
+    units = _units(layout, [name for name in _components(layout) if name in spec.components])
+    stopped = [name for name, unit in systemd.units(units).items() if not unit.active]
+    systemd.start(stopped)
+    if spec.marker:
+        stored.write(layout.restore, spec.marker)
+    else:
+        files.remove(layout.restore)
+    systemd.enable(units)
+    systemd.reload()
+    shutil.rmtree(_staging(layout), ignore_errors=True)
+    return Outcome([f"start {unit}" for unit in stopped])
+
+
+def _units(layout: Layout, names: list[str]) -> list[str]:
+    return [found.unit for name in names if (found := installed.manifest(layout, name))]
 
 
 def _components(layout: Layout) -> list[str]:
@@ -133,6 +158,19 @@ def begin(spec: BeginRestore, check_mode: bool) -> Outcome:
     return Outcome(["record that a restore is under way"])
 
 
+@contextlib.contextmanager
+def _moving_data() -> Iterator[None]:
+    """Old members that started again now could form a second cluster beside the restored one."""
+    try:
+        yield
+    except (SlipwayError, OSError) as error:
+        raise SlipwayError(
+            f"{describe(error)}\nThe restore has begun to move data, so the old cluster is not started again. "
+            "Nothing is deleted. Correct the cause, and run the playbook restore again."
+        ) from None
+
+
+@_moving_data()
 def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
     """Leaves a host as one that has no cluster's data, and that follows the restored cluster's versions."""
     layout, outcome = Layout(spec.data_dir), Outcome()
@@ -158,6 +196,7 @@ def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
     return outcome
 
 
+@_moving_data()
 def install(spec: InstallSnapshot, check_mode: bool) -> Outcome:
     layout = Layout(spec.data_dir)
     staging, keys = _staging(layout), f"{layout.keys}.new"

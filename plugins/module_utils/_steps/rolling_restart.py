@@ -1,21 +1,23 @@
-"""Restarts what is pending on one host, and rolls back if any of it does not become healthy."""
+"""Restarts what is pending on one host, and rolls back if any of it does not become healthy and do its work."""
 
 from __future__ import annotations
 
 import contextlib
 
 from .._base import systemd
-from .._base.errors import SlipwayError
+from .._base.errors import SlipwayError, describe
 from .._base.outcome import Outcome
 from .._base.paths import Layout
-from .._components import converge, etcd_version, installed, rollback
-from .._etcd.cluster_lock import server_turn
+from .._components import converge, etcd_version, installed, prerequisites, rollback
+from .._components.guard import Guard, guarded, insist_on_room
+from .._components.work_checks import API_SERVER, WorkChecks
+from .._etcd.cluster_lock import LockLostError, server_turn
 from .._model.component import Component, Need, compare
 from .._model.component_steps import RestartComponents
 
 # Also the time that the nodes' balancers need to take a server back before the next one goes.
 STEADY = 3.0
-API_SERVER = "kube-apiserver"
+API_UNIT = f"slipway-{API_SERVER}.service"
 # etcd stalls while its API server holds connections, and a leader idles once its API server has been away.
 FOLLOWERS = {"etcd": (API_SERVER,), API_SERVER: ("kube-controller-manager", "kube-scheduler")}
 
@@ -26,15 +28,17 @@ def restart(spec: RestartComponents, check_mode: bool) -> Outcome:
     if any(each.run_by and not (installed.last_healthy(layout, each.name) or each).run_by for each in components):
         # These components become static pods during an upgrade, so the kubelet must restart now, ahead of its turn.
         components += spec.runners
-    if restarts(layout, components):
+    if pending := restarts(layout, components):
+        _check_first(layout, pending, spec, check_mode)
         if check_mode:
-            for component in restarts(layout, components):
+            insist_on_room(prerequisites.room(layout, pending))
+            for component in pending:
                 installed.install(layout, component, outcome, True)
                 outcome.change(f"restart {component.unit}")
         else:
-            turn = server_turn(spec.server, spec.timeout) if spec.server else contextlib.nullcontext()
-            with turn:
-                _restart_or_go_back(layout, restarts(layout, components), spec, outcome)
+            turn = server_turn(spec.server, spec.timeout) if spec.server else None
+            with guarded([each.unit for each in pending], room=prerequisites.room(layout, pending), turn=turn) as guard:
+                _restart_or_go_back(layout, pending, spec, guard, outcome)
     for component in components:
         if component.disabled and spec.upgrading:
             installed.install(layout, component, outcome, check_mode)
@@ -78,27 +82,55 @@ def _runners_first(components: list[Component]) -> list[Component]:
     return sorted(components, key=lambda component: component.name not in _runners(components))
 
 
-def _restart_or_go_back(layout: Layout, components: list[Component], spec: RestartComponents, outcome: Outcome) -> None:
-    steps = {each.name: rollback.one_way_step(installed.last_healthy(layout, each.name), each) for each in components}
+def _check_first(layout: Layout, components: list[Component], spec: RestartComponents, check_mode: bool) -> None:
+    # In check mode, the steps before this one have not brought the programs and certificates that they would.
+    if not check_mode:
+        prerequisites.insist_on_files(layout, components)
+    for component in components:
+        if spec.server and component.name == "etcd" and (good := installed.last_healthy(layout, "etcd")):
+            prerequisites.insist_on_quota(spec.server, good, component)
+
+
+def _restart_or_go_back(
+    layout: Layout, components: list[Component], spec: RestartComponents, guard: Guard, outcome: Outcome
+) -> None:
+    previous = {each.name: installed.last_healthy(layout, each.name) or each for each in components}
+    steps = {each.name: rollback.one_way_step(previous[each.name], each) for each in components}
+    work = WorkChecks(spec, previous)
     touched: list[Component] = []
     kept: list[str] = []
+    # While etcd tries a new minor version, whether it may go back depends on the other members.
+    etcd_on_trial = None
     try:
         for component in _runners_first(components):
             touched.append(component)
-            _restart(layout, component, spec.timeout, outcome)
+            converge.stage(layout, component, outcome)
+            _stop(component, components, guard)
+            etcd_on_trial = component if component.name == "etcd" and steps["etcd"] else None
+            systemd.start([component.unit])
+            outcome.change(f"restart {component.unit}")
+            work.started(component.name)
+            _await_health(component, previous[component.name], spec.timeout)
             if steps[component.name]:
-                installed.mark_healthy(layout, component)
                 touched = [each for each in touched if each.name not in (component.name, *component.run_by)]
                 kept.append(f"{component.unit} stays at {steps[component.name]}, as going back is not safe.")
-    except SlipwayError as error:
-        if steps.get("etcd") and component.name == "etcd" and _etcd_must_stay(spec, component, steps["etcd"]):
+                etcd_on_trial = None
+                installed.mark_healthy(layout, component)
+            work.await_component(component.name)
+        work.await_node()
+    except LockLostError:
+        # Going back would be a restart too. The next run finishes what has been restarted and not marked healthy.
+        converge.stage(layout, previous[component.name], Outcome())
+        raise
+    except Exception as error:
+        if etcd_on_trial and _etcd_must_stay(spec, etcd_on_trial, steps["etcd"]):
             result = f"All of etcd has taken up {steps['etcd']}, so this member cannot go back."
         else:
-            result = _go_back(layout, _with_followers(touched, components), spec)
-        lines = [str(error), result, *kept]
+            result = _go_back(layout, [previous[each.name] for each in _with_followers(touched, components)], spec)
+        lines = [describe(error), result, *kept]
         if spec.snapshot:
             lines.append(f"The snapshot that this run took is {spec.snapshot} on {spec.snapshot_host}.")
-        raise SlipwayError("\n".join(lines)) from None
+        raise SlipwayError("\n".join(filter(None, lines))) from None
     for component in components:
         installed.mark_healthy(layout, component)
 
@@ -109,32 +141,53 @@ def _etcd_must_stay(spec: RestartComponents, etcd: Component, version: str) -> b
     The member is stopped first, so that the answer cannot change. If no other member can be asked, the rollback is
     tried, and etcd itself refuses one that is unsafe.
     """
-    systemd.stop(etcd.unit)
-    if not spec.server or not etcd_version.has_moved(spec.server, spec.members, version):
-        return False
-    systemd.start([etcd.unit, f"slipway-{API_SERVER}.service"])
-    return True
+    Guard().stop(etcd.unit)
+    return bool(spec.server and etcd_version.has_moved(spec.server, spec.members, version))
 
 
-def _go_back(layout: Layout, touched: list[Component], spec: RestartComponents) -> str:
-    previous = _runners_first([installed.last_healthy(layout, component.name) or component for component in touched])
+def _go_back(layout: Layout, previous: list[Component], spec: RestartComponents) -> str:
+    """Restarts only what no longer runs from these files. It needs no lock, which a broken etcd could not renew."""
+    if not previous:
+        return ""
     try:
-        for component in previous:
-            _restart(layout, component, spec.timeout, Outcome())
-    except SlipwayError as error:
-        for component in previous:
-            installed.install(layout, component, Outcome(), False)
-        systemd.reload()
-        systemd.start([component.unit for component in previous if not systemd.unit(component.unit).active])
-        return f"The previous files were restored, and failed too. {error}"
+        restarting = _with_followers(_astray(layout, previous), previous)
+        for component in _runners_first(previous):
+            converge.stage(layout, component, Outcome())
+            if component in restarting:
+                _stop(component, previous, Guard())
+                systemd.start([component.unit])
+                _await_health(component, component, spec.timeout)
+    except (SlipwayError, OSError) as error:
+        return _go_back_without_waiting(layout, previous, describe(error))
     return f"The previous files were restored and are running again. {spec.advice}"
 
 
-def _restart(layout: Layout, component: Component, limit: float, outcome: Outcome) -> None:
-    if component.name == "etcd":
-        systemd.stop(f"slipway-{API_SERVER}.service")
-    converge.activate(layout, component, outcome)
-    outcome.change(f"restart {component.unit}")
-    good = installed.last_healthy(layout, component.name)
-    unchanged = good is not None and good.digest == component.digest and component.name != API_SERVER
+def _go_back_without_waiting(layout: Layout, previous: list[Component], problem: str) -> str:
+    unwritten = []
+    for component in previous:
+        try:
+            converge.stage(layout, component, Outcome())
+        except (SlipwayError, OSError):
+            unwritten.append(component.unit)
+    # The guard starts whatever is still stopped after this.
+    with contextlib.suppress(SlipwayError, OSError):
+        systemd.start([each.unit for each in _astray(layout, previous) if each.unit not in unwritten])
+    if unwritten:
+        return f"The previous files of {', '.join(unwritten)} could not be restored. {problem}"
+    return f"The previous files were restored, and failed too. {problem}"
+
+
+def _astray(layout: Layout, components: list[Component]) -> list[Component]:
+    states = installed.states(layout, [component.name for component in components])
+    return [component for component in components if states[component.name].running != component.digest]
+
+
+def _stop(component: Component, restarting: list[Component], guard: Guard) -> None:
+    if component.name == "etcd" and any(each.name == API_SERVER for each in restarting):
+        guard.stop(API_UNIT)
+    guard.stop(component.unit)
+
+
+def _await_health(component: Component, before: Component, limit: float) -> None:
+    unchanged = before.digest == component.digest and component.name != API_SERVER
     converge.await_health(component, limit, 0 if unchanged else STEADY)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 
 from .._base import files, paths, systemd
-from .._base.errors import SlipwayError
+from .._base.errors import SlipwayError, describe
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._cluster import admission, identity
 from .._components import converge, installed
+from .._components.guard import SMALL_FILES, guarded
 from .._etcd.client import Etcd
 from .._kube.access import admin_api, patiently
 from .._model.key_steps import RenewKubeletCertificates, RenewServerCertificates, RevokeToken
@@ -48,26 +49,29 @@ def renew_kubelet(spec: RenewKubeletCertificates, check_mode: bool) -> Outcome:
     def problem() -> str:
         return next((f"{link} has not been issued" for link in links if not pem.expiry(link)), "")
 
-    try:
-        systemd.stop(component.unit)
-        for link in links:
-            files.remove(link)
-        if spec.token:
-            files.write(layout.join_token, spec.token)
-        else:
-            from .._cluster import certificates
+    room = dict.fromkeys((os.path.dirname(links[0]), os.path.dirname(layout.join_token)), SMALL_FILES)
+    with guarded([component.unit], room=room) as guard:
+        try:
+            guard.stop(component.unit)
+            for link in links:
+                files.remove(link)
+            if spec.token:
+                files.write(layout.join_token, spec.token)
+            else:
+                from .._cluster import certificates
 
-            identity.sign_own(layout, certificates.recorded(layout).kubelet)
-        systemd.start([component.unit])
-        wait_for("the kubelet's new certificates", problem, spec.timeout)
-        converge.await_health(component, spec.timeout)
-    except (SlipwayError, OSError) as error:
-        for link, target in previous.items():
-            files.link(link, target)
-        systemd.start([component.unit])
-        raise SlipwayError(
-            f"{error} The kubelet has its previous certificates again. See `journalctl -u {component.unit}`."
-        ) from None
+                identity.sign_own(layout, certificates.recorded(layout).kubelet)
+            systemd.start([component.unit])
+            wait_for("the kubelet's new certificates", problem, spec.timeout)
+            converge.await_health(component, spec.timeout)
+        except Exception as error:
+            for link, target in previous.items():
+                files.link(link, target)
+            systemd.start([component.unit])
+            raise SlipwayError(
+                f"{describe(error)} The kubelet has its previous certificates again. "
+                f"See `journalctl -u {component.unit}`."
+            ) from None
     return Outcome(["renew the kubelet's certificates", f"restart {component.unit}"])
 
 

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from typing import Any
 
 from .._base import progress
-from .._base.errors import SlipwayError
+from .._base.errors import SlipwayError, describe
 from .._base.host_lock import host_lock
 from .._model.serialization import load
 
@@ -29,7 +29,5 @@ def serve(kind: str, fields: Mapping[str, Any], check_mode: bool) -> dict[str, A
     try:
         with progress.reported(), lock:
             return {"outcome": asdict(resolve(spec.function)(spec, check_mode))}
-    except SlipwayError as error:
-        return {"error": str(error)}
-    except OSError as error:
-        return {"error": f"{error.filename or 'The host'}: {error.strerror or error}."}
+    except (SlipwayError, OSError) as error:
+        return {"error": describe(error)}

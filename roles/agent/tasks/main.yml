@@ -15,3 +15,7 @@
 - name: Wait for the node's services
   slipway.k8s._step:
     name: node_wait
+
+- name: Wait for a server whose etcd was down
+  slipway.k8s._step:
+    name: member_wait

@@ -13,6 +13,7 @@ from ....module_utils._model.backup_steps import (
     BeginRestore,
     InstallSnapshot,
     RescueSurvivor,
+    ResumeAfterFailure,
     SetDataAside,
     StopForRestore,
     UnpackSnapshot,
@@ -187,8 +188,18 @@ def _add_steps(result: Plan, request: Request, situation: Situation, snapshot: C
         check_message = "set etcd's data and the keys aside" if host.survey.ca else "record the servers"
         result.add(host, Task.RESTORE_SET_ASIDE, clear, check_message=check_message)
     _add_first(result, situation, first, before[first.host.name], snapshot)
+    _add_resume(result, [host for host in request.hosts if host.is_server and host.record])
     if foreign:
         result.warnings.append(f"The snapshot is of another cluster than the one on {name_hosts(foreign)}.")
+
+
+def _add_resume(result: Plan, servers: Sequence[Host]) -> None:
+    """It runs only after a failure. Once an earlier restore has begun to move data, there is nothing to go back to."""
+    if any(host.survey.restore and host.survey.restore.state == paths.RESTORE_UNDER_WAY for host in servers):
+        return
+    for host in servers:
+        names = [name for name, state in host.survey.components.items() if state.active or state.enabled]
+        result.add(host, Task.RESTORE_RESUME, ResumeAfterFailure(host.data_dir, names, host.survey.restore))
 
 
 def _add_first(result: Plan, situation: Situation, node: Node, host: Host, snapshot: CheckedSnapshot) -> None:

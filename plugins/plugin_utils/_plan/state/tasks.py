@@ -62,6 +62,7 @@ class Task(str, Enum):
     IDENTITY = "identity", "agent"
     NODE_START = "node_start", "agent"
     NODE_WAIT = "node_wait", "agent"
+    MEMBER_WAIT = "member_wait", "agent"
     TRY_OUT = "try_out", "before_upgrade"
     UPGRADE_SNAPSHOT = "upgrade_snapshot", "before_upgrade"
     RESTART = "restart", "restart_servers", "restart_agents"
@@ -105,6 +106,7 @@ class Task(str, Enum):
     RESTORE_RESCUE = "restore_rescue", "restore"
     RESTORE_UNPACK_RESCUED = "restore_unpack_rescued", "restore"
     RESTORE_BEGIN = "restore_begin", "restore"
+    RESTORE_RESUME = "restore_resume", "restore"
     RESTORE_SET_ASIDE = "restore_set_aside", "restore", "restore_agents"
     RESTORE_INSTALL = "restore_install", "restore"
 

@@ -94,7 +94,8 @@ def restart_spec(
     situation: Situation, node: Node, own: Sequence[Component], retired: Sequence[str]
 ) -> RestartComponents:
     server = situation.access(node) if node.host.is_server else None
-    return RestartComponents(node.layout.data, own, node.timeout, retired, server)
+    api_url = server.api_url if server else node_services.api_url(node, situation)
+    return RestartComponents(node.layout.data, own, node.timeout, retired, server, node.name, api_url)
 
 
 def restart(plan: Plan, situation: Situation, node: Node, own: Components) -> None:

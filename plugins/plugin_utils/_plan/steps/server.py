@@ -36,7 +36,7 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, e
         _own_keys(plan, situation, node)
         renew = node_steps.needs_certificate(node, situation)
         executor_steps.start_kubelet_early(plan, node, own, renew=renew, joining=node in joiners)
-        force = node in joiners
+        force, late = node in joiners, False
         if membership.external:
             force = external_etcd.attach(plan, situation, node, own.control_plane)
         elif node in joiners:
@@ -45,14 +45,26 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, e
             _bootstrap_etcd(plan, situation, node, own, initial_members)
         else:
             converge.start(plan, node, Task.ETCD_START, own.etcd, force=False)
-            converge.wait(plan, node, Task.ETCD_WAIT, own.etcd, force=False)
+            late = not (joiners or unmarked) and _is_down_alone(situation, node)
+            if not late:
+                converge.wait(plan, node, Task.ETCD_WAIT, own.etcd, force=False)
         if not etcd_only:
             converge.start(plan, node, Task.CONTROL_PLANE_START, own.control_plane, force=force, requires=unmarked)
-            converge.wait(plan, node, Task.CONTROL_PLANE_WAIT, own.control_plane, force=force)
+            if late:
+                converge.wait(plan, node, Task.MEMBER_WAIT, [*own.etcd, *own.control_plane], force=True)
+            else:
+                converge.wait(plan, node, Task.CONTROL_PLANE_WAIT, own.control_plane, force=force)
     plan.groups["joiners"] = [] if membership.external else [node.host.name for node in joiners]
     for node in () if etcd_only or situation.unknown_servers else servers:
         if node.host.survey.restore:
             _finish_restore(plan, situation, node)
+
+
+def _is_down_alone(situation: Situation, node: Node) -> bool:
+    """The others have a quorum without this member. It is awaited last, so that its failure holds up no repair."""
+    lead, survey = situation.lead, node.host.survey
+    others_work = lead is not None and lead is not node and bool(lead.host.survey.members)
+    return others_work and not node.host.state("etcd").healthy and not survey.restore
 
 
 def _finish_restore(plan: Plan, situation: Situation, node: Node) -> None:

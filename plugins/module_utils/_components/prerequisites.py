@@ -1,0 +1,51 @@
+"""What components need in order to start again, as far as that can be known while they still run."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from .._base import paths
+from .._base.errors import SlipwayError
+from .._base.paths import Layout
+from .._etcd import space
+from .._etcd.client import Etcd
+from .._model.access import Access
+from .._model.component import Component
+from .guard import MIB, SMALL_FILES
+
+# etcd allocates its next write-ahead log in one piece.
+ETCD_ROOM = 64 * MIB
+
+
+def room(layout: Layout, components: Sequence[Component]) -> dict[str, int]:
+    directories = [os.path.dirname(file.path) for component in components for file in component.files]
+    # A unit's start conditions write in /run.
+    needed = dict.fromkeys([*directories, layout.components, paths.RUN], SMALL_FILES)
+    if any(component.name == "etcd" for component in components):
+        needed[layout.etcd] = ETCD_ROOM
+    return needed
+
+
+def insist_on_files(layout: Layout, components: Iterable[Component]) -> None:
+    """A program runs on without the files that it has read. Its previous settings would not start without them."""
+    own = "|".join(map(re.escape, (layout.keys, os.path.dirname(layout.leaf("")))))
+    pattern = re.compile(rf"(?:{own}|{re.escape(paths.PROGRAMS)}/[a-z]+/[\w.-]+)/[\w.-]+")
+    for component in components:
+        for path in sorted({path for file in component.files for path in pattern.findall(file.content)}):
+            if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
+                raise SlipwayError(
+                    f"{path} is missing or empty, and {component.unit} could not start without it. "
+                    "Nothing was stopped here. Put it back, or run site.yml if this was another playbook."
+                )
+
+
+def insist_on_quota(access: Access, before: Component, after: Component) -> None:
+    """One member over its quota stops the writes of all."""
+    old, new = (space.quota_in("".join(file.content for file in each.files)) for each in (before, after))
+    if new < old and not space.fits(size := space.size(Etcd.of(access)), new):
+        raise SlipwayError(
+            f"etcd's database has {space.amount(size)}, so a quota of {space.amount(new)} would make the cluster "
+            "refuse writes. Nothing was stopped here. Set a larger quota-backend-bytes in etcd-arg."
+        )
