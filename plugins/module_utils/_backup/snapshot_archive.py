@@ -15,17 +15,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import IO, Any
 
-from .._base import files, paths
+from .._base import files, paths, wholeness
 from .._base.errors import SlipwayError
+from .._model.own_state import SHARED
 
-# The keys that all servers share, and that every snapshot must therefore have.
-AUTHORITIES = ("ca", "kubelet-ca", "front-proxy-ca", "etcd-ca")
-SHARED = (
-    *(f"{name}.{part}" for name in AUTHORITIES for part in ("crt", "key")),
-    "service-account.key",
-    "service-account.pub",
-    "encryption.json",
-)
 MIB = 1 << 20
 LARGEST_DATABASE, LARGEST_OTHER, MOST_MEMBERS = 64 << 30, MIB, 256
 ENCRYPTED, COMPRESSED = b"age-encryption.org/", b"\x1f\x8b"
@@ -97,6 +90,14 @@ def read(path: str, passphrase: str = "", database: str = os.devnull) -> Content
     if "sha256" in description and description["sha256"] != _digests(keys):
         raise SlipwayError("Its keys are damaged.")
     return Contents(description["cluster"], keys, checksum)
+
+
+def read_restorable(path: str, passphrase: str = "", database: str = os.devnull) -> Contents:
+    """All that a restore asks of an archive. A snapshot is saved only if it passes this too."""
+    contents = read(path, passphrase, database)
+    if lost := [name for name in SHARED if not wholeness.is_key(name, contents.keys.get(name, b""))]:
+        raise SlipwayError(f"It lacks the keys {', '.join(lost)}, or they are cut short.")
+    return contents
 
 
 def _members(stream: Any, database: IO[bytes]) -> tuple[dict[str, bytes], str]:

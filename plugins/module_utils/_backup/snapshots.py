@@ -34,12 +34,13 @@ def main(settings_path: str) -> None:
     directory, prefix = settings.directory, _prefix(settings)
     path = save(settings)
     say(f"Saved {path}")
-    for name in expired(os.listdir(directory), prefix, settings.retention):
+    for name in expired(os.listdir(directory), prefix, settings.retention, os.path.basename(path)):
         files.remove(f"{directory}/{name}")
     if settings.s3:
         say(f"Sent {upload(settings, path)}")
         bucket = Bucket(settings.s3)
-        for name in expired(bucket.names(bucket.address()), prefix, settings.s3["retention"]):
+        sent = os.path.basename(path) + ENCRYPTED_SUFFIX
+        for name in expired(bucket.names(bucket.address()), prefix, settings.s3["retention"], sent):
             bucket.delete(name)
 
 
@@ -72,11 +73,17 @@ def save(settings: SnapshotSettings) -> str:
 
 
 def pack(settings: SnapshotSettings, database: str) -> str:
-    """The archive gets its name only once it has been read back whole."""
+    """The archive gets its name only once it has passed the checks of a restore."""
     etcd, draft = Etcd.of(settings.access), f"{database}.archive"
     run([etcd.beside("etcdutl"), "snapshot", "status", database], timeout=LIMIT)
     snapshot_archive.write(draft, database, etcd.layout.keys, settings.cluster, settings.compress)
-    snapshot_archive.read(draft)
+    try:
+        snapshot_archive.read_restorable(draft)
+    except SlipwayError as error:
+        raise SlipwayError(
+            f"The snapshot was not saved, as it could not be restored. {error} The older snapshots are kept. "
+            f"If {etcd.layout.keys} has lost a file, run site.yml."
+        ) from None
     path = f"{settings.directory}/{_prefix(settings)}{int(time.time())}.tar{'.gz' if settings.compress else ''}"
     files.replace(draft, path)
     return path
@@ -118,7 +125,9 @@ def workspace(settings: SnapshotSettings) -> Iterator[str]:
 
 def insist_on_room(directory: str, etcd_directory: str, copies: int) -> None:
     """etcd is usually on the same disk, and stops if that is full for even a moment."""
-    needed = copies * os.path.getsize(f"{etcd_directory}/member/snap/db")
+    database = f"{etcd_directory}/member/snap/db"
+    # A running etcd still has a file that was deleted, and a snapshot is then the way to keep its data.
+    needed = copies * os.path.getsize(database) if os.path.exists(database) else 0
     free = shutil.disk_usage(directory).free
     if free < needed:
         raise SlipwayError(
@@ -131,8 +140,11 @@ def _prefix(settings: SnapshotSettings) -> str:
     return f"{settings.name}-{settings.access.node_name}-"
 
 
-def expired(names: list[str], prefix: str, retention: int) -> list[str]:
-    """This server's scheduled snapshots beyond the newest `retention`. With 0, all are kept."""
+def expired(names: list[str], prefix: str, retention: int, checked: str = "") -> list[str]:
+    """This server's scheduled snapshots beyond the newest `retention`. With 0, all are kept.
+
+    `checked` is the one just saved, and the only one known to be good. It counts as the newest whatever the clock said.
+    """
     pattern = re.compile(re.escape(prefix) + r"(\d+)\.tar(\.gz)?(\.age)?")
-    ours = sorted((int(found[1]), name) for name in names if (found := pattern.fullmatch(name)))
-    return [name for __, name in ours[:-retention]] if retention else []
+    ours = sorted((name == checked, int(found[1]), name) for name in names if (found := pattern.fullmatch(name)))
+    return [name for *__, name in ours[:-retention]] if retention else []

@@ -33,6 +33,15 @@ def read_json(path: str, default: Any = None) -> Any:
         raise SlipwayError(f"{path} is not valid JSON ({error}). Undo the edit, or restore it from a backup.") from None
 
 
+def read_whole_json(path: str, default: Any) -> Any:
+    """For a file that a run writes again if it is lost. Damaged, or of another type than `default`, it is as missing."""
+    try:
+        found = read_json(path, default)
+    except SlipwayError:
+        return default
+    return found if isinstance(found, type(default)) else default
+
+
 def mode_of(path: str) -> int | None:
     try:
         return os.stat(path).st_mode & 0o7777

@@ -18,6 +18,7 @@ NETWORK_MANAGER_FILE = "/etc/NetworkManager/conf.d/slipway.conf"
 POD_LOGS = "/var/log/pods"
 KUBECTL_LINK = "/usr/local/bin/kubectl"
 CNI_BIN = "/opt/cni/bin"
+CNI_CONFIG = "/etc/cni/net.d/10-slipway.conflist"
 KUBELET_DIR = "/var/lib/kubelet"
 KUBELET_CLIENT = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 KUBELET_SERVING = "/var/lib/kubelet/pki/kubelet-server-current.pem"
@@ -39,6 +40,7 @@ NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
 CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
 RUN_TOKEN_GROUP = "system:bootstrappers:slipway:run"
 STANDING_TOKEN_GROUP = "system:bootstrappers:slipway:standing"
+BOOTSTRAPPED_TEXT = "This server is a member of a cluster that has been bootstrapped.\n"
 # The state in `Layout.restore`.
 RESTORE_UNDER_WAY, RESTORE_INSTALLED = "under way", "installed"
 # What a Node's annotation says that it was cordoned for.
@@ -59,6 +61,11 @@ class Layout:
     @property
     def record(self) -> str:
         return f"{self.data}/node.json"
+
+    @property
+    def record_copy(self) -> str:
+        """Stands in for the record, which nothing else on the host could replace."""
+        return f"{self.record}.bak"
 
     @property
     def components(self) -> str:
@@ -94,6 +101,10 @@ class Layout:
     @property
     def etcd(self) -> str:
         return f"{self.data}/server/db/etcd"
+
+    @property
+    def database(self) -> str:
+        return f"{self.etcd}/member/snap/db"
 
     @property
     def wal(self) -> str:

@@ -45,12 +45,21 @@ def leave(
         "present": sorted(present),
         "until": until,
     }
-    files.write_json(f"{layout.stamps}/{step}.json", stamp)
+    files.write_json(path_of(layout, step), stamp)
+
+
+def path_of(layout: Layout, step: str) -> str:
+    return f"{layout.stamps}/{step}.json"
 
 
 def recorded(layout: Layout, step: str) -> dict[str, str]:
     """The fingerprints that the step last left."""
-    return files.read_json(f"{layout.stamps}/{step}.json", {}).get("unchanged", {})
+    return files.read_whole_json(path_of(layout, step), {}).get("unchanged", {})
+
+
+def required(layout: Layout, step: str) -> list[str]:
+    """The paths that only have to exist."""
+    return files.read_whole_json(path_of(layout, step), {}).get("present", [])
 
 
 def holding(layout: Layout) -> dict[str, str]:
@@ -58,9 +67,10 @@ def holding(layout: Layout) -> dict[str, str]:
     found = {}
     for name in os.listdir(layout.stamps) if os.path.isdir(layout.stamps) else ():
         if name.endswith(".json"):
-            stamp = files.read_json(f"{layout.stamps}/{name}")
+            stamp = files.read_whole_json(f"{layout.stamps}/{name}", {})
             if (
-                all(fingerprint(path) == value for path, value in stamp["unchanged"].items())
+                stamp
+                and all(fingerprint(path) == value for path, value in stamp["unchanged"].items())
                 and all(map(os.path.exists, stamp["present"]))
                 and (stamp["until"] is None or time.time() < stamp["until"])
             ):

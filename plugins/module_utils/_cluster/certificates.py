@@ -9,8 +9,7 @@ import os
 import time
 from collections.abc import Iterator, Mapping
 
-from .._backup.snapshot_archive import SHARED
-from .._base import files, paths, stamps
+from .._base import files, paths, stamps, wholeness
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
@@ -19,6 +18,7 @@ from .._kube import kubeconfig
 from .._model import stored
 from .._model.certificate import Leaf
 from .._model.key_steps import IssueCertificates, PersonalKubeconfig, SignAdministrator
+from .._model.own_state import SHARED
 from .._pki import lifetime, pem, x509
 
 # What the last run asked for. Renewals between runs follow it.
@@ -101,7 +101,7 @@ def _tighten(layout: Layout) -> list[str]:
 def converge(spec: IssueCertificates, part: float) -> Outcome:
     """Renews what has no more than this part of its lifetime left. The caller holds the lock."""
     layout, outcome = Layout(spec.data_dir), Outcome()
-    for name in files.read_json(layout.leaf(RECORD), {}).get("leaves", {}).keys() - spec.leaves.keys():
+    for name in files.read_whole_json(layout.leaf(RECORD), {}).get("leaves", {}).keys() - spec.leaves.keys():
         for kind in ("crt", "key"):
             files.remove(layout.leaf(f"{name}.{kind}"))
         outcome.change(f"remove the certificate {name}")
@@ -110,7 +110,8 @@ def converge(spec: IssueCertificates, part: float) -> Outcome:
     for name, leaf in spec.leaves.items():
         if _ensure_leaf(layout, name, leaf, part):
             outcome.change(f"issue the certificate {name}")
-    written = stamps.recorded(layout, f"{spec.stamp}-personal")
+    of_personal = f"{spec.stamp}-personal"
+    written = stamps.recorded(layout, of_personal)
     text = _admin_kubeconfig(layout, spec)
     shared, personal = spec.kubeconfig, spec.personal_kubeconfigs
     wanted = {shared.path, *(entry.path for entry in personal)}
@@ -121,14 +122,14 @@ def converge(spec: IssueCertificates, part: float) -> Outcome:
     if files.write(shared.path, text, shared.mode, (0, shared.gid)):
         outcome.change(shared.path)
     ours = [entry.path for entry in personal if _write_personal(entry, text, written, outcome)]
-    stamps.leave(layout, f"{spec.stamp}-personal", None, ours)
+    stamps.leave(layout, of_personal, None, ours)
     paths = [layout.leaf(f"{name}.{kind}") for name in spec.leaves for kind in ("crt", "key")]
     stamps.leave(
         layout,
         spec.stamp,
         spec.stamped(),
         [*paths, layout.leaf(RECORD), shared.path],
-        present=[entry.path for entry in personal if os.path.exists(entry.path)],
+        present=[*(each.path for each in personal if os.path.exists(each.path)), stamps.path_of(layout, of_personal)],
         until=min(_end(layout, name) - leaf.lifetime * lifetime.BY_RUN for name, leaf in spec.leaves.items()),
     )
     return outcome
@@ -146,7 +147,8 @@ def _ensure_leaf(layout: Layout, name: str, leaf: Leaf, part: float) -> bool:
     wanted = {"name": leaf.name, "groups": sorted(leaf.groups), "hosts": sorted(leaf.hosts), "public": public}
     certificate = files.read_text(path) or ""
     current = (
-        not _is_due(layout, name, leaf, part)
+        wholeness.pem_file(path)
+        and not _is_due(layout, name, leaf, part)
         and x509.describe(certificate) == wanted
         and x509.signed_by(certificate, files.read_text(layout.key(f"{leaf.ca}.crt")) or "")
     )

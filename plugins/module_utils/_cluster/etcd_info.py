@@ -26,7 +26,7 @@ DEFAULT_DATA_DIR = "/var/lib/slipway"
 
 
 def member_id(layout: Layout) -> str:
-    return str(files.read_json(layout.member, {}).get("id", ""))
+    return str(files.read_whole_json(layout.member, {}).get("id", ""))
 
 
 def members_at(access: Access, urls: Iterable[str]) -> list[Member]:

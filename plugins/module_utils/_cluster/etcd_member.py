@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from .._base import files, systemd
+from .._base import files, paths, systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
@@ -17,6 +17,7 @@ from .._etcd.cluster_lock import Lock, cluster_lock
 from .._model.cluster import Member
 from .._model.component import Component, Need
 from .._model.etcd_steps import AnnounceLearner, FinishBootstrap, PromoteMember
+from . import damage
 
 UNIT = "slipway-etcd.service"
 
@@ -45,8 +46,10 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
     mine = next((member for member in members if member.peer_url == peer_url), None)
     if mine is None:
         return False
-    recorded = files.read_json(layout.member, {}).get("id")
+    recorded = files.read_whole_json(layout.member, {}).get("id")
     if has_wal(layout.wal):
+        if os.path.exists(layout.bootstrapped) and not damage.etcd_data_is_whole(layout):
+            return False
         return recorded == mine.id if recorded else not mine.learner and os.path.exists(layout.bootstrapped)
     return recorded == mine.id and not mine.name
 
@@ -147,5 +150,5 @@ def _settle(layout: Layout, component: Component, limit: float, outcome: Outcome
             # Unlike a repair, this also replaces the lines that only a first start needs.
             files.write(file.path, file.content, file.mode)
         installed.mark_healthy(layout, component)
-    if files.write(layout.bootstrapped, "This server is a member of a cluster that has been bootstrapped.\n"):
+    if files.write(layout.bootstrapped, paths.BOOTSTRAPPED_TEXT):
         outcome.change("record that the cluster has been bootstrapped")

@@ -18,17 +18,24 @@ BALANCER, KUBELET = "slipway-balancer.service", "slipway-kubelet.service"
 def establish(spec: EstablishIdentity, check_mode: bool) -> Outcome:
     layout = Layout(spec.data_dir)
     room = dict.fromkeys(map(os.path.dirname, (layout.node_ca, paths.KUBELET_CLIENT)), SMALL_FILES)
-    with guarded([BALANCER, KUBELET], room=room) as guard:
+    units = dict.fromkeys([BALANCER, KUBELET, *(f"slipway-{name}.service" for name in spec.restart)])
+    with guarded(list(units), room=room) as guard:
         return _establish(layout, spec, guard)
 
 
 def _establish(layout: Layout, spec: EstablishIdentity, guard: Guard) -> Outcome:
     outcome = Outcome()
     files.make_directory(os.path.dirname(layout.node_ca), 0o700)
-    if not set(files.read_json(layout.known_servers, [])) & set(spec.servers):
-        guard.stop(BALANCER)
+    known = files.read_whole_json(layout.known_servers, [])
+    if not set(known) & set(spec.servers):
+        # A balancer that has only lost its list still has the right servers.
+        if known:
+            guard.stop(BALANCER)
         files.write_json(layout.known_servers, spec.servers)
         outcome.change("record the servers")
+    for name in spec.restart:
+        guard.stop(f"slipway-{name}.service")
+        outcome.change(f"restart slipway-{name}.service")
     if spec.renew:
         # A running kubelet picks up neither a new token nor a certificate that it did not fetch itself.
         guard.stop(KUBELET)

@@ -7,13 +7,13 @@ import json
 import os
 import shutil
 
-from .._backup.snapshot_archive import AUTHORITIES, SHARED
-from .._base import files, paths
+from .._base import files, paths, wholeness
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._model import stored
 from .._model.key_steps import ReceiveKeys, RequestKeys, ShareKeys
+from .._model.own_state import AUTHORITIES, SHARED
 from .._model.record import Bootstrap
 from .._pki import sealing, x509
 from . import external_etcd
@@ -41,7 +41,7 @@ def share(spec: ShareKeys, check_mode: bool) -> Outcome:
         _store(layout, _generate(spec.encryption_provider), spec.bootstrap)
         outcome.change("create the cluster's keys")
     shared = {name: files.read_text(layout.key(name)) for name in SHARED}
-    missing = [name for name, text in shared.items() if not text]
+    missing = [name for name in SHARED if not wholeness.key_file(layout.key(name))]
     if missing:
         raise SlipwayError(f"{layout.keys} lacks {', '.join(missing)}. Copy them from another server or a snapshot.")
     if spec.claim:
@@ -54,12 +54,11 @@ def share(spec: ShareKeys, check_mode: bool) -> Outcome:
 def receive(spec: ReceiveKeys, check_mode: bool) -> Outcome:
     layout, outcome, bootstrap = Layout(spec.data_dir), Outcome(), spec.bootstrap
     if not os.path.isdir(layout.keys):
-        secret = files.read_bytes(_one_time_file())
-        if not secret or not spec.sealed:
-            raise SlipwayError("This server changed while the run was under way. Run again.")
-        _store(layout, json.loads(sealing.unseal(spec.sealed, secret)), bootstrap)
+        _store(layout, _unsealed(spec.sealed), bootstrap)
         outcome.change("receive the cluster's keys")
-    elif bootstrap and (recorded := stored.read(Bootstrap, layout.bootstrap)) != bootstrap:
+    elif spec.sealed:
+        _put_back(layout, _unsealed(spec.sealed), outcome)
+    if bootstrap and (recorded := stored.read(Bootstrap, layout.bootstrap)) != bootstrap:
         if os.path.exists(layout.bootstrapped) or not recorded or recorded.token not in spec.abandoned:
             raise SlipwayError("Another run has bootstrapped this cluster in the meantime. Run again.")
         set_data_aside(layout, outcome)
@@ -67,6 +66,30 @@ def receive(spec: ReceiveKeys, check_mode: bool) -> Outcome:
         outcome.change("begin the unfinished bootstrap anew")
     files.remove(_one_time_file())
     return outcome
+
+
+def _unsealed(sealed: str) -> dict[str, str]:
+    secret = files.read_bytes(_one_time_file())
+    if not secret or not sealed:
+        raise SlipwayError("This server changed while the run was under way. Run again.")
+    return dict(json.loads(sealing.unseal(sealed, secret)))
+
+
+def _put_back(layout: Layout, contents: dict[str, str], outcome: Outcome) -> None:
+    """Writes the keys that are lost, if those that remain prove that the sender has the same set."""
+    lost = [name for name in SHARED if not wholeness.key_file(layout.key(name))]
+    for name in SHARED:
+        if name not in lost and (files.read_text(layout.key(name)) or "").split() != contents[name].split():
+            raise SlipwayError(
+                f"{layout.key(name)} is not the same as on the other servers, so no key was copied from them. "
+                "Find out which is right, and copy it by hand."
+            )
+    for name in lost:
+        path = layout.key(name)
+        if not contents[name].startswith(files.read_text(path) or ""):
+            outcome.change(f"set the damaged {name} aside in {files.set_aside(path)}")
+        files.write(path, contents[name])
+        outcome.change(f"copy {path} from another server")
 
 
 def _generate(provider: str) -> dict[str, str]:

@@ -34,15 +34,15 @@ def extended(survey: Survey, layout: Layout) -> Survey:
     survey = replace(
         survey,
         ca=ca,
-        bootstrap=stored.read(Bootstrap, layout.bootstrap),
+        bootstrap=stored.read_whole(Bootstrap, layout.bootstrap),
         bootstrapped=os.path.exists(layout.bootstrapped),
         wal=has_wal(layout.wal),
         member_id=etcd_info.member_id(layout),
-        restore=stored.read(RestoreMarker, layout.restore),
+        restore=stored.read_whole(RestoreMarker, layout.restore),
         helm=helm_versions.installed(),
         snapshot_timer=snapshot_timer.read(layout),
     )
-    if not (ca and access):
+    if not (os.path.isdir(layout.keys) and access):
         return survey
     healthy = {name for name, state in survey.components.items() if state.healthy}
     members = etcd_info.members_at(access, access.etcd_endpoints) if "etcd" in healthy else []

@@ -10,11 +10,12 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 
-from .._base import systemd
+from .._base import paths, systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.waiting import PermanentError, wait_for
+from .._model.checks import ContainerdServes, SocketAccepts
 from .._model.component import Component, Need, compare
 from .._model.component_steps import StartComponents, WaitForComponents
 from . import etcd_damage, health_checks, installed
@@ -34,9 +35,11 @@ def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Compone
 
 def start(spec: StartComponents, check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec.data_dir), Outcome()
-    work = [
-        (component, need) for component, need in needs(layout, spec.components) if need in (Need.START, Need.REPAIR)
+    found = [
+        (component, Need.START if _lost_socket(component, need) else need)
+        for component, need in needs(layout, spec.components)
     ]
+    work = [(component, need) for component, need in found if need in (Need.START, Need.REPAIR)]
     for component, need in work:
         installed.install(layout, component, outcome, check_mode)
         outcome.change(f"{'start' if need is Need.START else 'install'} {component.unit}")
@@ -49,6 +52,12 @@ def start(spec: StartComponents, check_mode: bool) -> Outcome:
     if spec.wait:
         wait(WaitForComponents(spec.data_dir, spec.components, spec.timeout), check_mode)
     return outcome
+
+
+def _lost_socket(component: Component, need: Need) -> bool:
+    """Another containerd takes the socket's path when it starts. Ours binds it again only at a restart."""
+    running = need in (Need.REPAIR, Need.HEALTH_CHECK) and isinstance(component.health, ContainerdServes)
+    return running and bool(health_checks.problem(SocketAccepts(paths.CONTAINERD_SOCKET)))
 
 
 def _read_by_systemd(names: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .._base import files, paths, systemd
+from .._base import files, paths, systemd, wholeness
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.stamps import digest
@@ -23,19 +23,30 @@ def running_file(name: str) -> str:
 
 def names(layout: Layout) -> list[str]:
     entries = os.listdir(layout.components) if os.path.isdir(layout.components) else []
-    return sorted(name for name in entries if os.path.exists(f"{layout.components}/{name}/manifest.json"))
+    return sorted(
+        name for name in entries if any(map(os.path.exists, (manifest_file(layout, name), good_file(layout, name))))
+    )
+
+
+def manifest_file(layout: Layout, name: str) -> str:
+    return f"{layout.components}/{name}/manifest.json"
+
+
+def good_file(layout: Layout, name: str) -> str:
+    return f"{layout.components}/{name}/good.json"
 
 
 def manifest(layout: Layout, name: str) -> Component | None:
-    return stored.read(Component, f"{layout.components}/{name}/manifest.json")
+    """If it is lost, the last healthy generation stands in. Taken for a new one, the component would be restarted."""
+    return stored.read_whole(Component, manifest_file(layout, name)) or last_healthy(layout, name)
 
 
 def last_healthy(layout: Layout, name: str) -> Component | None:
-    return stored.read(Component, f"{layout.components}/{name}/good.json")
+    return stored.read_whole(Component, good_file(layout, name))
 
 
 def mark_healthy(layout: Layout, component: Component) -> bool:
-    return stored.write(f"{layout.components}/{component.name}/good.json", component)
+    return stored.write(good_file(layout, component.name), component)
 
 
 def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dict[str, State]:
@@ -54,7 +65,7 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
         # A run can die between a restart and its health check. By then etcd may have changed its data, healthy or not.
         taken_up = name == "etcd" or (healthy and running == digest_of(on_disk))
         result[name] = State(
-            manifest=digest(found.manifest()),
+            manifest=digest(found.manifest()) if wholeness.json_file(manifest_file(layout, name)) else "",
             disk=digest_of(on_disk),
             modes=modes_of(on_disk),
             running=running if unit.active else "",
@@ -81,7 +92,7 @@ def install(layout: Layout, component: Component, outcome: Outcome, check_mode: 
             files.remove(path)
     if not check_mode:
         files.make_directory(layout.components, 0o700)
-        files.write_json(f"{layout.components}/{component.name}/manifest.json", component.manifest())
+        files.write_json(manifest_file(layout, component.name), component.manifest())
 
 
 def uninstall(layout: Layout, name: str) -> None:
@@ -93,5 +104,5 @@ def uninstall(layout: Layout, name: str) -> None:
     for file in found.files:
         files.remove(file.path)
     systemd.reload()
-    files.remove(f"{layout.components}/{name}/good.json")
-    files.remove(f"{layout.components}/{name}/manifest.json")
+    files.remove(good_file(layout, name))
+    files.remove(manifest_file(layout, name))

@@ -18,7 +18,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from typing import IO, Any
 
-from .._base import files, paths
+from .._base import files, paths, wholeness
 from .._base.errors import SlipwayError
 from .._base.http import Network, shown
 from .._base.progress import Activity, doing
@@ -42,7 +42,7 @@ class NotFound(SlipwayError):
 
 
 def absent(download: Download) -> bool:
-    return not all(os.access(path, os.X_OK) for path in download.files.values())
+    return not all(os.access(path, os.X_OK) and wholeness.program(path) for path in download.files.values())
 
 
 def read_url(url: str, limit: int, network: Network | None = None) -> bytes:

@@ -112,7 +112,7 @@ def open_up(spec: Firewall, outcome: Outcome, check_mode: bool) -> list[str]:
                 except SlipwayError as error:
                     raise SlipwayError(f"`{' '.join(command)}` was refused. {error}") from None
 
-    opened = files.read_json(spec.opened_file, {}).get(kind, [])
+    opened = files.read_whole_json(spec.opened_file, {}).get(kind, [])
     # Closing comes first: firewalld closes every port of a range, also one that another rule had opened.
     change([rule for rule in opened if rule not in wanted], add=False)
     missing = firewall.missing(wanted)

@@ -31,6 +31,7 @@ def summary(node: Mapping[str, Any]) -> NodeSummary:
         control_plane=paths.CONTROL_PLANE_LABEL in node["metadata"].get("labels", {}),
         cordoned=node.get("spec", {}).get("unschedulable", False),
         cordoned_by=node["metadata"].get("annotations", {}).get(CORDONED, ""),
+        unregistered="kubernetes.io/hostname" not in node["metadata"].get("labels", {}),
         initialised=cloud.handed_over(node) and not cloud.uninitialised(node),
     )
 

@@ -35,6 +35,8 @@ class NodeSummary:
     initialised: bool = False
     # The name in the inventory under which a run admitted it. Empty for a node that joined by token.
     host: str = ""
+    # It lacks the labels that a kubelet sets when it starts.
+    unregistered: bool = False
 
 
 @dataclass(frozen=True)

@@ -92,6 +92,8 @@ class EstablishIdentity(Spec):
     renew: bool
     leaf: Optional[Leaf] = None
     token: str = ""
+    # Components to stop, since they put back at their start what the node has lost.
+    restart: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

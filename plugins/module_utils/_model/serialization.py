@@ -5,6 +5,7 @@ Field types are read at run time, so the modules of this package write `Optional
 
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, Field, field, fields, is_dataclass
+from enum import Enum
 from typing import Any, Callable, TypeVar, Union, get_args, get_origin
 
 from .._base.errors import SlipwayError
@@ -39,6 +40,8 @@ def dump(value: Any) -> Any:
         return [dump(item) for item in value]
     if isinstance(value, Mapping):
         return {key: dump(item) for key, item in value.items()}
+    if isinstance(value, Enum):
+        return value.value
     if is_dataclass(value):
         items = ((each, getattr(value, each.name)) for each in fields(value))
         return {_key(each): dump(item) for each, item in items if not _is_left_out(each, item)}
@@ -59,6 +62,8 @@ def _load(kind: Any, data: Any) -> Any:
         return {key: _load(arguments[1], item) for key, item in _expect(dict, data).items()}
     if origin in (Sequence, list, tuple):
         return (tuple if origin is tuple else list)(_load(arguments[0], item) for item in _expect(list, data))
+    if isinstance(kind, type) and issubclass(kind, Enum):
+        return kind(data)
     if not (isinstance(kind, type) and is_dataclass(kind)):
         return data
     given = {

@@ -18,5 +18,13 @@ def read(kind: type[T], path: str) -> Optional[T]:
         raise SlipwayError(f"{path} is damaged: {error}. Undo the edit, or restore it from a backup.") from None
 
 
+def read_whole(kind: type[T], path: str) -> Optional[T]:
+    """Also None if the file is damaged. The survey reports that, and the run mends it."""
+    try:
+        return read(kind, path)
+    except SlipwayError:
+        return None
+
+
 def write(path: str, value: Any) -> bool:
     return files.write_json(path, dump(value))

@@ -6,6 +6,7 @@ from typing import Any, Optional, TypedDict
 
 from .cluster import ClusterView, Member
 from .component import State
+from .own_state import Damage, Remedy
 from .record import Bootstrap, NodeRecord, RestoreMarker
 from .spec import Spec
 
@@ -208,6 +209,7 @@ class Survey:
     node_ca: str = ""
     identity_expiry: float = 0
     known_servers: Sequence[str] = field(default_factory=list)
+    damage: Sequence[Damage] = field(default_factory=list)
     # Without a record: the data-dir that Slipway once used here, and the hash of a CA that was put there by hand.
     lost_state: str = ""
     brought_ca: str = ""
@@ -240,6 +242,9 @@ class Survey:
 
     def __bool__(self) -> bool:
         return bool(self.python)
+
+    def damaged(self, *remedies: Remedy) -> list[Damage]:
+        return [each for each in self.damage if each.remedy in remedies]
 
     def kind_of(self, path: str) -> str:
         """`file`, `directory` or `missing`, for a path that was listed."""

@@ -18,7 +18,7 @@ from .sync_peers import Network, Peer
 BACKENDS = ("vxlan", "host-gw")
 # Marks our routes. No routing daemon known to iproute2 uses this number.
 PROTOCOL = "117"
-CONFLIST = "/etc/cni/net.d/10-slipway.conflist"
+CONFLIST = paths.CNI_CONFIG
 BANDWIDTH_PLUGIN = "/opt/cni/bin/bandwidth"
 # Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
 IPAM_DIRECTORY = "/run/slipway/ipam"

@@ -47,6 +47,8 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
     ]
     for file in wanted_files:
         managed_files.put(file, outcome, check_mode)
+    if not check_mode:
+        files.write(layout.record_copy, wanted_files[0].content)
     for path in sorted(stamps.recorded(layout, f"{spec.stamp}-files").keys() - {file.path for file in wanted_files}):
         outcome.change(f"remove {path}")
         if os.path.basename(path) == "hosts.toml":
@@ -68,10 +70,11 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
             files.write(spec.log, "")
         stamps.leave(layout, f"{spec.stamp}-files", None, [file.path for file in spec.files])
         unchanged = [*(file.path for file in wanted_files), paths.NODE_TOOL, *map(kernel.setting_path, spec.sysctls)]
-        unchanged += site_ca.installed()
+        unchanged += [layout.record_copy, *site_ca.installed()]
         # Others share /opt/cni/bin and may put their own build there, so a binary only has to exist.
         present = [path for download in spec.downloads for path in download.files.values()]
         present += [*links, *spec.directories, *(packages.locate(need) or "" for need in spec.packages)]
+        present.append(stamps.path_of(layout, f"{spec.stamp}-files"))
         stamps.leave(layout, spec.stamp, spec.stamped(), [*unchanged, *rules, *labels], present)
     return outcome
 

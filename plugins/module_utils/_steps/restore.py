@@ -190,6 +190,7 @@ def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
         if os.path.exists(path):
             outcome.change(f"set another cluster's identity aside in {files.set_aside(path)}")
     if spec.record and stored.write(layout.record, spec.record):
+        stored.write(layout.record_copy, spec.record)
         outcome.change(layout.record)
     if os.path.exists(layout.known_servers) and files.write_json(layout.known_servers, spec.servers):
         outcome.change("record the servers")

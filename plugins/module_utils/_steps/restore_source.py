@@ -10,7 +10,7 @@ from typing import Any
 
 from .._backup import snapshot_archive
 from .._backup.s3 import Bucket
-from .._backup.snapshot_archive import SHARED, Contents
+from .._backup.snapshot_archive import Contents
 from .._base import mounts
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
@@ -74,9 +74,7 @@ def unpack(source: SnapshotSource, archive: ArchiveAccess, database: str = os.de
             path = f"{stack.enter_context(tempfile.TemporaryDirectory(dir=DOWNLOADS, prefix='slipway-'))}/archive"
             Bucket(archive.s3).download(source.path, path)
         try:
-            contents = snapshot_archive.read(path, archive.passphrase, database)
-            if missing := [name for name in SHARED if not contents.keys.get(name)]:
-                raise SlipwayError(f"It lacks the keys {', '.join(missing)}.")
+            contents = snapshot_archive.read_restorable(path, archive.passphrase, database)
         except SlipwayError as error:
             raise SlipwayError(f"{source.name} cannot be restored. {error}") from None
     return contents

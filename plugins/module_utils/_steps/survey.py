@@ -12,7 +12,7 @@ import sys
 import time
 from dataclasses import replace
 
-from .._base import files, paths, stamps, systemd
+from .._base import files, paths, stamps, systemd, wholeness
 from .._base.errors import SlipwayError
 from .._base.host_lock import host_lock
 from .._base.outcome import Outcome
@@ -22,6 +22,7 @@ from .._components import installed
 from .._host import addresses, firewall, kernel, network_manager, packages, resolvers, resources
 from .._host.selinux import host_mode
 from .._model import host_settings, stored
+from .._model.own_state import Damage, Remedy
 from .._model.record import NodeRecord
 from .._model.serialization import dump
 from .._model.survey import FileContent, Listing, Login, ReadHost, Survey
@@ -106,16 +107,22 @@ def _machine(data_dir: str) -> Survey:
 
 def _with_own_state(machine: Survey, configured: str) -> Survey:
     pointed = _text(paths.POINTER)
+    if os.path.exists(paths.POINTER) and not (files.read_text(paths.POINTER) or "").endswith("\n"):
+        # It is cut short, and may name a directory above the real one.
+        pointed = pointed if pointed and os.path.exists(Layout(pointed).record) else configured
     layout = Layout(pointed or configured)
+    source = layout.record if wholeness.json_file(layout.record) else layout.record_copy
     # Looked at first, as a later format may have another shape.
-    written = files.read_json(layout.record, {}).get("format", paths.FORMAT)
+    written = files.read_whole_json(source, {}).get("format", paths.FORMAT)
     if written > paths.FORMAT:
         raise SlipwayError(f"{layout.data} was written by a later Slipway (format {written}). Update Slipway.")
-    record = stored.read(NodeRecord, layout.record)
+    record = stored.read_whole(NodeRecord, source)
     if not record:
-        return replace(machine, lost_state=pointed, brought_ca=pem.file_hash(layout.key("ca.crt")))
+        used = any(map(os.path.exists, (layout.record, layout.record_copy, layout.stamps, layout.components)))
+        lost = [Damage(layout.record, not os.path.exists(layout.record), Remedy.REFUSE)] if used else []
+        return replace(machine, lost_state=pointed, brought_ca=pem.file_hash(layout.key("ca.crt")), damage=lost)
     # Imported late, so that a fresh host does not pay for loading HTTP and TLS.
-    from .._cluster import server_survey
+    from .._cluster import damage, server_survey
 
     node = replace(
         machine,
@@ -124,9 +131,9 @@ def _with_own_state(machine: Survey, configured: str) -> Survey:
         components=installed.states(layout, installed.names(layout), probe=True),
         node_ca=pem.file_hash(layout.node_ca),
         identity_expiry=pem.expiry(paths.KUBELET_CLIENT),
-        known_servers=files.read_json(layout.known_servers, []),
+        known_servers=files.read_whole_json(layout.known_servers, []),
     )
-    return server_survey.extended(node, layout)
+    return damage.assessed(server_survey.extended(node, layout), layout)
 
 
 def read(path: str, *, deep: bool = True) -> FileContent:

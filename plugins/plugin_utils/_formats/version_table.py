@@ -34,6 +34,8 @@ class Etcd:
     corruption_check: Mapping[str, Any]
     # The lowest version to upgrade from. From an earlier patch, removed members can reappear.
     follows: str = ""
+    # Whether the rescue of a survivor, which writes to the write-ahead log, has been run with it.
+    known_log: bool = False
     refused: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
 
@@ -94,10 +96,11 @@ NEXT_RUNTIME = ((1, 38), (2, 0))
 ETCD = _rows(
     Etcd,
     {
-        (3, 5): {"corruption_check": {"experimental-initial-corrupt-check": True}},
+        (3, 5): {"corruption_check": {"experimental-initial-corrupt-check": True}, "known_log": True},
         (3, 6): {
             "corruption_check": {"feature-gates": "InitialCorruptCheck=true"},
             "follows": "3.5.26",
+            "known_log": False,
             # etcd does not start with both the key and its feature gate.
             "refused": {
                 "etcd-arg": {

@@ -6,6 +6,10 @@
   slipway.k8s._step:
     name: memory_cgroup_check
 
+- name: Mend lost and damaged files
+  slipway.k8s._step:
+    name: mend
+
 - name: Install packages, binaries and kernel settings
   slipway.k8s._step:
     name: provision

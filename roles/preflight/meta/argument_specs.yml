@@ -545,7 +545,7 @@ argument_specs:
           etcd-s3-retention:
             type: int
             description:
-              - How many snapshots each server keeps in the bucket. 0 keeps all.
+              - 'How many snapshots each server keeps in the bucket. 0 keeps all. Unset: C(etcd-snapshot-retention).'
               - 'Type: number. Scope: server.'
             default: 5
           etcd-s3-timeout:

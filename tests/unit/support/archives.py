@@ -1,14 +1,16 @@
 """Archives for tests, sound or not."""
 
+import base64
 import hashlib
 import io
 import json
 import tarfile
 
-from ansible_collections.slipway.k8s.plugins.module_utils._backup.snapshot_archive import SHARED
+from ansible_collections.slipway.k8s.plugins.module_utils._model.own_state import SHARED
 
 DATABASE = bytes(range(256)) * 600 + hashlib.sha256(bytes(range(256)) * 600).digest()
-KEYS = {name: f"the text of {name}".encode() for name in SHARED}
+KEYS = {name: b"-----BEGIN KEY-----\n%s\n-----END KEY-----\n" % base64.b64encode(name.encode()) for name in SHARED}
+KEYS["encryption.json"] = b'{"kind": "EncryptionConfiguration"}'
 
 
 def members(**description):

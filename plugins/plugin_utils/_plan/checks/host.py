@@ -96,7 +96,7 @@ def _machine(node: Node, situation: Situation) -> Findings:
             "With protect-kernel-defaults the kubelet would not start.",
             f"Set in /etc/sysctl.d: {', '.join(wrong)}.",
         )
-    ours = node.host.record.data_dir == node.layout.data
+    ours = node.host.record.data_dir == node.layout.data or (survey.damage and not node.host.record)
     for entry in () if ours else survey.entries_of(node.layout.data):
         # Images may be put in `agent` beforehand, and a disk mounted under `server`.
         if entry not in ("agent", "server", "lost+found") and not entry.startswith("."):
@@ -123,10 +123,11 @@ def _ports(node: Node, situation: Situation) -> Findings:
         wanted[f"tcp/{situation.cluster['https-listen-port']}"] = "https-listen-port"
     if not node["disable-apiserver-lb"]:
         wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
+    joined = node.host.ca or node.host.settled or node.host.survey.damage
     for port, option in wanted.items():
         owner = node.host.survey.listeners.get(port)
         # On a host that has joined, the UDP port is held by our own tunnel.
-        if owner and not (port.startswith("udp") and node.host.ca) and not node.host.survey.rivals:
+        if owner and not (port.startswith("udp") and joined) and not node.host.survey.rivals:
             protocol, __, number = port.partition("/")
             yield (
                 option,

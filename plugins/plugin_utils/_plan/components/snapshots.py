@@ -39,6 +39,8 @@ def as_running(host: Host, cluster: Mapping[str, Any]) -> tuple[Access, dict[str
 def bucket(host: Host) -> dict[str, Any]:
     own = {option.removeprefix("etcd-s3-"): host.settings[option] for option in backup.S3_OPTIONS}
     seconds = (nanoseconds(own["timeout"]) or 0) / 1e9
+    if not host.settings.is_set("etcd-s3-retention"):
+        own["retention"] = host.settings["etcd-snapshot-retention"]
     return {**own, "folder": own["folder"].strip("/"), "timeout": seconds, "env": host.settings.variables.env}
 
 

@@ -135,6 +135,8 @@ def _cleared(host: Host, ca: str, cluster: Mapping[str, Any]) -> Host:
         silent=[],
         cluster=ClusterView(),
         unreadable_record="",
+        # The restore replaces the rest, or site.yml mends it afterwards.
+        damage=[] if host.record else host.survey.damage,
     )
     if survey.node_ca != ca:
         survey = replace(survey, node_ca="", identity_expiry=0)

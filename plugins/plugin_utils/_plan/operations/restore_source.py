@@ -9,10 +9,14 @@ from typing import Any
 from ....module_utils._base.errors import SlipwayError
 from ....module_utils._base.paths import RESTORE_UNDER_WAY, Layout
 from ....module_utils._model.backup_steps import ENCRYPTED_SUFFIX, ArchiveAccess, FindSnapshot
+from ....module_utils._model.own_state import Remedy
 from ....module_utils._model.record import RestoreMarker
 from ....module_utils._model.survey import SnapshotSource
+from ..._formats import version_table
 from ..._formats.faults import Fault
+from ..checks import own_state
 from ..components import snapshots
+from ..state import versions
 from ..state.controller_steps import ChooseSnapshot
 from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
@@ -88,7 +92,8 @@ def _unlisted_members(servers: Sequence[Host]) -> list[Fault]:
 
 
 def _survives(host: Host) -> bool:
-    return bool(host.survey.ca and host.survey.wal and host.record.access)
+    whole = not host.survey.damaged(Remedy.COPY_FROM_SERVER)
+    return bool(host.survey.ca and host.survey.wal and host.record.access and whole)
 
 
 def _under_way(host: Host) -> RestoreMarker | None:
@@ -113,6 +118,11 @@ def _needs_rescue(result: Plan, servers: Sequence[Host]) -> bool:
     if not any(map(_survives, servers)):
         problem = "No server has both etcd's data and the cluster's keys."
         result.faults += [Fault(host.name, VARIABLE, problem, "Name a snapshot instead.") for host in servers]
+        result.faults += [fault for host in servers for fault in own_state.lost_keys(host, "which the rescue needs")]
+    for host in filter(_survives, servers):
+        if not version_table.etcd(version := versions.on_host(host, "etcd", "etcd")).known_log:
+            problem = f"The rescue writes to a copy of etcd's log, and has not been run with etcd {version}."
+            result.faults.append(Fault(host.name, VARIABLE, problem, "Name a snapshot instead."))
     return not result.faults
 
 

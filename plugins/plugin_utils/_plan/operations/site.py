@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from ....module_utils._base.errors import SlipwayError
 from ..._formats.faults import Fault, name_hosts
 from ..checks import cluster as cluster_checks
-from ..checks import disabled
+from ..checks import disabled, own_state
 from ..checks import executor as executor_checks
 from ..checks import host as host_checks
 from ..checks import resources as resource_checks
@@ -65,6 +65,7 @@ def plan(request: Request) -> Plan:
 
 
 def _check(result: Plan, situation: Situation) -> None:
+    result.faults += own_state.faults(situation)
     result.faults += situation.membership.faults
     result.faults += external_etcd.faults(situation)
     result.faults += disabled.faults(situation)
@@ -96,6 +97,7 @@ def _check(result: Plan, situation: Situation) -> None:
     result.warnings += _by_text(
         (node.host.name, text) for node in selected for text in host_checks.warnings(node, situation)
     )
+    result.warnings += own_state.warnings(node.host for node in situation.nodes if not node.host.selected)
     result.warnings += cluster_checks.warnings(situation)
     result.warnings += disabled.warnings(situation)
     addon_steps.check(result, situation)

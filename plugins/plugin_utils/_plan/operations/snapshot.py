@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from ....module_utils._model.backup_steps import TakeSnapshot
+from ....module_utils._model.own_state import Remedy
 from ..._formats.faults import Fault
 from ..._options import backup
+from ..checks import own_state
 from ..components import snapshots
 from ..state.controller_steps import FetchSnapshot
 from ..state.model import Plan, Request
@@ -32,7 +34,9 @@ def plan(request: Request) -> Plan:
             )
         result.faults += [Fault(host.name, "", problem, remedy) for host in cluster.selected]
         return result
-    host = able[0]
+    host = min(able, key=lambda each: bool(each.survey.damaged(Remedy.COPY_FROM_SERVER)))
+    result.faults += own_state.lost_keys(host, "so a snapshot of this server could not be restored")
+    result.warnings += own_state.warnings(cluster.servers)
     variables = host.settings.variables
     if variables.snapshot_fetch and not variables.backup_passphrase:
         result.faults.append(host.fault("slipway_snapshot_fetch", *backup.NEEDS_PASSPHRASE))

@@ -8,7 +8,7 @@ from typing import Any
 from ....module_utils._base.paths import Layout
 from ....module_utils._base.urls import url_for
 from ....module_utils._model.status_steps import ReadMembers, ReadSnapshots
-from ..checks import ca_expiry
+from ..checks import ca_expiry, own_state
 from ..components import certificates, snapshots
 from ..state import identity
 from ..state.model import Host, Plan, Request
@@ -28,9 +28,10 @@ def plan(request: Request) -> Plan:
         result.add(None, Task.STATUS_MEMBERS, spec, supports_check_mode=True)
     hosts = [host for host in request.hosts if host.record]
     for host in request.hosts:
-        if host.survey and host not in hosts:
+        if host.survey and host not in hosts and not host.survey.damage:
             result.warnings.append(f"{host.name} has not joined.")
     result.warnings += ca_expiry.warnings(hosts)
+    result.warnings += own_state.warnings(request.hosts)
     versions = cluster.settings.get("versions") or (hosts[0].record.versions if hosts else {})
     result.summary["status"] = {
         "cluster": cluster.name,

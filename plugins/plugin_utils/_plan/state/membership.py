@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ....module_utils._base.paths import POINTER, RESTORE_UNDER_WAY
 from ....module_utils._model.cluster import Member, NodeSummary, quorum
+from ....module_utils._model.own_state import Remedy
 from ....module_utils._model.record import Bootstrap
 from ..._formats.faults import Fault
 from .model import Host
@@ -148,6 +149,11 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
         and (not live or _votes(node, voting))
     )
     outsiders = [node for node in servers if node not in members]
+    # An etcd that has lost its files may still run, and count towards the quorum. A rejoin begins by stopping it.
+    running = [node for node in outsiders if node.peer_url in voting and node.host.survey.damaged(Remedy.REJOIN)]
+    if any(node.host.state("etcd").active for node in running) and len(members) < quorum(len(voting)):
+        remedy = "Do not restart etcd. Run the playbook snapshot now, and then restore that snapshot."
+        return Membership(faults=_lost_data(running, remedy))
     listed = {entry.peer_url for entry in live}
     # A join that was cut off goes first: etcd takes no other learner beside it.
     outsiders.sort(key=lambda node: not (node.host.survey.wal and (not live or node.peer_url in listed)))
@@ -177,7 +183,7 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
                 "Bring the others back. If their data is lost, run the playbook restore with "
                 f"-e slipway_snapshot={source}: see docs/backup.md."
             )
-            return _refuse(servers, problem, remedy)
+            return Membership(faults=(*_refuse(servers, problem, remedy).faults, *_lost_data(servers, "")))
     if unknown and joiners:
         postponed = (
             f"{_names([node.host for node in joiners])} did not join, because {_names(unknown)} could not be "
@@ -192,6 +198,14 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
         )
         return Membership(members=members, postponed=(postponed,), live=live)
     return Membership(members=members, joiners=joiners, live=live)
+
+
+def _lost_data(nodes: Sequence[Node], remedy: str) -> tuple[Fault, ...]:
+    return tuple(
+        Fault(node.host.name, "", f"{damage}, and too few other servers have etcd's data.", remedy)
+        for node in nodes
+        for damage in node.host.survey.damaged(Remedy.REJOIN)
+    )
 
 
 def _maybe_voting(member: Node, servers: Sequence[Node]) -> set[str]:

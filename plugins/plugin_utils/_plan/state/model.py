@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ....module_utils._model.access import Datastore
 from ....module_utils._model.component import State
+from ....module_utils._model.own_state import Remedy
 from ....module_utils._model.record import NodeRecord
 from ....module_utils._model.spec import Spec
 from ....module_utils._model.survey import Survey
@@ -63,7 +64,7 @@ class Host:
     @property
     def settled(self) -> bool:
         """Whether a cluster may rely on what the host has recorded."""
-        return bool(self.survey.bootstrapped or self.survey.node_ca)
+        return bool(self.survey.bootstrapped or self.survey.node_ca or self.survey.damaged(Remedy.NEW_IDENTITY))
 
     @property
     def datastore(self) -> Datastore:

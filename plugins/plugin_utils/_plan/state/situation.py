@@ -11,6 +11,7 @@ from typing import Any
 from ....module_utils._base.urls import join, url_for
 from ....module_utils._model.access import Access
 from ....module_utils._model.cluster import ClusterView
+from ....module_utils._model.own_state import Remedy
 from ..._formats.faults import Fault
 from . import cluster as cluster_settings
 from . import identity, membership
@@ -50,7 +51,8 @@ class Situation:
 
         def rank(node: Node) -> tuple[bool, ...]:
             survey = node.host.survey
-            return bool(survey.cluster), bool(survey.members), bool(survey.ca), node.host.selected
+            whole = not survey.damaged(Remedy.COPY_FROM_SERVER)
+            return whole, bool(survey.cluster), bool(survey.members), bool(survey.ca), node.host.selected
 
         return max(self.membership.members, key=rank, default=None)
 

@@ -37,6 +37,7 @@ class Task(str, Enum):
     # site.yml
     MEMORY_CGROUP = "memory_cgroup", "host"
     MEMORY_CGROUP_CHECK = "memory_cgroup_check", "host"
+    MEND = "mend", "host"
     PROVISION = "provision", "host"
     RUNTIME = "runtime", "host"
     IMAGES = "images", "host"

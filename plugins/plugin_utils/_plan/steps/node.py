@@ -10,6 +10,7 @@ from ....module_utils._model.component import Component
 from ....module_utils._model.component_steps import RestartComponents
 from ....module_utils._model.key_steps import EstablishIdentity
 from ....module_utils._model.node_steps import WaitForOwnNode, WantedNode
+from ....module_utils._model.own_state import MendFiles, Remedy
 from ..components import certificates, cloud, node_labels, node_services, provision, stages, staging
 from ..components.stages import Components
 from ..state import inputs, survey_request
@@ -22,10 +23,15 @@ from . import executor as executor_steps
 
 # A certificate this close to its end is one that the kubelet has failed to renew.
 IDENTITY_MARGIN = 30
+# A damaged file with one of these remedies would trip the program that reads it, so it goes first.
+CLEARED = (Remedy.REWRITE, Remedy.DISCARD, Remedy.RESTART_KUBELET)
 
 
 def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     stamps = node.host.survey.stamps
+    damage = [each for each in node.host.survey.damaged(*CLEARED) if not each.missing]
+    if damage := [*damage, *node.host.survey.damaged(Remedy.REBUILD)]:
+        plan.add(node.host, Task.MEND, MendFiles(node.layout.data, damage), supports_check_mode=True)
     spec = staging.provision_spec(node, situation)
     if not spec.is_done(stamps):
         plan.add(node.host, Task.PROVISION, spec, supports_check_mode=True)
@@ -66,14 +72,29 @@ def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None
     renew = needs_certificate(node, situation) or executor_steps.started_early(plan, node)
     servers = sorted(set(situation.known_servers.values()))
     lost = not set(node.host.survey.known_servers) & set(servers)
-    if renew or lost:
-        spec = _identity(situation, node, servers, renew)
-        plan.add(node.host, Task.IDENTITY, spec, check_message=f"join as the node {node.name}")
-    converge.start(plan, node, Task.NODE_START, own.node, force=renew or lost)
-    converge.wait(plan, node, Task.NODE_WAIT, own.node, force=renew or lost)
+    stale = _to_restart(situation, node, renew)
+    force = renew or lost or bool(stale)
+    if force:
+        spec = replace(_identity(situation, node, servers, renew), restart=stale)
+        doing = [f"join as the node {node.name}"] * (renew or lost) + [f"restart slipway-{name}" for name in stale]
+        plan.add(node.host, Task.IDENTITY, spec, check_message=", and ".join(doing))
+    converge.start(plan, node, Task.NODE_START, own.node, force=force)
+    converge.wait(plan, node, Task.NODE_WAIT, own.node, force=force)
     if situation.by_token:
         own_node = WaitForOwnNode(kubelet_access(node, situation), node.timeout, wanted_node(node, situation))
         plan.add(node.host, Task.OWN_NODE, own_node, supports_check_mode=not renew)
+
+
+def _to_restart(situation: Situation, node: Node, renew: bool) -> list[str]:
+    """The running components that put back only at their start what the node has lost."""
+    survey, view = node.host.survey, situation.view
+    # A kubelet sets its labels, and registers its volume drivers, once. A Node that was deleted comes back bare.
+    bare = view and not situation.by_token and (node.name not in view.nodes or view.node(node.name).unregistered)
+    lost = {
+        "kubelet": not renew and (bare or survey.damaged(Remedy.RESTART_KUBELET)),
+        "sync": survey.damaged(Remedy.RESTART_SYNC),
+    }
+    return [name for name in lost if lost[name] and node.host.state(name).active]
 
 
 def _identity(situation: Situation, node: Node, servers: Sequence[str], renew: bool) -> EstablishIdentity:

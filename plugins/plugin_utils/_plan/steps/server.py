@@ -8,6 +8,7 @@ from ....module_utils._model.backup_steps import FinishRestore
 from ....module_utils._model.component_steps import StartComponents
 from ....module_utils._model.etcd_steps import AnnounceLearner, FinishBootstrap, PromoteMember
 from ....module_utils._model.key_steps import ReceiveKeys, RequestKeys, ShareKeys
+from ....module_utils._model.own_state import Remedy
 from ..components import certificates, control_plane
 from ..components.stages import Components
 from ..state import inputs
@@ -74,11 +75,15 @@ def _finish_restore(plan: Plan, situation: Situation, node: Node) -> None:
     plan.add(node.host, Task.RESTORE_FINISH, spec, check_message=check_message)
 
 
+def _lacks_keys(node: Node) -> bool:
+    return not node.host.survey.ca or bool(node.host.survey.damaged(Remedy.COPY_FROM_SERVER))
+
+
 def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
     lead, bootstrap = situation.lead, situation.membership.bootstrap
     if lead is None:
         return
-    receivers = [node.host.name for node in servers if node is not lead and not node.host.survey.ca]
+    receivers = [node.host.name for node in servers if node is not lead and _lacks_keys(node)]
     spec = ShareKeys(
         data_dir=lead.layout.data,
         create=not lead.host.survey.ca,
@@ -95,15 +100,17 @@ def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
 
 def _own_keys(plan: Plan, situation: Situation, node: Node) -> None:
     host, survey, membership = node.host, node.host.survey, situation.membership
-    receives = not survey.ca and node is not situation.lead
+    receives = _lacks_keys(node) and node is not situation.lead
     if receives:
         plan.add(host, Task.KEYS_REQUEST, RequestKeys())
     if receives or (survey.ca and membership.bootstrap and survey.bootstrap != membership.bootstrap):
         sealed = inputs.output_of(Task.KEYS_SHARE, host.name) if receives else ""
         receive = ReceiveKeys(node.layout.data, membership.bootstrap, membership.abandoned, sealed)
-        plan.add(host, Task.KEYS_RECEIVE, receive, check_message="receive the cluster's keys")
+        lost = ", ".join(damage.path for damage in survey.damaged(Remedy.COPY_FROM_SERVER))
+        check_message = f"copy {lost} from another server" if lost else "receive the cluster's keys"
+        plan.add(host, Task.KEYS_RECEIVE, receive, check_message=check_message)
     issue = certificates.spec(node, situation)
-    if not survey.ca or not issue.is_done(survey.stamps):
+    if _lacks_keys(node) or not issue.is_done(survey.stamps):
         plan.add(host, Task.CERTIFICATES, issue, check_message="issue this server's certificates and kubeconfig")
 
 

@@ -111,6 +111,7 @@ def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_an_upload(time
         ({"endpoint": "s.example", "bucket_lookup_type": "dns"}, {"RCLONE_S3_FORCE_PATH_STYLE": "false"}),
         ({"endpoint": "s.example:9", "insecure": True}, {"RCLONE_S3_ENDPOINT": "http://s.example:9"}),
         ({"endpoint_ca": "/ca"}, {"RCLONE_CA_CERT": "/ca", "RCLONE_NO_CHECK_CERTIFICATE": "false"}),
+        ({}, {"RCLONE_IGNORE_CHECKSUM": "true"}),
         ({"skip_ssl_verify": True}, {"RCLONE_NO_CHECK_CERTIFICATE": "true"}),
         ({"region": "r", "session_token": "t"}, {"RCLONE_S3_REGION": "r", "RCLONE_S3_SESSION_TOKEN": "t"}),
         ({"proxy": "http://p.example:1"}, {"HTTPS_PROXY": "http://p.example:1", "NO_PROXY": ""}),
@@ -120,3 +121,16 @@ def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_an_upload(time
 def test_the_options_reach_rclone(options, expected):
     environment = s3.environment(bucket(**options))
     assert {name: environment.get(name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("config", "kept"),
+    [
+        ({}, 5),
+        ({"etcd-snapshot-retention": 60}, 60),
+        ({"etcd-snapshot-retention": 0}, 0),
+        ({"etcd-snapshot-retention": 60, "etcd-s3-retention": 5}, 5),
+    ],
+)
+def test_the_bucket_keeps_as_many_as_the_server_unless_told_otherwise(config, kept):
+    assert bucket_of(builders.host("s1", builders.fresh("s1"), {"slipway_config": config}))["retention"] == kept
