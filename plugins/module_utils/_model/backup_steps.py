@@ -3,10 +3,10 @@
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Optional
 
 from .access import Access
-from .record import NodeRecord
+from .record import NodeRecord, RestoreMarker
 from .serialization import optional
 from .spec import Spec
 from .survey import SnapshotSource
