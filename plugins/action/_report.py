@@ -22,4 +22,6 @@ class ActionModule(Action):
         for entry in status.get("snapshots", ()):
             entry.update(steps.output(Task.STATUS_SNAPSHOTS, entry["host"]))
         Display().display(status_text.render(run_state.masked(status)))
+        for warning in status_text.warnings(status):
+            Display().warning(warning)
         return {"changed": False, "status": status}

@@ -22,7 +22,7 @@ from .._model.cluster import ClusterView
 from .._model.record import Bootstrap, RestoreMarker
 from .._model.survey import Survey
 from .._pki import pem
-from . import etcd_info, external_etcd, snapshot_timer
+from . import etcd_info, etcd_space, external_etcd, snapshot_timer
 
 
 class UnreadableRecord(SlipwayError):
@@ -51,6 +51,7 @@ def extended(survey: Survey, layout: Layout) -> Survey:
         expiry=_expiry(layout),
         members=members,
         silent=[member.peer_url for member in members if not _listens(member.peer_url)],
+        full_etcd=etcd_space.survey(access) if members and not access.datastore else None,
         datastore=external_etcd.survey(access, ca, survey.bootstrapped) if access.datastore else None,
     )
     try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -27,7 +28,6 @@ class Etcd:
 
     @classmethod
     def of(cls, access: Access) -> Etcd:
-
         endpoints = tuple(access.etcd_endpoints)
         return cls(access.etcdctl, access.layout, endpoints, access.datastore)
 
@@ -81,18 +81,24 @@ class Etcd:
         self.call("put", HEALTH_KEY, "ok")
         self.call("del", HEALTH_KEY)
 
+    def alarms(self) -> list[str]:
+        return sorted(set(re.findall(r"alarm:(\w+)", self.call("alarm", "list"))))
+
     def healthy(self, member: Member) -> bool:
-        """Whether this voter can serve a read that the quorum agrees with."""
-        return self._succeeds(member, "health")
+        """Whether this voter can serve a read that the quorum agrees with.
+
+        `endpoint health` asks the same, and also fails under the alarm NOSPACE, which leaves the quorum whole.
+        """
+        return self._succeeds(member, "get", HEALTH_KEY)
 
     def answers(self, member: Member) -> bool:
-        return self._succeeds(member, "status")
+        return self._succeeds(member, "endpoint", "status")
 
-    def _succeeds(self, member: Member, question: str) -> bool:
+    def _succeeds(self, member: Member, *question: str) -> bool:
         if not member.client_url:
             return False
         try:
-            self.at(member.client_url).call("endpoint", question, limit=3)
+            self.at(member.client_url).call(*question, limit=3)
         except SlipwayError:
             return False
         return True

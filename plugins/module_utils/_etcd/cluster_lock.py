@@ -13,11 +13,12 @@ from .._base.errors import SlipwayError
 from .._base.paths import CLUSTER_RECORD
 from .._base.urls import url_for
 from .._base.waiting import PermanentError, wait_for
-from .._kube.access import admin_api
+from .._kube.access import NO_SPACE, admin_api
 from .._kube.api import probe
 from .._model.access import Access
 from .._model.cluster import Member
 from .client import Etcd
+from .role_lock import EXPIRED, RoleLock
 
 KEY = "/slipway/lock"
 LIFETIME = 30
@@ -36,9 +37,20 @@ class LockLostError(PermanentError):
 class Lock:
     etcd: Etcd
     lease: str
+    # In place of the lease, while etcd is full.
+    role: RoleLock | None = None
 
     def renew(self) -> None:
-        self.etcd.call("lease", "keep-alive", "--once", self.lease, limit=3)
+        if self.role:
+            self.role.renew()
+        else:
+            self.etcd.call("lease", "keep-alive", "--once", self.lease, limit=3)
+
+    def release(self) -> None:
+        if self.role:
+            self.role.release()
+        else:
+            self.etcd.call("lease", "revoke", self.lease)
 
     def confirm(self) -> None:
         """Call it before each thing that the lock protects. The lock is then held for its whole lifetime."""
@@ -47,7 +59,7 @@ class Lock:
             try:
                 self.renew()
             except SlipwayError as error:
-                if "lease not found" in str(error):
+                if EXPIRED in str(error):
                     raise PermanentError("It has expired.") from None
                 raise
             return ""
@@ -63,19 +75,7 @@ class Lock:
 @contextlib.contextmanager
 def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False) -> Iterator[Lock]:
     """With `linger` the lock outlasts a successful block by its lifetime, to cover a reboot that is under way."""
-    leases: list[str] = []
-
-    def take() -> str:
-        lease = f"{etcd.ask('lease', 'grant', str(LIFETIME))['ID']:x}"
-        request = f'create("{KEY}") = "0"\n\nput --lease={lease} {KEY} {json.dumps(holder)}\n\n\n'
-        if etcd.ask("txn", stdin=request).get("succeeded"):
-            leases.append(lease)
-            return ""
-        etcd.call("lease", "revoke", lease)
-        return f"another run is working on {etcd.call('get', KEY, '--print-value-only').strip()}"
-
-    wait_for("the cluster's lock", take, limit, pause=1)
-    lock, done = Lock(etcd, leases[0]), threading.Event()
+    lock, done = _take(etcd, holder, limit), threading.Event()
 
     def renew() -> None:
         while not done.wait(RENEWAL):
@@ -91,7 +91,45 @@ def cluster_lock(etcd: Etcd, holder: str, limit: float, *, linger: bool = False)
         done.set()
         if release:
             with contextlib.suppress(SlipwayError):
-                etcd.call("lease", "revoke", lock.lease)
+                lock.release()
+
+
+def _take(etcd: Etcd, holder: str, limit: float) -> Lock:
+    taken: list[Lock] = []
+    role = RoleLock(etcd, holder, LIFETIME)
+
+    def key_holder() -> str:
+        return etcd.call("get", KEY, "--print-value-only").strip()
+
+    def by_lease() -> str:
+        lease = f"{etcd.ask('lease', 'grant', str(LIFETIME))['ID']:x}"
+        request = f'create("{KEY}") = "0"\n\nput --lease={lease} {KEY} {json.dumps(holder)}\n\n\n'
+        if etcd.ask("txn", stdin=request).get("succeeded"):
+            taken.append(Lock(etcd, lease))
+            return ""
+        etcd.call("lease", "revoke", lease)
+        return key_holder()
+
+    def by_role() -> str:
+        # A lease from before the alarm can still be renewed.
+        other = key_holder() or role.take()
+        if not other:
+            taken.append(Lock(etcd, "", role))
+        return other
+
+    def problem() -> str:
+        try:
+            other = by_lease()
+        except SlipwayError as error:
+            if NO_SPACE not in str(error):
+                raise
+            if etcd.datastore:
+                raise PermanentError("The external etcd is full. Make room in it, and disarm its alarm.") from None
+            other = by_role()
+        return "" if taken else f"another run is working on {other}"
+
+    wait_for("the cluster's lock", problem, limit, pause=1)
+    return taken[0]
 
 
 @contextlib.contextmanager
@@ -105,7 +143,8 @@ def server_turn(access: Access, limit: float, *, linger: bool = False) -> Iterat
         return ""
 
     def others() -> str:
-        return _other_apis_problem(access) if etcd.datastore else _others_problem(etcd, access)
+        # An API server may be unable to start while etcd is full, and must not stand in the way of the cure.
+        return _other_apis_problem(access) if etcd.datastore else _others_problem(etcd, access, apis=not lock.role)
 
     if not etcd.datastore:
         wait_for("etcd's list of members", list_members, min(limit, OTHERS_LIMIT))
@@ -139,14 +178,14 @@ def _servers(access: Access) -> dict[str, str]:
     raise SlipwayError("no API server gives the list of servers")
 
 
-def _others_problem(etcd: Etcd, access: Access) -> str:
+def _others_problem(etcd: Etcd, access: Access, *, apis: bool) -> str:
     layout = access.layout
     others = [member for member in etcd.members() if member.peer_url != access.peer_url and not member.learner]
     for member in others:
         if not etcd.healthy(member):
             return f"etcd on {member.label} is not healthy"
         address = member.peer_url[len("https://") :].rpartition(":")[0].strip("[]")
-        reason = probe(f"{url_for(address, access.api_port)}/readyz", layout.key("ca.crt"))
+        reason = apis and probe(f"{url_for(address, access.api_port)}/readyz", layout.key("ca.crt"))
         if reason:
             return f"the API server on {member.label} is not ready ({reason})"
     return ""

@@ -13,6 +13,11 @@ from .api import Api, ApiError
 T = TypeVar("T")
 # Transient errors: no answer, a conflict with another writer, or a server that is busy or starting.
 PASSING = (0, 409, 429, 500, 502, 503, 504)
+NO_SPACE = "database space exceeded"
+FULL = (
+    "etcd has reached its quota and refuses writes (the alarm NOSPACE). Delete objects, or raise quota-backend-bytes "
+    "in etcd-arg, and run site.yml with every server."
+)
 
 
 def admin_api(access: Access) -> Api:
@@ -28,6 +33,8 @@ def patiently(what: str, attempt: Callable[[], T], limit: float) -> T:
         try:
             results.append(attempt())
         except ApiError as error:
+            if NO_SPACE in str(error):
+                raise PermanentError(FULL) from None
             if error.status not in PASSING:
                 raise PermanentError(str(error)) from None
             return str(error)

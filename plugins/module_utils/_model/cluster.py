@@ -20,6 +20,25 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Space:
+    """One member's database, in bytes. The quota limits `size`. Defragmenting brings that down to `in_use`."""
+
+    size: int
+    in_use: int
+    quota: int
+    leader: bool = False
+
+
+@dataclass(frozen=True)
+class FullEtcd:
+    """A member that refuses writes, under the alarm NOSPACE."""
+
+    space: Space
+    # Bytes. A defragmentation writes a second file.
+    disk_free: int
+
+
+@dataclass(frozen=True)
 class NodeSummary:
     ready: bool = False
     # The message of its Ready condition.

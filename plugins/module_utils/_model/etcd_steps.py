@@ -1,6 +1,6 @@
 """The steps that give a server its place in etcd, or attach it to an external one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .access import Access, Datastore
@@ -34,6 +34,24 @@ class PromoteMember(Spec):
     access: Access
     component: Component
     timeout: int
+
+
+@dataclass(frozen=True)
+class MakeRoomInEtcd(Spec):
+    function = "_cluster.etcd_space.make_room"
+
+    access: Access
+    timeout: int
+    # The free bytes on each member's disk, by its name, where the survey has them.
+    disk_free: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class CheckEtcdSpace(Spec):
+    function = "_cluster.etcd_space.check"
+    takes_host_lock = False
+
+    access: Access
 
 
 @dataclass(frozen=True)

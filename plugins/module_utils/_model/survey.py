@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Optional, TypedDict
 
-from .cluster import ClusterView, Member
+from .cluster import ClusterView, FullEtcd, Member
 from .component import State
 from .own_state import Damage, Remedy
 from .record import Bootstrap, NodeRecord, RestoreMarker
@@ -229,6 +229,7 @@ class Survey:
     # What a server's etcd and API server said, if they answered. `silent` has the peer URLs that it cannot reach.
     members: Sequence[Member] = field(default_factory=list)
     silent: Sequence[str] = field(default_factory=list)
+    full_etcd: Optional[FullEtcd] = None
     datastore: Optional[DatastoreHealth] = None
     cluster: ClusterView = field(default_factory=ClusterView)
     unreadable_record: str = ""

@@ -1,4 +1,4 @@
-"""The service on every server that renews its certificates and decides the kubelets' requests."""
+"""The service on every server that renews its certificates, decides the kubelets' requests and defragments etcd."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .._kube.access import admin_api
 from .._model.access import Access
 from .._model.serialization import load
 from .._pki import lifetime, pem
-from . import approval
+from . import approval, defragmentation
 
 PAUSE = 10
 KUBELET = "slipway-kubelet.service"
@@ -23,6 +23,8 @@ def main(settings_path: str) -> None:
     access = load(Access, files.read_json(settings_path))
     # A thread of its own, since renewal must go on while the API hangs.
     threading.Thread(target=_keep_renewing, args=(access.layout,), daemon=True).start()
+    if not access.datastore:
+        threading.Thread(target=defragmentation.keep_defragmenting, args=(access,), daemon=True).start()
     approval.serve(admin_api(access))
 
 

@@ -6,11 +6,13 @@ import os
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 from .._base import systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run
+from .._etcd import space
 from .._etcd.client import Etcd
 from .._model.cluster import Member
 from .._model.status_steps import ReadMembers, ReadSnapshots
@@ -26,14 +28,23 @@ def members(spec: ReadMembers, check_mode: bool) -> Outcome:
         return Outcome(output={member.peer_url: state for member, state in zip(listed, states)})
 
 
-def _state(etcd: Etcd, member: Member) -> dict[str, bool]:
+def _state(etcd: Etcd, member: Member) -> dict[str, Any]:
     try:
         status = etcd.at(member.client_url).ask("endpoint", "status")[0]["Status"] if member.client_url else None
+        own = space.of_member(etcd, member.client_url) if status else None
     except SlipwayError:
-        status = None
-    if status is None:
+        status = own = None
+    if status is None or own is None:
         return {"healthy": False, "leader": False}
-    return {"healthy": member.learner or etcd.healthy(member), "leader": f"{status.get('leader', 0):x}" == member.id}
+    alarms = sorted(set(re.findall(r"alarm:(\w+)", " ".join(status.get("errors", ())))))
+    return {
+        "healthy": not alarms and (member.learner or etcd.healthy(member)),
+        "leader": own.leader,
+        "size": own.size,
+        "size_in_use": own.in_use,
+        "quota": None if own.quota == space.NO_QUOTA else own.quota,
+        "alarms": alarms,
+    }
 
 
 def snapshots(spec: ReadSnapshots, check_mode: bool) -> Outcome:

@@ -5,9 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ...module_utils._etcd import space
+from ...module_utils._kube.access import FULL
 from .._options.datastore import YOUR_JOB
 
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
+ALARMS = {
+    "NOSPACE": FULL,
+    "CORRUPT": "etcd's members hold different data (the alarm CORRUPT), and it refuses requests. Restore a snapshot.",
+}
 VOTES = {True: "learner", False: "voter", None: "unknown"}
 
 
@@ -52,12 +58,39 @@ def render(status: Mapping[str, Any]) -> str:
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
         mixed,
         table(["ETCD MEMBER", "KIND", "HEALTHY", "LEADER", "PEER URL"], members),
+        table(["ETCD MEMBER", "SIZE", "IN USE", "QUOTA", "ALARMS"], _sizes(status)),
         table(["HOST", "EXTERNAL ETCD", "USABLE"], external),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         _remarks(status),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _sizes(status: Mapping[str, Any]) -> list[list[str]]:
+    return [
+        [
+            each["name"],
+            space.amount(each["size"]),
+            space.amount(each["size_in_use"]),
+            space.amount(each["quota"]) if each["quota"] else "none",
+            ", ".join(each["alarms"]),
+        ]
+        for each in status["etcd_members"]
+        if each["size"]
+    ]
+
+
+def warnings(status: Mapping[str, Any]) -> list[str]:
+    members = [each for each in status["etcd_members"] if each["size"]]
+    if alarms := sorted({alarm for each in members for alarm in each["alarms"]}):
+        return [ALARMS.get(alarm, f"etcd has raised the alarm {alarm}.") for alarm in alarms]
+    return [
+        f"etcd on {each['name']} has filled {each['size'] / each['quota']:.0%} of its quota. When full, it refuses "
+        "writes. Delete objects, or raise quota-backend-bytes in etcd-arg and run site.yml."
+        for each in members
+        if each["quota"] and each["size"] >= space.NEARLY_FULL * each["quota"]
+    ]
 
 
 def _mixed_versions(status: Mapping[str, Any]) -> list[str]:

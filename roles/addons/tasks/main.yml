@@ -1,3 +1,9 @@
+- name: Check that etcd is no longer full
+  slipway.k8s._step:
+    name: etcd_space_check
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
+
 - name: Wait for the nodes to be Ready
   slipway.k8s._step:
     name: ready

@@ -37,6 +37,17 @@
   slipway.k8s._step:
     name: etcd_bootstrapped
 
+- name: Give a full etcd its larger quota, one server at a time
+  ansible.builtin.include_tasks:
+    file: quota.yml
+    apply:
+      when: item == inventory_hostname
+  loop: "{{ query('slipway.k8s._planned', 'quota') }}"
+
+- name: Make room in a full etcd
+  slipway.k8s._step:
+    name: etcd_room
+
 - name: Join servers, one at a time
   ansible.builtin.include_tasks:
     file: join.yml

@@ -199,7 +199,7 @@ class Machine:
 
     def etcdctl(self, endpoints, words):
         memory, command = self.memory, " ".join(words[:2])
-        if words[0] == "endpoint":
+        if words[0] == "endpoint" or command == "get /slipway/health":
             if endpoints[0].replace("2379", "2380") not in memory.up:
                 raise SlipwayError("no answer")
             return ""

@@ -233,7 +233,7 @@ def upkeep(node: Node, situation: Situation) -> Program:
     settings = common.json_file(node.layout.config("upkeep.json"), situation.access(node))
     return Program(
         "upkeep",
-        "renewal of certificates, and approval of the kubelets' requests",
+        "renewal of certificates, approval of the kubelets' requests, and defragmentation of etcd",
         units.node_tool(node, "upkeep", settings.path),
         files=[settings],
         reads={"Node tool": situation.request.node_tool_digest},

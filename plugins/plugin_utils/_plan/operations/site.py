@@ -20,8 +20,8 @@ from ..state.situation import Situation, assess
 from ..state.tasks import Task
 from ..steps import addons as addon_steps
 from ..steps import cluster as cluster_steps
+from ..steps import etcd_space, external_etcd, preflight, upgrade
 from ..steps import executor as executor_steps
-from ..steps import external_etcd, preflight, upgrade
 from ..steps import node as node_steps
 from ..steps import server as server_steps
 
@@ -126,6 +126,7 @@ def _everything(
 ) -> None:
     """`present` differs from `wanted` only during an upgrade, by the versions."""
     server_steps.add(result, situation, present)
+    etcd_space.add(result, situation, present)
     for node in situation.selected:
         resource_checks.add(result, node)
         for add in (node_steps.host, node_steps.agent):

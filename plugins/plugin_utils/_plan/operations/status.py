@@ -119,7 +119,8 @@ def _members(cluster: Recorded, hosts: list[Host]) -> list[dict[str, Any]]:
         for host in hosts
         if host.survey.wal and host.record.access
     ]
-    return sorted(listed or on_disk, key=lambda member: str(member["name"]))
+    unknown = dict.fromkeys(("size", "size_in_use", "quota", "alarms"))
+    return sorted(({**member, **unknown} for member in listed or on_disk), key=lambda member: str(member["name"]))
 
 
 def _earliest(host: Host, now: float) -> dict[str, Any] | None:

@@ -51,6 +51,8 @@ class Task(str, Enum):
     ETCD_START = "etcd_start", "server"
     ETCD_WAIT = "etcd_wait", "server"
     ETCD_BOOTSTRAPPED = "etcd_bootstrapped", "server"
+    ETCD_QUOTA = "etcd_quota", "server"
+    ETCD_ROOM = "etcd_room", "server"
     JOIN_ANNOUNCE = "join_announce", "server"
     JOIN_CONFIG = "join_config", "server"
     JOIN_START = "join_start", "server"
@@ -75,6 +77,7 @@ class Task(str, Enum):
     RECORD = "record", "upgraded"
     RECORD_VERSIONS = "record_versions", ONCE
     OWN_NODE = "own_node", "finish"
+    ETCD_SPACE_CHECK = "etcd_space_check", ONCE
     READY = "ready", ONCE
     HELM = "helm", ONCE
     ADDONS = "addons", ONCE
