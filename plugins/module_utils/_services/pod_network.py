@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from ipaddress import IPv6Address, ip_network
 from typing import Any, NamedTuple
 
-from .._base import files, process
+from .._base import files, paths, process
 from .._base.errors import SlipwayError
 from .._model.host_settings import BRIDGE, DEVICE, LEAST_IPV6_MTU, VXLAN_OVERHEAD
 from . import sync_firewall
