@@ -157,6 +157,11 @@ class Running:
         assert self._process.returncode == -signal.SIGKILL, f"The run ended before {name}.\n{run.tail}"
         return run
 
+    def interrupt(self, number):
+        """Sends a signal to ansible-playbook alone, as a terminal or a job runner may, and waits for its end."""
+        self._process.send_signal(number)
+        assert self._process.wait(LIMIT) != 0, "The run ended before the signal."
+
     def kill(self):
         if self.ended:
             return
