@@ -66,7 +66,7 @@ def environment(settings: Mapping[str, Any]) -> dict[str, str]:
         "S3_SECRET_ACCESS_KEY": settings["secret-key"],
         "S3_SESSION_TOKEN": settings["session-token"],
         "S3_NO_CHECK_BUCKET": "true",
-        # With SSE-KMS an ETag is no MD5 sum, and rclone would delete a sound upload. age authenticates the content.
+        # With SSE-KMS an ETag is no MD5 sum, and rclone would delete a sound upload. Each one is read back instead.
         "IGNORE_CHECKSUM": "true",
         "CA_CERT": settings["endpoint-ca"],
         "NO_CHECK_CERTIFICATE": str(settings["skip-ssl-verify"]).lower(),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import glob
+import hashlib
 import os
 import re
 import shutil
@@ -92,9 +93,25 @@ def pack(settings: SnapshotSettings, database: str) -> str:
 def upload(settings: SnapshotSettings, path: str) -> str:
     bucket, name = Bucket(settings.s3), os.path.basename(path) + ENCRYPTED_SUFFIX
     with workspace(settings) as scratch:
-        encrypt(path, f"{scratch}/{name}", settings.passphrase)
-        bucket.upload(f"{scratch}/{name}", name)
+        copy = f"{scratch}/{name}"
+        encrypt(path, copy, settings.passphrase)
+        sent = _digest(copy)
+        bucket.upload(copy, name)
+        # No ETag is trusted, so the proof is to fetch it as a restore would.
+        files.remove(copy)
+        bucket.download(bucket.address(name), copy)
+        if _digest(copy) != sent:
+            bucket.delete(name)
+            raise SlipwayError(f"{bucket.address(name)} came back changed, and was deleted. The older ones are kept.")
     return bucket.address(name)
+
+
+def _digest(path: str) -> bytes:
+    digest = hashlib.sha256()
+    with open(path, "rb") as stream:
+        while piece := stream.read(MIB):
+            digest.update(piece)
+    return digest.digest()
 
 
 def encrypt(path: str, target: str, passphrase: str) -> None:

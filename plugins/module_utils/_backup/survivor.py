@@ -13,7 +13,7 @@ from .._base import files, paths, systemd
 from .._base.errors import SlipwayError
 from .._base.process import run
 from .._base.waiting import PermanentError, wait_for
-from .._etcd import wal
+from .._etcd import backend, wal
 from .._etcd.client import Etcd
 from .._model.backup_steps import SnapshotSettings
 from . import snapshots
@@ -28,6 +28,10 @@ def rescue(settings: SnapshotSettings, limit: float) -> str:
     etcd = Etcd.of(settings.access)
     with snapshots.workspace(settings) as scratch:
         snapshots.insist_on_room(scratch, etcd.layout.etcd, copies=3)
+        if backend.applied_index(etcd.layout.database) > wal.read(etcd.layout.wal).position[1]:
+            # The log adds nothing, and force-new-cluster cannot start from a database that is ahead of it.
+            backend.copy_as_snapshot(etcd.layout.database, f"{scratch}/etcd.db")
+            return snapshots.pack(settings, f"{scratch}/etcd.db")
         shutil.copytree(f"{etcd.layout.etcd}/member", f"{scratch}/copy/member")
         wal.commit_all(f"{scratch}/copy/member/wal")
         with _alone(etcd, scratch, limit) as endpoint:

@@ -34,7 +34,7 @@ def read_json(path: str, default: Any = None) -> Any:
 
 
 def read_whole_json(path: str, default: Any) -> Any:
-    """For a file that a run writes again if it is lost. Damaged, or of another type than `default`, it is as missing."""
+    """For a file that a run writes again. One that is damaged, or not of `default`'s type, counts as missing."""
     try:
         found = read_json(path, default)
     except SlipwayError:

@@ -23,6 +23,7 @@ KUBELET_DIR = "/var/lib/kubelet"
 KUBELET_CLIENT = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 KUBELET_SERVING = "/var/lib/kubelet/pki/kubelet-server-current.pem"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
+RUNNING = "/run/slipway/running"
 SYNC_STATUS = "/run/slipway/sync.json"
 
 ETCD_CLIENT_PORT = 2379
@@ -104,7 +105,12 @@ class Layout:
 
     @property
     def database(self) -> str:
-        return f"{self.etcd}/member/snap/db"
+        return f"{self.snaps}/db"
+
+    @property
+    def snaps(self) -> str:
+        """Where etcd notes the places in its log from which it can start."""
+        return f"{self.etcd}/member/snap"
 
     @property
     def wal(self) -> str:

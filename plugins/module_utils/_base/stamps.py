@@ -13,6 +13,7 @@ from . import files
 from .paths import Layout
 
 LARGEST_HASHED = 1 << 20
+ABSENT = "absent"
 
 
 def digest(value: Any) -> str:
@@ -23,7 +24,7 @@ def fingerprint(path: str) -> str:
     try:
         status = os.stat(path)
     except OSError:
-        return "absent"
+        return ABSENT
     if status.st_size > LARGEST_HASHED:
         return f"{status.st_mode:o} {status.st_size} {status.st_mtime_ns}"
     content = hashlib.sha256(files.read_bytes(path) or b"").hexdigest()
@@ -55,6 +56,11 @@ def path_of(layout: Layout, step: str) -> str:
 def recorded(layout: Layout, step: str) -> dict[str, str]:
     """The fingerprints that the step last left."""
     return files.read_whole_json(path_of(layout, step), {}).get("unchanged", {})
+
+
+def written(layout: Layout, step: str) -> list[str]:
+    """The files that were there when the step last ended."""
+    return [path for path, value in recorded(layout, step).items() if value != ABSENT]
 
 
 def required(layout: Layout, step: str) -> list[str]:

@@ -14,6 +14,8 @@ _ELF_64 = b"\x7fELF\x02\x01"
 _BOLT_MAGIC = 0xED0CDAED
 # A page's header, and in the meta page the magic, the page size and the number of pages in use.
 _BOLT_META = struct.Struct("<16xI4xI28xQ")
+# etcd allots this much to each file of its log beforehand.
+WAL_SEGMENT = 64_000_000
 
 
 def is_pem(data: bytes) -> bool:
@@ -41,6 +43,16 @@ def pem_file(path: str) -> bool:
 
 def json_file(path: str) -> bool:
     return is_json(files.read_bytes(path) or b"")
+
+
+def line_file(path: str) -> bool:
+    return (files.read_bytes(path) or b"").endswith(b"\n")
+
+
+def kubeconfig(path: str) -> bool:
+    """Slipway writes JSON, and kubectl rewrites that as YAML, which has no end to look for."""
+    data = files.read_bytes(path) or b""
+    return is_json(data) if data.startswith(b"{") else bool(data)
 
 
 def key_file(path: str) -> bool:
@@ -77,9 +89,29 @@ def etcd_database(path: str) -> bool:
 
 
 def etcd_log(path: str) -> bool:
-    """Its length shows nothing: etcd allots the space beforehand, and itself cuts off a write that was torn."""
-    head, __ = _head(path, 8)
-    return len(head) == 8 and any(head)
+    """A short file proves nothing by itself, since etcd shortens the last one when it repairs a torn write."""
+    head, size = _head(path, 8)
+    if len(head) < 8 or not any(head):
+        return False
+    if size >= WAL_SEGMENT:
+        return True
+    directory, name = os.path.split(path)
+    if any(other.endswith(".wal") and other > name for other in os.listdir(directory)):
+        return False
+    # A running etcd goes on writing where it was. At its next start it would take the gap for the end of the log.
+    content, end = files.read_bytes(path) or b"", 0
+    while length := int.from_bytes(content[end : end + 8], "little"):
+        end += 8 + (length & (1 << 56) - 1) + (length >> 56 & 7)
+    return not content[end:].strip(b"\0")
+
+
+def etcd_snap(path: str) -> bool:
+    """A checksum and then the rest, with its length in front. Both numbers take a byte for each seven bits."""
+    head, size = _head(path, 32)
+    found = re.match(rb"\x08[\x80-\xff]*[\x00-\x7f]\x12([\x80-\xff]*[\x00-\x7f])", head)
+    if not found:
+        return False
+    return size >= found.end() + sum((byte & 0x7F) << 7 * place for place, byte in enumerate(found[1]))
 
 
 def _head(path: str, count: int) -> tuple[bytes, int]:

@@ -7,20 +7,24 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 
-from .._base import files, paths, stamps
+from .._base import files, paths, stamps, wholeness
 from .._base.paths import RESTORE_UNDER_WAY, Layout
 from .._components import installed
-from .._components.health_checks import has_wal
+from .._etcd import wal
+from .._model.component import State
 from .._model.host_steps import Provision
 from .._model.key_steps import IssueCertificates
 from .._model.own_state import SHARED, Damage, Remedy, declared, entry_for
 from .._model.record import RestoreMarker
 from .._model.survey import Survey
-from .._base import wholeness
+from . import etcd_files
 
 
 def assessed(survey: Survey, layout: Layout) -> Survey:
     """The survey with its damage, and without what it read from damaged files."""
+    survey = replace(survey, member_id=survey.member_id or wal.member(layout.wal))
+    # The plan takes the marker as it will be once it is rebuilt, or the bootstrap would seem never to have ended.
+    survey = replace(survey, bootstrapped=survey.bootstrapped or _had_marker(survey, layout))
     found = _find(survey, layout)
     survey, broken = replace(survey, damage=found), {each.path for each in found}
     if survey.damaged(Remedy.REWRITE):
@@ -37,52 +41,43 @@ def assessed(survey: Survey, layout: Layout) -> Survey:
         survey = replace(survey, ca=survey.node_ca if os.path.isdir(layout.keys) else "")
     if layout.restore in broken:
         survey = replace(survey, restore=RestoreMarker(RESTORE_UNDER_WAY, "a snapshot", ""))
-    # The rest of the plan takes these as they will be once they are rebuilt. Otherwise it would take the server for
-    # one whose bootstrap never ended, and a component for one that may be replaced outside the rolling restart.
+    # Likewise, or the plan would take a component for one that may be replaced outside the rolling restart.
     components = {
         name: replace(state, last_healthy=state.disk)
         for name, state in survey.components.items()
         if installed.good_file(layout, name) in broken and state.active and state.running == state.disk
     }
-    bootstrapped = survey.bootstrapped or layout.bootstrapped in broken
-    return replace(survey, bootstrapped=bootstrapped, components={**survey.components, **components})
-
-
-def etcd_data_is_whole(layout: Layout) -> bool:
-    logs = glob.glob(f"{glob.escape(layout.wal)}/*.wal")
-    return bool(logs) and all(map(wholeness.etcd_log, logs)) and wholeness.etcd_database(layout.database)
+    return replace(survey, components={**survey.components, **components})
 
 
 def _find(survey: Survey, layout: Layout) -> list[Damage]:
-    listed = declared(layout, survey.record.cni_bin)
-    # Others put programs beside ours, and earlier versions stay there.
-    programs = stamps.required(layout, Provision.stamp)
-    found = {}
-    for entry in listed:
-        if entry.is_whole is None or (entry.remedy is Remedy.REJOIN and not survey.bootstrapped):
-            continue
-        for path in sorted(glob.glob(entry.pattern)):
-            ours = entry.is_whole is not wholeness.program or path in programs
-            if ours and os.path.exists(path) and not entry.is_whole(path):
-                found[path] = Damage(path, False, entry.remedy)
-    for path in (*programs, *_expected_on_node(survey, layout), *_expected_on_server(survey, layout)):
-        if not os.path.exists(path) and (known := entry_for(path, listed)):
-            found[path] = Damage(path, True, known.remedy)
-    if layout.bootstrap in found and not (survey.bootstrapped or layout.bootstrapped in found):
+    listed, found = declared(layout, survey.record.cni_bin), {}
+    required = stamps.required(layout, Provision.stamp)
+    stamped = [*required, *stamps.required(layout, IssueCertificates.stamp)]
+    on_disk = [path for entry in listed if entry.is_whole and not entry.shared for path in glob.glob(entry.pattern)]
+    for path in (*on_disk, *stamped, *_expected_on_node(survey, layout), *_expected_on_server(survey, layout)):
+        entry = entry_for(path, listed)
+        if entry and entry.remedy is not Remedy.REJOIN and path not in found:
+            missing = not os.path.exists(path)
+            if missing or (entry.is_whole and not entry.is_whole(path)):
+                found[path] = Damage(path, missing, entry.remedy)
+    if layout.bootstrap in found and not survey.bootstrapped:
         # Until the bootstrap has ended, nothing else says how it began.
         found[layout.bootstrap] = Damage(layout.bootstrap, False, Remedy.REFUSE)
-    return list(found.values())
+    own = [found[path] for path in sorted(found)]
+    return own + etcd_files.lost(layout) if _had_etcd_data(survey) else own
 
 
 def _expected_on_node(survey: Survey, layout: Layout) -> Iterator[str]:
     """Only what the rest of the host proves to have been there. A run that was cut off has lost nothing."""
     yield layout.record
-    joined = bool(survey.node_ca and survey.identity_expiry)
+    yield from stamps.written(layout, Provision.stamp)
+    joined = bool(survey.node_ca or survey.identity_expiry)
     for name, state in survey.components.items():
+        yield installed.manifest_file(layout, name)
         component = installed.manifest(layout, name)
         if component is None:
             continue
-        yield installed.manifest_file(layout, name)
         yield from (file.path for file in component.files)
         if joined and state.healthy and state.running == state.disk:
             yield installed.good_file(layout, name)
@@ -90,28 +85,43 @@ def _expected_on_node(survey: Survey, layout: Layout) -> Iterator[str]:
         if state.enabled and not glob.glob(f"{paths.UNITS}/*.wants/{component.unit}"):
             target = "timers" if component.unit.endswith(".timer") else "multi-user"
             yield f"{paths.UNITS}/{target}.target.wants/{component.unit}"
-    if installed.last_healthy(layout, "kubelet"):
+    if _state(survey, "kubelet").last_healthy:
         yield from (layout.node_ca, layout.known_servers, paths.KUBELET_CLIENT)
     if os.path.islink(paths.KUBELET_SERVING) or glob.glob(paths.KUBELET_SERVING.replace("current", "2*")):
         yield paths.KUBELET_SERVING
-    sync = survey.components.get("sync")
-    if sync and sync.healthy and files.read_whole_json(layout.config("sync.json"), {}).get("network"):
+    if _state(survey, "sync").healthy and _has_pod_network(layout):
         yield paths.CNI_CONFIG
 
 
+def _has_pod_network(layout: Layout) -> bool:
+    """With its settings lost, slipway-sync may have one. A restart of it harms nothing."""
+    settings = layout.config("sync.json")
+    return not wholeness.json_file(settings) or bool(files.read_whole_json(settings, {}).get("network"))
+
+
 def _expected_on_server(survey: Survey, layout: Layout) -> Iterator[str]:
-    if survey.bootstrapped or os.path.isdir(layout.keys):
+    if survey.bootstrapped or os.path.isdir(layout.keys) or _state(survey, "kube-apiserver").last_healthy:
         yield from map(layout.key, SHARED)
-    yield from (path for path in stamps.recorded(layout, IssueCertificates.stamp) if survey.bootstrapped)
-    if survey.bootstrapped and survey.record.access and not survey.record.access.datastore:
-        yield layout.database
-        if not has_wal(layout.wal):
-            yield f"{layout.wal}/*.wal"
-    # An API server starts only after the marker is written. A rejoin removes it again, with the bootstrap's record.
-    votes = any(
-        member.peer_url == survey.record.access.peer_url and not member.learner and survey.member_id in ("", member.id)
-        for member in survey.members
-    )
-    initial = os.path.exists(layout.bootstrap)
-    if survey.wal and (votes or initial) and installed.last_healthy(layout, "kube-apiserver"):
+    if survey.bootstrapped:
         yield layout.bootstrapped
+        yield from stamps.written(layout, IssueCertificates.stamp)
+    # A restore makes its first member without that file.
+    if survey.bootstrapped and survey.member_id and "restored" not in (files.read_text(layout.bootstrapped) or ""):
+        yield layout.member
+
+
+def _had_marker(survey: Survey, layout: Layout) -> bool:
+    """An API server starts only after the marker is written. A rejoin removes it again, with the bootstrap's record."""
+    own = survey.record.access.peer_url
+    votes = any(each.peer_url == own and not each.learner and survey.member_id == each.id for each in survey.members)
+    initial = os.path.exists(layout.bootstrap)
+    return bool(survey.wal and (votes or initial) and installed.last_healthy(layout, "kube-apiserver"))
+
+
+def _had_etcd_data(survey: Survey) -> bool:
+    access, etcd = survey.record.access, _state(survey, "etcd")
+    return bool(access and not access.datastore and (survey.bootstrapped or (etcd.healthy and etcd.last_healthy)))
+
+
+def _state(survey: Survey, name: str) -> State:
+    return survey.components.get(name) or State()

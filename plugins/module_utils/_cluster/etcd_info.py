@@ -76,7 +76,7 @@ def _client_urls(layout: Layout, access: Access) -> Iterator[str]:
     own = access.etcd_endpoints
     yield from own
     if access and not access.datastore:
-        servers = files.read_json(layout.known_servers, [])
+        servers = files.read_whole_json(layout.known_servers, [])
         addresses = _node_ips(access, servers) or [server.rpartition(":")[0] for server in servers]
         urls = (url_for(address, paths.ETCD_CLIENT_PORT) for address in addresses)
         yield from (url for url in urls if url not in own)

@@ -11,15 +11,16 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.waiting import PermanentError, wait_for
 from .._components import converge, installed
+from .._components.guard import SMALL_FILES, guarded
 from .._components.health_checks import has_wal
 from .._etcd.client import Etcd
 from .._etcd.cluster_lock import Lock, cluster_lock
 from .._model.cluster import Member
 from .._model.component import Component, Need
 from .._model.etcd_steps import AnnounceLearner, FinishBootstrap, PromoteMember
-from . import damage
+from . import etcd_files
 
-UNIT = "slipway-etcd.service"
+UNIT, API_UNIT = "slipway-etcd.service", "slipway-kube-apiserver.service"
 
 
 def set_data_aside(layout: Layout, outcome: Outcome) -> None:
@@ -48,19 +49,31 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
         return False
     recorded = files.read_whole_json(layout.member, {}).get("id")
     if has_wal(layout.wal):
-        if os.path.exists(layout.bootstrapped) and not damage.etcd_data_is_whole(layout):
+        if os.path.exists(layout.bootstrapped) and etcd_files.lost(layout):
             return False
         return recorded == mine.id if recorded else not mine.learner and os.path.exists(layout.bootstrapped)
     return recorded == mine.id and not mine.name
 
 
+def _leave(layout: Layout, lock: Lock, outcome: Outcome) -> None:
+    with guarded([API_UNIT], room={layout.data: SMALL_FILES}) as guard:
+        # An etcd that has lost a file may still serve. Its API server goes first, or its clients' requests would hang.
+        serving = all(unit.active for unit in systemd.units([UNIT, API_UNIT]).values())
+        if serving:
+            lock.confirm()
+            guard.stop(API_UNIT)
+        # Keys without a bootstrap record mean a bootstrapped cluster, so remove the record before the marker.
+        for path in (layout.bootstrap, layout.bootstrapped):
+            files.remove(path)
+        set_data_aside(layout, outcome)
+        # Its start conditions hold it back until this server is a member again.
+        systemd.start([API_UNIT] if serving else [])
+
+
 def _enter_anew(etcd: Etcd, lock: Lock, spec: AnnounceLearner, outcome: Outcome) -> list[Member]:
     access = spec.access
     layout = access.layout
-    # Keys without a bootstrap record mean a bootstrapped cluster, so remove the record before the marker.
-    for path in (layout.bootstrap, layout.bootstrapped):
-        files.remove(path)
-    set_data_aside(layout, outcome)
+    _leave(layout, lock, outcome)
     without_data = [[access.node_name, access.peer_url], *spec.also_stale]
     entered: list[Member] = []
 

@@ -11,6 +11,7 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._components import installed
 from .._components.health_checks import has_wal
+from .._etcd import wal
 from .._host import managed_files
 from .._model.own_state import MendFiles, Remedy, declared, entry_for
 
@@ -18,7 +19,7 @@ from .._model.own_state import MendFiles, Remedy, declared, entry_for
 def mend(spec: MendFiles, check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec.data_dir), Outcome()
     for damage in spec.damage:
-        entry = entry_for(damage.path, declared(layout))
+        entry = entry_for(damage.path, declared(layout, spec.cni_bin))
         # A service, or another run, may have put it right since the survey.
         if entry and os.path.exists(damage.path) and (entry.is_whole is None or entry.is_whole(damage.path)):
             continue
@@ -35,9 +36,15 @@ def mend(spec: MendFiles, check_mode: bool) -> Outcome:
 
 def _rebuild(layout: Layout, path: str) -> None:
     if path == layout.bootstrapped:
-        if not has_wal(layout.wal):
+        if not (os.path.exists(path) or has_wal(layout.wal)):
             raise SlipwayError("This server changed while the run was under way. Run again.")
         files.write(path, paths.BOOTSTRAPPED_TEXT)
+    elif path == layout.member:
+        # Without a log the server joins anew, and gets another ID.
+        if identifier := wal.member(layout.wal):
+            files.write_json(path, {"id": identifier})
+        else:
+            files.remove(path)
     elif path.startswith(f"{layout.components}/"):
         _keep_what_runs(layout, os.path.basename(os.path.dirname(path)))
     else:

@@ -18,7 +18,7 @@ from .rollback import versions_of
 
 
 def running_file(name: str) -> str:
-    return f"{paths.RUN}/running/{name}"
+    return f"{paths.RUNNING}/{name}"
 
 
 def names(layout: Layout) -> list[str]:
@@ -26,6 +26,12 @@ def names(layout: Layout) -> list[str]:
     return sorted(
         name for name in entries if any(map(os.path.exists, (manifest_file(layout, name), good_file(layout, name))))
     )
+
+
+def started() -> list[str]:
+    """The components that have been started since the boot."""
+    entries = os.listdir(paths.RUNNING) if os.path.isdir(paths.RUNNING) else []
+    return [name for name in entries if not name.startswith(".")]
 
 
 def manifest_file(layout: Layout, name: str) -> str:
@@ -52,11 +58,11 @@ def mark_healthy(layout: Layout, component: Component) -> bool:
 def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dict[str, State]:
     manifests = {name: found for name in wanted if (found := manifest(layout, name))}
     units = systemd.units([found.unit for found in manifests.values()])
-    result = dict.fromkeys(wanted, State())
+    result = {name: State() if name in manifests else _unrecorded(name) for name in wanted}
     for name, found in manifests.items():
         unit, good = units[found.unit], last_healthy(layout, name)
         on_disk = [managed_files.on_disk(file) for file in found.files]
-        started = files.read_json(running_file(name), {})
+        started = files.read_whole_json(running_file(name), {})
         running = started.get("digest", "") if started.get("invocation") == unit.invocation else ""
         if found.unit.endswith(".timer"):
             # A timer has no process and no start condition. It runs whatever systemd last loaded.
@@ -76,6 +82,15 @@ def states(layout: Layout, wanted: Sequence[str], *, probe: bool = False) -> dic
             versions=versions_of(replace(found, files=tuple(on_disk)) if taken_up else good) or versions_of(good),
         )
     return result
+
+
+def _unrecorded(name: str) -> State:
+    """A component that runs is serving, even if all record of it is lost. Only the rolling restart may restart it."""
+    start = files.read_whole_json(running_file(name), {})
+    unit = systemd.unit(f"slipway-{name}.service") if start else systemd.Unit()
+    if not (unit.active and start.get("invocation") == unit.invocation):
+        return State()
+    return State(running=start["digest"], last_healthy=start["digest"], active=True)
 
 
 def install(layout: Layout, component: Component, outcome: Outcome, check_mode: bool) -> None:

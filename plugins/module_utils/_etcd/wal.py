@@ -6,6 +6,8 @@ commit on record. Those can be acknowledged writes. So a copy of the log first g
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -45,6 +47,17 @@ def read(directory: str) -> Log:
         earlier = _segment(paths.pop())
         log.term, log.index = earlier.term, earlier.index
     return log
+
+
+def member(directory: str) -> str:
+    """The ID of the member that wrote the log, which each file begins with. Empty if none shows it."""
+    for path in sorted(glob.glob(f"{glob.escape(directory)}/*.wal")):
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as stream:
+            head = stream.read(SECTOR)
+            for start, size, __ in _frames(head):
+                if (record := _fields(head[start : start + size]))[1] == METADATA:
+                    return f"{_fields(record[3])[1]:x}"
+    return ""
 
 
 def commit_all(directory: str) -> None:

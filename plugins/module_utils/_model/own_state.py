@@ -1,11 +1,12 @@
 """The files that a host needs of its own state: how to tell that each is whole, and what a run does if it is not.
 
-The survey, a snapshot and the repair all go by this list. A test fails if a host has a file that it lacks.
+The survey, a snapshot and the repair all go by this list. The scenario restore fails on a file that is not in it.
 """
 
 import enum
 import fnmatch
 import glob
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Callable, Optional
@@ -48,6 +49,8 @@ class OwnFile:
     remedy: Remedy
     # None if its form shows nothing.
     is_whole: Optional[Callable[[str], bool]] = None
+    # Others have files that match too, so only those count that a stamp names.
+    shared: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ class MendFiles(Spec):
     function = "_cluster.mending.mend"
 
     data_dir: str
+    cni_bin: str
     damage: Sequence[Damage]
 
 
@@ -74,21 +78,23 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
     """Of several entries that match a path, the first counts."""
     own, json, pem = Layout(glob.escape(layout.data)), wholeness.json_file, wholeness.pem_file
     return [
-        OwnFile(paths.POINTER, Remedy.COMPARE),
+        OwnFile(paths.POINTER, Remedy.COMPARE, wholeness.line_file),
         OwnFile(own.record, Remedy.REWRITE, json),
         OwnFile(own.record_copy, Remedy.REWRITE, json),
         OwnFile(f"{own.stamps}/*.json", Remedy.REWRITE, json),
         OwnFile(f"{own.data}/firewall.json", Remedy.DISCARD, json),
         OwnFile(paths.NODE_TOOL, Remedy.COMPARE),
-        OwnFile(paths.program("*", "*", "*"), Remedy.REWRITE, wholeness.program),
-        OwnFile(f"{glob.escape(cni_bin or paths.CNI_BIN)}/*", Remedy.REWRITE, wholeness.program),
+        OwnFile(paths.program("*", "*", "*"), Remedy.REWRITE, wholeness.program, shared=True),
+        OwnFile(f"{glob.escape(cni_bin or paths.CNI_BIN)}/*", Remedy.REWRITE, wholeness.program, shared=True),
         OwnFile(paths.KUBECTL_LINK, Remedy.COMPARE),
         OwnFile(paths.SYSCTL_FILE, Remedy.COMPARE),
         OwnFile(paths.MODULES_FILE, Remedy.COMPARE),
         OwnFile(paths.NETWORK_MANAGER_FILE, Remedy.COMPARE),
+        OwnFile(f"{os.path.dirname(paths.POINTER)}/*", Remedy.COMPARE),
         # Components.
         OwnFile(f"{own.components}/*/manifest.json", Remedy.COMPARE, json),
         OwnFile(f"{own.components}/*/good.json", Remedy.REBUILD, json),
+        OwnFile(f"{paths.RUNNING}/*", Remedy.COMPARE, json),
         OwnFile(own.config("*"), Remedy.COMPARE),
         OwnFile(f"{paths.UNITS}/slipway-*", Remedy.COMPARE),
         OwnFile(f"{paths.UNITS}/*.wants/slipway-*", Remedy.REBUILD),
@@ -102,15 +108,17 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
         # A server.
         *(OwnFile(own.key(name), Remedy.COPY_FROM_SERVER, wholeness.key_file) for name in SHARED),
         OwnFile(own.bootstrap, Remedy.DISCARD, json),
-        OwnFile(own.bootstrapped, Remedy.REBUILD),
+        OwnFile(own.bootstrapped, Remedy.REBUILD, wholeness.line_file),
         OwnFile(own.restore, Remedy.REFUSE, json),
         OwnFile(own.leaf("*.json"), Remedy.REWRITE, json),
         OwnFile(own.leaf("*.crt"), Remedy.REWRITE, pem),
         OwnFile(own.leaf("*.key"), Remedy.REWRITE, pem),
+        OwnFile("*/.kube/config", Remedy.REWRITE, wholeness.kubeconfig, shared=True),
         OwnFile(f"{own.etcd}/config", Remedy.COMPARE),
-        OwnFile(own.member, Remedy.DISCARD, json),
+        OwnFile(own.member, Remedy.REBUILD, json),
         OwnFile(own.database, Remedy.REJOIN, wholeness.etcd_database),
         OwnFile(f"{own.wal}/*.wal", Remedy.REJOIN, wholeness.etcd_log),
+        OwnFile(f"{own.snaps}/*.snap", Remedy.REJOIN, wholeness.etcd_snap),
     ]
 
 

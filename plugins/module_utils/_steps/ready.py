@@ -93,6 +93,8 @@ def _unready(found: Mapping[str, Any] | None, wanted: WantedNode, outcome: Outco
     # A machine that replaces another inherits its Node, and for a while its Ready.
     if summary.boot_id != wanted.boot_id:
         return "its kubelet has not reported yet"
+    if summary.unregistered:
+        return "its kubelet has not registered yet"
     if wanted.cloud and cloud.uninitialised(found):
         return cloud.WAITING
     if not summary.ready and wanted.own_network and "NetworkPluginNotReady" in summary.why:

@@ -107,9 +107,9 @@ def _machine(data_dir: str) -> Survey:
 
 def _with_own_state(machine: Survey, configured: str) -> Survey:
     pointed = _text(paths.POINTER)
-    if os.path.exists(paths.POINTER) and not (files.read_text(paths.POINTER) or "").endswith("\n"):
+    if pointed and not wholeness.line_file(paths.POINTER):
         # It is cut short, and may name a directory above the real one.
-        pointed = pointed if pointed and os.path.exists(Layout(pointed).record) else configured
+        pointed = pointed if os.path.exists(Layout(pointed).record) else configured
     layout = Layout(pointed or configured)
     source = layout.record if wholeness.json_file(layout.record) else layout.record_copy
     # Looked at first, as a later format may have another shape.
@@ -124,11 +124,13 @@ def _with_own_state(machine: Survey, configured: str) -> Survey:
     # Imported late, so that a fresh host does not pay for loading HTTP and TLS.
     from .._cluster import damage, server_survey
 
+    recorded = installed.names(layout)
+    states = installed.states(layout, sorted({*recorded, *installed.started()}), probe=True)
     node = replace(
         machine,
         record=record,
         stamps=stamps.holding(layout),
-        components=installed.states(layout, installed.names(layout), probe=True),
+        components={name: state for name, state in states.items() if name in recorded or state.active},
         node_ca=pem.file_hash(layout.node_ca),
         identity_expiry=pem.expiry(paths.KUBELET_CLIENT),
         known_servers=files.read_whole_json(layout.known_servers, []),

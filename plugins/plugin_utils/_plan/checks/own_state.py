@@ -13,8 +13,9 @@ FROM_SNAPSHOT = "Copy it from another server, or from pki/ in a snapshot: see do
 
 
 def faults(situation: Situation) -> Iterator[Fault]:
-    lead = situation.lead
-    has_keys = lead is not None and lead.host.survey.ca and not lead.host.survey.damaged(Remedy.COPY_FROM_SERVER)
+    # Only a member gives its keys. If there is none, another fault says why.
+    givers = [node.host.survey for node in situation.membership.members or situation.nodes]
+    has_keys = any(survey.ca and not survey.damaged(Remedy.COPY_FROM_SERVER) for survey in givers)
     for node in situation.nodes:
         host, survey = node.host, node.host.survey
         if not has_keys:

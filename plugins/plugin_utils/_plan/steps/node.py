@@ -31,7 +31,8 @@ def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
     stamps = node.host.survey.stamps
     damage = [each for each in node.host.survey.damaged(*CLEARED) if not each.missing]
     if damage := [*damage, *node.host.survey.damaged(Remedy.REBUILD)]:
-        plan.add(node.host, Task.MEND, MendFiles(node.layout.data, damage), supports_check_mode=True)
+        mend = MendFiles(node.layout.data, node.host.record.cni_bin, damage)
+        plan.add(node.host, Task.MEND, mend, supports_check_mode=True)
     spec = staging.provision_spec(node, situation)
     if not spec.is_done(stamps):
         plan.add(node.host, Task.PROVISION, spec, supports_check_mode=True)
@@ -89,7 +90,7 @@ def _to_restart(situation: Situation, node: Node, renew: bool) -> list[str]:
     """The running components that put back only at their start what the node has lost."""
     survey, view = node.host.survey, situation.view
     # A kubelet sets its labels, and registers its volume drivers, once. A Node that was deleted comes back bare.
-    bare = view and not situation.by_token and (node.name not in view.nodes or view.node(node.name).unregistered)
+    bare = view and (node.name not in view.nodes or view.node(node.name).unregistered)
     lost = {
         "kubelet": not renew and (bare or survey.damaged(Remedy.RESTART_KUBELET)),
         "sync": survey.damaged(Remedy.RESTART_SYNC),
