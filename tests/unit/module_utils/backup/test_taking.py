@@ -73,32 +73,46 @@ def test_a_failure_keeps_the_older_ones_and_leaves_nothing(timer, monkeypatch, f
     assert timer.names() == OLD
 
 
-@pytest.mark.parametrize("reachable", [True, False])
-def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_an_upload(timer, monkeypatch, reachable):
+@pytest.mark.parametrize("cut_short", [False, True])
+@pytest.mark.parametrize("name", KEYS)
+def test_without_one_of_the_keys_nothing_is_saved_and_nothing_removed(timer, machine, name, cut_short):
+    files.remove(machine.layout.key(name))
+    if cut_short:
+        files.write(machine.layout.key(name), KEYS[name][:-5])
+    with pytest.raises(SlipwayError, match=f"not saved.*lacks the keys {name},"):
+        timer.fire()
+    assert timer.names() == OLD
+
+
+@pytest.mark.parametrize("fault", ["", "Cannot write s3://b/f/", "came back changed"])
+def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_a_sound_upload(timer, monkeypatch, fault):
     objects = dict.fromkeys(("e-me-1.tar.age", "e-me-2.tar.age", "e-other-1.tar.age"), b"")
+    old = dict(objects)
 
     def rclone(argv, env, timeout):
         assert "canary" not in str(argv)
-        name = argv[-1].removeprefix(":s3:b/f/")
-        if "copyto" in argv:
-            if not reachable:
+        source, target = (word.removeprefix(":s3:b/f/") for word in argv[-2:])
+        if "copyto" in argv and source in objects:
+            Path(target).write_bytes(objects[source])
+        elif "copyto" in argv:
+            if fault.startswith("Cannot"):
                 raise SlipwayError("no route")
-            objects[name] = Path(argv[-2]).read_bytes()
+            objects[target] = Path(source).read_bytes()[:: -1 if fault else 1]
         elif "deletefile" in argv:
-            del objects[name]
+            del objects[target]
         return SimpleNamespace(stdout="\n".join(objects))
 
     monkeypatch.setattr(s3, "run", rclone)
     settings = {"s3": bucket(folder="f", retention=2), "passphrase": "p"}
-    if reachable:
+    if not fault:
         timer.fire(**settings)
         new = timer.names()[0]
         assert set(objects) == {"e-me-2.tar.age", "e-other-1.tar.age", f"{new}.age"}
         assert b"".join(age.decrypt(io.BytesIO(objects[f"{new}.age"]), "p")) == (timer.directory / new).read_bytes()
     else:
-        with pytest.raises(SlipwayError, match="Cannot write s3://b/f/"):
+        with pytest.raises(SlipwayError, match=fault):
             timer.fire(**settings)
-        assert "e-me-1.tar.age" in objects
+        assert objects == old
         assert timer.names()[0] != OLD[0]
 
 
