@@ -22,13 +22,17 @@ def faults(situation: Situation) -> Iterator[Fault]:
             yield from lost_keys(host, "and no server that was read has all of the keys")
         if not host.selected:
             continue
-        for damage in survey.damaged(Remedy.REFUSE):
-            remedy = "Put it back from a backup of this host, or see docs/lost-files.md."
-            yield Fault(host.name, "", f"{damage}, and nothing else says what it held.", remedy)
+        yield from refusals(host)
         known = node.name in situation.view.nodes if situation.view else situation.ca
         for damage in () if host.ca or known or situation.by_token else survey.damaged(Remedy.NEW_IDENTITY):
             problem = f"{damage}, and the listed servers do not know this node. It may belong to another cluster."
             yield Fault(host.name, "", problem, "List that cluster's servers, or run reset on this host.")
+
+
+def refusals(host: Host) -> list[Fault]:
+    remedy = "Put it back from a backup of this host, or see docs/lost-files.md."
+    damaged = host.survey.damaged(Remedy.REFUSE)
+    return [Fault(host.name, "", f"{damage}, and nothing else says what it held.", remedy) for damage in damaged]
 
 
 def lost_keys(host: Host, consequence: str) -> list[Fault]:
