@@ -12,7 +12,7 @@ author: The Slipway authors (!UNKNOWN)
 options:
   _terms:
     description: One name, such as V(lead), V(serial) or a group of the plan.
-      V(inventory), V(patcher) and V(failed) need no plan.
+      V(inventory) and V(patcher) need no plan.
     required: true
   pattern:
     description: Gives a group as a play's hosts, which may not be empty.
@@ -41,8 +41,6 @@ class LookupModule(LookupBase):
             return inventory.pattern(variables)
         if name == "patcher":
             return [patch_host.chosen() or variables["inventory_hostname"]]
-        if name == "failed":
-            return list(run_state.failed_hosts())
         found = run_state.get("groups", default={}).get(name)
         if "host" in options:
             return [options["host"] in (found or ())]

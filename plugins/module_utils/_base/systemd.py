@@ -79,6 +79,12 @@ def stop(name: str) -> None:
         run(["systemctl", "stop", "--", name], timeout=STOP_LIMIT)
 
 
+def kill(name: str) -> None:
+    """Ends the unit's processes at once. The stop that is asked for first keeps systemd from starting them again."""
+    run(["systemctl", "stop", "--no-block", "--", name], check=False)
+    run(["systemctl", "kill", "--signal=KILL", "--", name], check=False)
+
+
 def last_lines(name: str, invocations: Iterable[str] = (), count: int = 15) -> str:
     """What the program wrote in these runs of the unit. If that is nothing, systemd's own lines about it too."""
     own = [f"_SYSTEMD_INVOCATION_ID={invocation}" for invocation in invocations if invocation]

@@ -26,6 +26,8 @@ CRASHES = 3
 # Shorter than a unit's pause between restarts, so that no crash goes unseen.
 UNIT_LOOK_SECONDS = 1.5
 LOG_TAIL_BYTES = 64 * 1024
+# In seconds. A unit that keeps exiting has done so several times by then.
+LATELY = 30
 
 
 def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Component, Need]]:
@@ -34,6 +36,15 @@ def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Compone
 
 
 def start(spec: StartComponents, check_mode: bool) -> Outcome:
+    # An earlier step may have stopped some of them, and left it to this one to start them.
+    with guarded([each.unit for each in spec.components if not (check_mode or each.disabled)]):
+        outcome = _start(spec, check_mode)
+    if spec.wait:
+        wait(WaitForComponents(spec.data_dir, spec.components, spec.timeout), check_mode)
+    return outcome
+
+
+def _start(spec: StartComponents, check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec.data_dir), Outcome()
     found = [
         (component, Need.START if _lost_socket(component, need) else need)
@@ -49,8 +60,6 @@ def start(spec: StartComponents, check_mode: bool) -> Outcome:
         if not (spec.reload_later and _read_by_systemd(names)):
             systemd.reload()
         systemd.start([component.unit for component, need in work if need is Need.START])
-    if spec.wait:
-        wait(WaitForComponents(spec.data_dir, spec.components, spec.timeout), check_mode)
     return outcome
 
 
@@ -75,7 +84,7 @@ def wait(spec: WaitForComponents, check_mode: bool) -> Outcome:
         try:
             await_health(component, spec.timeout)
         except SlipwayError as error:
-            if component.name == "etcd" and (damage := etcd_damage.diagnosis(layout, str(error))):
+            if component.name == "etcd" and (damage := etcd_damage.diagnosis(layout, _whole_log(component))):
                 raise SlipwayError(f"{damage}\n{error}") from None
             good = installed.last_healthy(layout, component.name)
             if good is None or good.digest == component.digest or one_way_step(good, component):
@@ -96,7 +105,7 @@ def stage(layout: Layout, component: Component, outcome: Outcome) -> None:
 def activate(layout: Layout, component: Component, outcome: Outcome) -> None:
     """Run the component from these files."""
     stage(layout, component, outcome)
-    with guarded([component.unit]) as guard:
+    with guarded() as guard:
         guard.stop(component.unit)
         systemd.start([component.unit])
 
@@ -133,6 +142,17 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
 def log_of(component: Component, invocations: Iterable[str] = ()) -> str:
     if not (component.log and os.path.isfile(component.log)):
         return systemd.last_lines(component.unit, invocations)
-    with open(component.log, "rb") as stream:
-        stream.seek(max(0, os.path.getsize(component.log) - LOG_TAIL_BYTES))
-        return systemd.telling_lines(stream.read().decode("utf-8", "replace"), 15)
+    return systemd.telling_lines(_tail(component.log), 15)
+
+
+def _whole_log(component: Component) -> str:
+    """What it has written lately, with the stack traces that `log_of` leaves out."""
+    if component.log and os.path.isfile(component.log):
+        return _tail(component.log)
+    return "\n".join(systemd.lines_since(component.unit, time.time() - LATELY))
+
+
+def _tail(path: str) -> str:
+    with open(path, "rb") as stream:
+        stream.seek(max(0, os.path.getsize(path) - LOG_TAIL_BYTES))
+        return stream.read().decode("utf-8", "replace")

@@ -28,12 +28,21 @@ def room(layout: Layout, components: Sequence[Component]) -> dict[str, int]:
     return needed
 
 
+def files_read_by(layout: Layout, component: Component) -> list[str]:
+    """The keys, certificates and programs of Slipway's that the component's own files name."""
+    directories = "|".join(map(re.escape, (layout.keys, os.path.dirname(layout.leaf("")))))
+    pattern = re.compile(
+        rf"(?:{directories}|{re.escape(paths.PROGRAMS)}/[a-z]+/[\w.-]+)/[\w.-]+"
+        rf"|{re.escape(paths.NODE_TOOL)}|{re.escape(layout.node_ca)}"
+    )
+    named = {path for file in component.files for path in pattern.findall(file.content)}
+    return sorted(named - {file.path for file in component.files})
+
+
 def insist_on_files(layout: Layout, components: Iterable[Component]) -> None:
     """A program runs on without the files that it has read. Its previous settings would not start without them."""
-    own = "|".join(map(re.escape, (layout.keys, os.path.dirname(layout.leaf("")))))
-    pattern = re.compile(rf"(?:{own}|{re.escape(paths.PROGRAMS)}/[a-z]+/[\w.-]+)/[\w.-]+")
     for component in components:
-        for path in sorted({path for file in component.files for path in pattern.findall(file.content)}):
+        for path in files_read_by(layout, component):
             if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
                 raise SlipwayError(
                     f"{path} is missing or empty, and {component.unit} could not start without it. "
@@ -43,7 +52,7 @@ def insist_on_files(layout: Layout, components: Iterable[Component]) -> None:
 
 def insist_on_quota(access: Access, before: Component, after: Component) -> None:
     """One member over its quota stops the writes of all."""
-    old, new = (space.quota_in("".join(file.content for file in each.files)) for each in (before, after))
+    old, new = (space.quota_in("\n".join(file.content for file in each.files)) for each in (before, after))
     if new < old and not space.fits(size := space.size(Etcd.of(access)), new):
         raise SlipwayError(
             f"etcd's database has {space.amount(size)}, so a quota of {space.amount(new)} would make the cluster "

@@ -20,6 +20,7 @@ API_SERVER = "kube-apiserver"
 # The components between a node and its Ready condition.
 READY_NEEDS = {API_SERVER, "balancer", "containerd", "kubelet"}
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
+TRIAL_ANNOTATION = "slipway/trial-write"
 # An API server that refuses the kubelets must be gone before their nodes turn NotReady, which takes 40 s.
 REFUSAL_LIMIT = 15
 
@@ -30,24 +31,36 @@ class WorkChecks:
     def __init__(self, spec: RestartComponents, restarting: Collection[str]) -> None:
         self._spec, self._kubelet_started = spec, 0.0
         as_node = bool(spec.node and spec.api_url)
-        self._takes_writes = "etcd" in restarting and _passes(self._write_problem)
+        self._etcd_writes = "etcd" in restarting and _passes(self._write_problem)
         self._serves_node = as_node and API_SERVER in restarting and _passes(self._access_problem)
+        self._api_writes = as_node and bool({API_SERVER, "kubelet"} & set(restarting)) and _passes(self._store_problem)
         self._ready = as_node and not READY_NEEDS.isdisjoint(restarting) and _passes(self._node_problem)
 
-    def started(self, name: str) -> None:
-        if name == "kubelet":
+    def starting(self, name: str) -> None:
+        # While etcd is full, no kubelet can report.
+        if name == "kubelet" and self._api_writes:
             self._kubelet_started = time.time()
 
     def await_component(self, name: str) -> None:
         limit = min(self._spec.timeout, REFUSAL_LIMIT)
-        if name == "etcd" and self._takes_writes:
+        if name == "etcd" and self._etcd_writes:
             wait_for("the restarted etcd to take a write", self._write_problem, limit)
         if name == API_SERVER and self._serves_node:
             wait_for(f"the restarted {name} to serve the node {self._spec.node}", self._access_problem, limit)
+        if name == API_SERVER and self._api_writes:
+            wait_for(f"the restarted {name} to take a write", self._store_problem, limit)
 
     def await_node(self) -> None:
         if self._ready:
             wait_for(f"Node {self._spec.node} to be Ready after the restart", self._node_problem, self._spec.timeout)
+
+    def lift_own_alarm(self) -> None:
+        """After going back. etcd keeps an alarm that the new settings raised, and with it refuses all writes."""
+        if self._etcd_writes and self._spec.server:
+            etcd = Etcd.of(self._spec.server)
+            # etcdctl can only disarm all alarms at once.
+            if etcd.alarms() == ["NOSPACE"]:
+                etcd.call("alarm", "disarm")
 
     def _write_problem(self) -> str:
         if self._spec.server:
@@ -62,6 +75,13 @@ class WorkChecks:
         """A dry run passes authentication, authorization and admission as the kubelet's own report does."""
         with self._as_kubelet() as api:
             api.patch(f"/api/v1/nodes/{self._spec.node}/status?dryRun=All", {})
+        return ""
+
+    def _store_problem(self) -> str:
+        """A real write. Of all that a node may write, its Lease has the fewest watchers."""
+        with self._as_kubelet() as api:
+            for value in (str(time.time()), None):
+                api.patch(f"{LEASES}/{self._spec.node}", {"metadata": {"annotations": {TRIAL_ANNOTATION: value}}})
         return ""
 
     def _node_problem(self) -> str:

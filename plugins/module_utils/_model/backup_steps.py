@@ -125,6 +125,9 @@ class ResumeAfterFailure(Spec):
     # The components that ran or were enabled before, and the marker of an earlier restore.
     components: Sequence[str]
     marker: Optional[RestoreMarker]
+    # It acts only if one of the servers is among the hosts that have failed.
+    servers: Sequence[str]
+    failed: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,8 @@ class SetDataAside(Spec):
     foreign_identity: bool
     record: NodeRecord
     servers: Sequence[str]
+    # Whether this host is one of them.
+    server: bool = True
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,14 @@ class UncordonLeftovers(Spec):
 
 
 @dataclass(frozen=True)
+class CheckBeforeReboot(Spec):
+    function = "_steps.reboot.check"
+    takes_host_lock = False
+
+    data_dir: str
+
+
+@dataclass(frozen=True)
 class DrainForReboot(Spec):
     function = "_steps.reboot.drain"
     takes_host_lock = False

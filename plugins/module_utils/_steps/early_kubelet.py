@@ -6,18 +6,22 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._cluster import identity
 from .._components import converge, installed
-from .._components.guard import guarded
+from .._components.guard import Guard, guarded
 from .._model.component import Need
 from .._model.component_steps import RestartComponents, StartComponents, StartKubeletEarly, WaitForComponents
 from . import rolling_restart
 
 
 def start(spec: StartKubeletEarly, check_mode: bool) -> Outcome:
+    with guarded() as guard:
+        return _start(spec, guard, check_mode)
+
+
+def _start(spec: StartKubeletEarly, guard: Guard, check_mode: bool) -> Outcome:
     layout, kubelet, outcome = Layout(spec.data_dir), spec.kubelet, Outcome()
     if spec.leaf:
-        with guarded([kubelet.unit]) as guard:
-            guard.stop(kubelet.unit)
-            identity.sign_own(layout, spec.leaf)
+        guard.stop(kubelet.unit)
+        identity.sign_own(layout, spec.leaf)
         outcome.change("sign the kubelet's first certificate")
     if converge.needs(layout, [kubelet])[0][1] is Need.RESTART:
         # With its old settings it may run no static pods, and the rolling restart needs the control plane to be up.

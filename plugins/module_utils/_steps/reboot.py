@@ -4,18 +4,25 @@ from __future__ import annotations
 
 import contextlib
 
-from .._base import files, systemd
+from .._base import files
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import BOOT_ID, Layout
 from .._base.waiting import wait_for
 from .._components import converge, installed, prerequisites
-from .._components.guard import guarded
+from .._components.guard import guarded, insist_on_room
 from .._etcd.client import Etcd
 from .._etcd.cluster_lock import server_turn
 from .._kube import draining, nodes
 from .._kube.access import admin_api, patiently
-from .._model.reboot_steps import DrainForReboot, Reboot, ResumeAfterReboot, UncordonLeftovers, WaitAfterReboot
+from .._model.reboot_steps import (
+    CheckBeforeReboot,
+    DrainForReboot,
+    Reboot,
+    ResumeAfterReboot,
+    UncordonLeftovers,
+    WaitAfterReboot,
+)
 from .rolling_restart import API_SERVER, API_UNIT, STEADY
 
 PURPOSE = "reboot"
@@ -43,22 +50,27 @@ def drain(spec: DrainForReboot, check_mode: bool) -> Outcome:
     return outcome
 
 
+def check(spec: CheckBeforeReboot, check_mode: bool) -> Outcome:
+    """Whether all that runs now could start again. It comes before the drain, so that a refusal moves no pod."""
+    layout = Layout(spec.data_dir)
+    components = [good for name in installed.names(layout) if (good := installed.last_healthy(layout, name))]
+    prerequisites.insist_on_files(layout, components)
+    insist_on_room(prerequisites.room(layout, components))
+    return Outcome()
+
+
 def trigger(spec: Reboot, check_mode: bool) -> Outcome:
     output = {"boot_id": (files.read_text(BOOT_ID) or "").strip(), "lease": ""}
     access = spec.server
     if not access:
-        systemd.reboot_soon()
+        with guarded() as guard:
+            guard.reboot()
         return Outcome(["reboot"], output=output)
-    layout = access.layout
     try:
-        components = [good for name in installed.names(layout) if (good := installed.last_healthy(layout, name))]
-        prerequisites.insist_on_files(layout, components)
-        turn = server_turn(access, spec.timeout, linger=True)
-        with guarded([API_UNIT], room=prerequisites.room(layout, components), turn=turn) as guard:
+        with guarded(turn=server_turn(access, spec.timeout, linger=True)) as guard:
             output["lease"] = guard.turn.lease if guard.turn else ""
             guard.stop(API_UNIT)
-            guard.confirm()
-            systemd.reboot_soon()
+            guard.reboot()
     except (SlipwayError, OSError):
         draining.give_back(admin_api(access), [spec.node], PURPOSE)
         raise

@@ -45,15 +45,14 @@ def drain(spec: DrainForRemoval, check_mode: bool) -> Outcome:
 def expel(spec: RemoveMembers, check_mode: bool) -> Outcome:
     access, limit, outcome = spec.access, spec.timeout, Outcome()
     api, etcd = admin_api(access), Etcd.of(access)
-    units = CONTROL_PLANE if spec.own else []
-    with guarded(units, turn=cluster_lock(etcd, access.node_name, limit)) as guard:
+    with guarded(turn=cluster_lock(etcd, access.node_name, limit)) as guard:
         try:
             healthy = _insist_on_quorum(etcd, etcd.members(), spec.members)
         except PermanentError:
             draining.give_back(api, spec.drained, PURPOSE)
             raise
         patiently("the API", lambda: _unlist(api, spec.nodes, outcome), limit)
-        for unit in units:
+        for unit in CONTROL_PLANE if spec.own else ():
             guard.stop(unit)
         _hand_over(etcd, healthy, spec.members)
         for identifier in spec.members:
@@ -64,7 +63,7 @@ def expel(spec: RemoveMembers, check_mode: bool) -> Outcome:
 def withdraw(spec: WithdrawServer, check_mode: bool) -> Outcome:
     """As `expel` with `own`, for a server that is no member because the cluster's etcd is external."""
     access, outcome = spec.access, Outcome()
-    with guarded(CONTROL_PLANE, turn=cluster_lock(Etcd.of(access), access.node_name, spec.timeout)) as guard:
+    with guarded(turn=cluster_lock(Etcd.of(access), access.node_name, spec.timeout)) as guard:
         patiently("the API", lambda: _unlist(admin_api(access), spec.nodes, outcome), spec.timeout)
         for unit in CONTROL_PLANE:
             guard.stop(unit)

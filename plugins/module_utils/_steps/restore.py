@@ -23,7 +23,7 @@ from .._base.process import run
 from .._base.waiting import wait_for
 from .._cluster.server_survey import cluster_record
 from .._components import installed
-from .._components.guard import SMALL_FILES, guarded
+from .._components.guard import SMALL_FILES, guarded, start_again
 from .._etcd.client import Etcd
 from .._kube.access import admin_api, patiently
 from .._model import stored
@@ -45,6 +45,13 @@ from . import remove_node, restore_source
 
 LEAST_BUMP = 1_000_000_000
 API_UNIT = "slipway-kube-apiserver.service"
+STARTED_AGAIN = "The restore failed before it had moved any data, so the servers were started again."
+# Old members that started again could form a second cluster beside the restored one.
+STAYS_STOPPED = (
+    "The restore has begun to move data, so the old cluster is not started again. "
+    "Nothing is deleted. Correct the cause, and run the playbook restore again."
+)
+AGENT_LEFT = "The restore goes on without this agent. Correct the cause, and run site.yml."
 
 
 def _staging(layout: Layout) -> str:
@@ -81,7 +88,7 @@ def prepare(spec: UnpackSnapshot, check_mode: bool) -> Outcome:
             if name != os.path.basename(etcd.layout.bootstrap):
                 files.write(f"{staging}/pki/{name}", data)
     except (SlipwayError, OSError):
-        shutil.rmtree(staging)
+        shutil.rmtree(staging, ignore_errors=True)
         raise
     files.remove(database)
     return Outcome([f"unpack {spec.source.name}"])
@@ -103,13 +110,12 @@ def fence(spec: StopForRestore, check_mode: bool) -> Outcome:
     # The room is for the steps that follow, which cannot be undone.
     with guarded(units, room=dict.fromkeys((layout.data, paths.UNITS), SMALL_FILES)) as guard:
         for unit in units if spec.ports else ():
-            systemd.disable(unit)
+            guard.disable(unit)
         systemd.reload()
         for unit in units:
             if unit == API_UNIT:
                 # It has no state, and without etcd it would take a minute to stop.
-                run(["systemctl", "stop", "--no-block", unit], check=False)
-                run(["systemctl", "kill", "--signal=KILL", unit], check=False)
+                guard.kill(unit)
             guard.stop(unit)
             outcome.change(f"stop {unit}")
         wait_for("the control plane to stop", still_open, spec.timeout)
@@ -117,19 +123,18 @@ def fence(spec: StopForRestore, check_mode: bool) -> Outcome:
 
 
 def resume(spec: ResumeAfterFailure, check_mode: bool) -> Outcome:
-    """Undoes `fence` and `begin` when a step has failed on any server, and no data has moved yet."""
+    """Undoes `fence` and `begin` if a step has failed on any server. No data has moved yet."""
+    if set(spec.failed).isdisjoint(spec.servers):
+        return Outcome()
     layout = Layout(spec.data_dir)
     units = _units(layout, [name for name in _components(layout) if name in spec.components])
-    stopped = [name for name, unit in systemd.units(units).items() if not unit.active]
-    systemd.start(stopped)
+    started = start_again(dict.fromkeys(units, systemd.Unit(enabled=True)))
+    shutil.rmtree(_staging(layout), ignore_errors=True)
     if spec.marker:
         stored.write(layout.restore, spec.marker)
     else:
         files.remove(layout.restore)
-    systemd.enable(units)
-    systemd.reload()
-    shutil.rmtree(_staging(layout), ignore_errors=True)
-    return Outcome([f"start {unit}" for unit in stopped])
+    return Outcome([f"start {unit}" for unit in started], notices=[STARTED_AGAIN])
 
 
 def _units(layout: Layout, names: list[str]) -> list[str]:
@@ -159,21 +164,25 @@ def begin(spec: BeginRestore, check_mode: bool) -> Outcome:
 
 
 @contextlib.contextmanager
-def _moving_data() -> Iterator[None]:
-    """Old members that started again now could form a second cluster beside the restored one."""
+def _on_failure(advice: str) -> Iterator[None]:
     try:
         yield
     except (SlipwayError, OSError) as error:
-        raise SlipwayError(
-            f"{describe(error)}\nThe restore has begun to move data, so the old cluster is not started again. "
-            "Nothing is deleted. Correct the cause, and run the playbook restore again."
-        ) from None
+        raise SlipwayError(f"{describe(error)}\n{advice}") from None
 
 
-@_moving_data()
 def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
     """Leaves a host as one that has no cluster's data, and that follows the restored cluster's versions."""
-    layout, outcome = Layout(spec.data_dir), Outcome()
+    layout = Layout(spec.data_dir)
+    if spec.server:
+        with _on_failure(STAYS_STOPPED):
+            return _clear(layout, spec)
+    with _on_failure(AGENT_LEFT), guarded(_units(layout, _components(layout))):
+        return _clear(layout, spec)
+
+
+def _clear(layout: Layout, spec: SetDataAside) -> Outcome:
+    outcome = Outcome()
     # Their last good generation may be of a later version than the snapshot.
     for name in _components(layout):
         installed.uninstall(layout, name)
@@ -197,7 +206,7 @@ def clear(spec: SetDataAside, check_mode: bool) -> Outcome:
     return outcome
 
 
-@_moving_data()
+@_on_failure(STAYS_STOPPED)
 def install(spec: InstallSnapshot, check_mode: bool) -> Outcome:
     layout = Layout(spec.data_dir)
     staging, keys = _staging(layout), f"{layout.keys}.new"

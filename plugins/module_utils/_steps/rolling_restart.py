@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 
 from .._base import systemd
 from .._base.errors import SlipwayError, describe
@@ -86,9 +87,12 @@ def _check_first(layout: Layout, components: list[Component], spec: RestartCompo
     # In check mode, the steps before this one have not brought the programs and certificates that they would.
     if not check_mode:
         prerequisites.insist_on_files(layout, components)
-    for component in components:
-        if spec.server and component.name == "etcd" and (good := installed.last_healthy(layout, "etcd")):
-            prerequisites.insist_on_quota(spec.server, good, component)
+    etcd, good = (
+        next((each for each in components if each.name == "etcd"), None),
+        installed.last_healthy(layout, "etcd"),
+    )
+    if spec.server and etcd and good and (not check_mode or os.path.exists(spec.server.etcdctl)):
+        prerequisites.insist_on_quota(spec.server, good, etcd)
 
 
 def _restart_or_go_back(
@@ -107,26 +111,32 @@ def _restart_or_go_back(
             converge.stage(layout, component, outcome)
             _stop(component, components, guard)
             etcd_on_trial = component if component.name == "etcd" and steps["etcd"] else None
+            work.starting(component.name)
             systemd.start([component.unit])
             outcome.change(f"restart {component.unit}")
-            work.started(component.name)
             _await_health(component, previous[component.name], spec.timeout)
+            # etcd may still go back if it does no work. An API server may not, once it has been healthy.
+            if component.name == "etcd":
+                work.await_component("etcd")
             if steps[component.name]:
                 touched = [each for each in touched if each.name not in (component.name, *component.run_by)]
                 kept.append(f"{component.unit} stays at {steps[component.name]}, as going back is not safe.")
                 etcd_on_trial = None
                 installed.mark_healthy(layout, component)
-            work.await_component(component.name)
+            if component.name != "etcd":
+                work.await_component(component.name)
         work.await_node()
     except LockLostError:
         # Going back would be a restart too. The next run finishes what has been restarted and not marked healthy.
         converge.stage(layout, previous[component.name], Outcome())
         raise
     except Exception as error:
-        if etcd_on_trial and _etcd_must_stay(spec, etcd_on_trial, steps["etcd"]):
+        guard = guard.without_turn()
+        if etcd_on_trial and _etcd_must_stay(spec, etcd_on_trial, steps["etcd"], guard):
             result = f"All of etcd has taken up {steps['etcd']}, so this member cannot go back."
         else:
-            result = _go_back(layout, [previous[each.name] for each in _with_followers(touched, components)], spec)
+            back = [previous[each.name] for each in _with_followers(touched, components)]
+            result = _go_back(layout, back, spec, guard, work)
         lines = [describe(error), result, *kept]
         if spec.snapshot:
             lines.append(f"The snapshot that this run took is {spec.snapshot} on {spec.snapshot_host}.")
@@ -135,18 +145,19 @@ def _restart_or_go_back(
         installed.mark_healthy(layout, component)
 
 
-def _etcd_must_stay(spec: RestartComponents, etcd: Component, version: str) -> bool:
+def _etcd_must_stay(spec: RestartComponents, etcd: Component, version: str, guard: Guard) -> bool:
     """Whether the cluster has moved to the new version, which rules out a rollback.
 
     The member is stopped first, so that the answer cannot change. If no other member can be asked, the rollback is
     tried, and etcd itself refuses one that is unsafe.
     """
-    Guard().stop(etcd.unit)
+    with contextlib.suppress(SlipwayError):
+        guard.stop(etcd.unit)
     return bool(spec.server and etcd_version.has_moved(spec.server, spec.members, version))
 
 
-def _go_back(layout: Layout, previous: list[Component], spec: RestartComponents) -> str:
-    """Restarts only what no longer runs from these files. It needs no lock, which a broken etcd could not renew."""
+def _go_back(layout: Layout, previous: list[Component], spec: RestartComponents, guard: Guard, work: WorkChecks) -> str:
+    """Restarts only what no longer runs from these files."""
     if not previous:
         return ""
     try:
@@ -154,9 +165,11 @@ def _go_back(layout: Layout, previous: list[Component], spec: RestartComponents)
         for component in _runners_first(previous):
             converge.stage(layout, component, Outcome())
             if component in restarting:
-                _stop(component, previous, Guard())
+                _stop(component, previous, guard)
                 systemd.start([component.unit])
                 _await_health(component, component, spec.timeout)
+                if component.name == "etcd":
+                    work.lift_own_alarm()
     except (SlipwayError, OSError) as error:
         return _go_back_without_waiting(layout, previous, describe(error))
     return f"The previous files were restored and are running again. {spec.advice}"

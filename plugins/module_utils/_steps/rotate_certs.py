@@ -10,7 +10,7 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._cluster import admission, identity
-from .._components import converge, installed
+from .._components import converge, installed, prerequisites
 from .._components.guard import SMALL_FILES, guarded
 from .._etcd.client import Etcd
 from .._kube.access import admin_api, patiently
@@ -49,6 +49,7 @@ def renew_kubelet(spec: RenewKubeletCertificates, check_mode: bool) -> Outcome:
     def problem() -> str:
         return next((f"{link} has not been issued" for link in links if not pem.expiry(link)), "")
 
+    prerequisites.insist_on_files(layout, [installed.last_healthy(layout, "kubelet") or component])
     room = dict.fromkeys((os.path.dirname(links[0]), os.path.dirname(layout.join_token)), SMALL_FILES)
     with guarded([component.unit], room=room) as guard:
         try:

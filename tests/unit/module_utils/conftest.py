@@ -20,7 +20,7 @@ def machine(tmp_path, monkeypatch):
     for name, value in vars(paths).items():
         if name.isupper() and str(value).startswith("/") and not value.startswith("/api"):
             monkeypatch.setattr(paths, name, f"{root}{value}")
-    for name in ("units", "reload", "enable", "disable", "start", "stop", "last_lines"):
+    for name in ("units", "reload", "enable", "disable", "start", "stop", "last_lines", "lines_since"):
         monkeypatch.setattr(systemd, name, getattr(fake, name))
     for module in (waiting, converge, etcd_member, binaries):
         monkeypatch.setattr(module, "time", fake)

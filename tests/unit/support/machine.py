@@ -38,6 +38,9 @@ class Memory:
     # Peer URLs of members that are up.
     up: set = field(default_factory=set)
     locked: bool = False
+    # What etcd answers to a renewal of the lock, if it refuses that.
+    renewal_error: str = ""
+    alarms: list = field(default_factory=list)
 
 
 def peer(name):
@@ -124,6 +127,9 @@ class Machine:
     def monotonic(self):
         return self.now
 
+    def time(self):
+        return self.now
+
     def sleep(self, seconds):
         self.now += max(seconds, 1)
 
@@ -174,6 +180,9 @@ class Machine:
     def last_lines(self, name, *arguments):
         return f"the last words of {name}"
 
+    def lines_since(self, name, moment):
+        return [self.last_lines(name)]
+
     # etcd
 
     def add_member(self, name, *, up=True, learner=False, started=True):
@@ -205,6 +214,17 @@ class Machine:
             return ""
         if command in ("member list", "lease grant") or words[0] == "get":
             return json.dumps({"members": memory.members, "ID": 1})
+        if command == "lease keep-alive":
+            if memory.renewal_error:
+                raise SlipwayError(memory.renewal_error)
+            return ""
+        if words[0] in ("put", "del"):
+            if memory.alarms:
+                raise SlipwayError("etcdserver: mvcc: database space exceeded")
+            return ""
+        if words[0] == "alarm":
+            memory.alarms = [] if words[1] == "disarm" else memory.alarms
+            return "".join(f"memberID:1 alarm:{alarm}\n" for alarm in memory.alarms)
         self.writing()
         if words[0] == "txn":
             taken, memory.locked = memory.locked, True

@@ -42,7 +42,7 @@ def _steps_in(tasks, role):
                 yield arguments["name"]
             elif action in FIXED:
                 yield FIXED[action]
-            elif action == "block":
+            elif action in ("block", "always"):
                 yield from _steps_in(arguments, role)
             elif action == "import_role":
                 yield from steps_of(arguments["name"], arguments.get("tasks_from", "main"))

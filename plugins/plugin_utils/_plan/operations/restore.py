@@ -172,6 +172,7 @@ def _add_steps(result: Plan, request: Request, situation: Situation, snapshot: C
     before = {host.name: host for host in request.hosts}
     records = {host.name: host.record for host in situation.request.hosts}
     first, foreign, ids = situation.servers[0], [], identity.of_hosts(request.hosts)
+    every_server = tuple(host.name for host in request.hosts if host.is_server)
     for node in situation.nodes:
         host = before[node.host.name]
         if not (host.record or node is first):
@@ -185,26 +186,36 @@ def _add_steps(result: Plan, request: Request, situation: Situation, snapshot: C
         # site.yml infers etcd's size from the restored server's list, so that list names only the server itself.
         servers = {situation.known_servers[first.name]} if node is first else set(situation.known_servers.values())
         clear = SetDataAside(
-            host.data_dir, host.name, node is first, foreign_identity, records[host.name], sorted(servers)
+            host.data_dir,
+            host.name,
+            node is first,
+            foreign_identity,
+            records[host.name],
+            sorted(servers),
+            host.is_server,
         )
         check_message = "set etcd's data and the keys aside" if host.survey.ca else "record the servers"
-        result.add(host, Task.RESTORE_SET_ASIDE, clear, check_message=check_message)
-    _add_first(result, situation, first, before[first.host.name], snapshot)
-    _add_resume(result, [host for host in request.hosts if host.is_server and host.record])
+        result.add(host, Task.RESTORE_SET_ASIDE, clear, check_message=check_message, requires=every_server)
+    _add_first(result, situation, first, before[first.host.name], snapshot, every_server)
+    _add_resume(result, [before[name] for name in every_server if Task.RESTORE_STOP in result.steps.get(name, ())])
     if foreign:
         result.warnings.append(f"The snapshot is of another cluster than the one on {name_hosts(foreign)}.")
 
 
 def _add_resume(result: Plan, servers: Sequence[Host]) -> None:
-    """It runs only after a failure. Once an earlier restore has begun to move data, there is nothing to go back to."""
+    """It acts only after a failure. Once an earlier restore has begun to move data, there is nothing to go back to."""
     if any(host.survey.restore and host.survey.restore.state == paths.RESTORE_UNDER_WAY for host in servers):
         return
+    names = [host.name for host in servers]
     for host in servers:
-        names = [name for name, state in host.survey.components.items() if state.active or state.enabled]
-        result.add(host, Task.RESTORE_RESUME, ResumeAfterFailure(host.data_dir, names, host.survey.restore))
+        running = [name for name, state in host.survey.components.items() if state.active or state.enabled]
+        resume = ResumeAfterFailure(host.data_dir, running, host.survey.restore, names, inputs.failed_hosts())
+        result.add(host, Task.RESTORE_RESUME, resume)
 
 
-def _add_first(result: Plan, situation: Situation, node: Node, host: Host, snapshot: CheckedSnapshot) -> None:
+def _add_first(
+    result: Plan, situation: Situation, node: Node, host: Host, snapshot: CheckedSnapshot, servers: tuple[str, ...]
+) -> None:
     rescued = snapshot.source.kind == SURVIVOR
     source = inputs.output_of(Task.RESTORE_RESCUE, "source", host.name) if rescued else snapshot.source
     archive, token = restore_source.archive_access(host), situation.request.entropy
@@ -212,10 +223,13 @@ def _add_first(result: Plan, situation: Situation, node: Node, host: Host, snaps
     if rescued:
         settings = snapshots.settings(host, *snapshots.as_running(host, host.record.cluster), SURVIVOR)
         rescue = RescueSurvivor(settings, node.timeout)
-        result.add(host, Task.RESTORE_RESCUE, rescue, check_message="save this server's data as a snapshot")
+        result.add(
+            host, Task.RESTORE_RESCUE, rescue, check_message="save this server's data as a snapshot", requires=servers
+        )
         result.add(host, Task.RESTORE_UNPACK_RESCUED, unpack, check_message="unpack that snapshot")
     else:
         result.add(host, Task.RESTORE_UNPACK, unpack, check_message=f"unpack {snapshot.source.name}")
-    result.add(host, Task.RESTORE_BEGIN, BeginRestore(node.layout.data, host.settings.variables.snapshot, source))
+    begin = BeginRestore(node.layout.data, host.settings.variables.snapshot, source)
+    result.add(host, Task.RESTORE_BEGIN, begin, requires=servers)
     check_message = f"restore {snapshot.source.name}, and go on as site.yml"
     result.add(host, Task.RESTORE_INSTALL, InstallSnapshot(node.layout.data), check_message=check_message)

@@ -2,7 +2,7 @@ import contextlib
 import json
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._base import paths, waiting
+from ansible_collections.slipway.k8s.plugins.module_utils._base import paths, systemd, waiting
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import draining
@@ -111,7 +111,8 @@ class Servers:
         monkeypatch.setattr(remove_node.Etcd, "of", lambda access: self)
         monkeypatch.setattr(remove_node, "admin_api", lambda access: self)
         monkeypatch.setattr(remove_node, "cluster_lock", lambda *arguments: contextlib.nullcontext())
-        monkeypatch.setattr(remove_node.systemd, "stop", self.events.append)
+        monkeypatch.setattr(systemd, "stop", self.events.append)
+        monkeypatch.setattr(systemd, "units", lambda names: dict.fromkeys(names, systemd.Unit()))
 
     def expel(self):
         spec = RemoveMembers(Access(node_name="s3"), 60, nodes=["s3"], members=["s3"], own=True, drained=[])

@@ -20,6 +20,7 @@ NEW = {"etcd": "3.6.5", "kube-apiserver": "1.34.3", "kube-scheduler": "1.34.3"}
 
 def component(machine, name, version, bad=False):
     path = paths.program("etcd" if name == "etcd" else "kubernetes", version, name)
+    files.write(path, "a program")
     return machine.component(name, path + " bad" * bad)
 
 
