@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterator
 
@@ -24,8 +25,12 @@ def file(content: bytes) -> Iterator[str]:
         yield f"{os.path.realpath('/proc/self')}/fd/{stream.fileno()}"
 
 
-def directory() -> tempfile.TemporaryDirectory[str]:
-    """A private directory, which is in memory if the system has a place for that."""
-    return tempfile.TemporaryDirectory(
-        prefix="slipway-", dir=SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
-    )
+@contextlib.contextmanager
+def directory() -> Iterator[str]:
+    """A private directory that lasts as long as the block, or this process. It is in memory if the system allows."""
+    place = SHARED_MEMORY if os.access(SHARED_MEMORY, os.W_OK) else None
+    with tempfile.TemporaryDirectory(prefix="slipway-", dir=place) as path:
+        # The shell's input ends when this process does, and signals to this process's group do not reach it.
+        argv = ["/bin/sh", "-c", 'read -r line; command -p rm -rf -- "$0"', path]
+        with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True):
+            yield path

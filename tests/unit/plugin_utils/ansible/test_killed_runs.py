@@ -6,12 +6,14 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible_collections.slipway.k8s.plugins.plugin_utils._ansible import run_state
+from ansible_collections.slipway.k8s.plugins.plugin_utils._export import memory
 
 COLLECTIONS = Path(__file__).parents[4] / "collections"
 SECRET = "hunter2-from-the-vault"
@@ -87,3 +89,23 @@ def test_a_run_killed_while_it_sends_a_module_leaves_no_secret(tmp_path, ending,
     assert not [data for data in left if SECRET.encode() in data or base64.b64encode(SECRET.encode()) in data]
     if ending == signal.SIGKILL:
         assert list(home.glob(".ansible/tmp/*/slipway/_secrets"))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
+def test_the_directory_for_a_registrys_login_goes_with_a_killed_process(ending):
+    script = (
+        "import runpy, sys, time\n"
+        "with runpy.run_path(sys.argv[1])['directory']() as path:\n"
+        "    open(f'{path}/config.json', 'w').close()\n"
+        "    print(path, flush=True)\n"
+        "    time.sleep(30)\n"
+    )
+    argv = [sys.executable, "-IS", "-c", script, memory.__file__]
+    with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, start_new_session=True) as process:
+        login = Path(process.stdout.readline().strip(), "config.json")
+        assert login.exists()
+        os.killpg(process.pid, ending)
+    deadline = time.monotonic() + 20
+    while login.parent.exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert not login.parent.exists()
