@@ -73,7 +73,7 @@ class ActionModule(Action):
         _raise(faults)
         before = push.call(self, helm_step, task_vars) if helm_step else Outcome()
         spec = replace(addon_specs.run(host, cluster, host.record.access, listed), owner="module", absent=absent)
-        outcome = self.call(spec, task_vars)
+        outcome = push.call(self, spec, task_vars)
         return Outcome([*before.changes, *outcome.changes], outcome.diffs, [*addons.warnings, *outcome.notices])
 
     def _settings(self, task_vars: dict[str, Any]) -> Settings:

@@ -24,6 +24,7 @@ from .releases import RELEASE, Revision
 # A label on the release's Secret. It holds a digest of the values, so it is kept as secret as they are.
 REQUEST_LABEL = "slipway.k8s/request"
 KEEP = "helm.sh/resource-policy"
+UNCHECKED = "The objects of the addon {} were not checked. Its chart may need CRDs that a real run creates first: {}"
 
 
 def release_of(addon: Mapping[str, Any]) -> Key:
@@ -42,8 +43,6 @@ def converge(context: Context, addon: Mapping[str, Any], record: Record) -> list
         context.touched |= {release, Key(*NAMESPACE, "", release.namespace)}
         context.outcome.change(f"addon {record.name}: {'upgrade' if last else 'install'} the {release}")
         record.settled = False
-    if context.check_mode and not helm_cli.find(context.spec):
-        return None
     with helm_cli.session(context.spec, context.client.limit) as helm:
         if last is None or not current:
             items = _change(context, helm, chart, record, release, last)
@@ -122,8 +121,11 @@ def _note(context: Context, record: Record, release: Key, items: Sequence[Item],
         ours = ours or (found is not None and context.created(item.key, found))
         kept = dig(item.body, "metadata", "annotations", KEEP) == "keep"
         record.entries[item.key] = Entry(item.version, ours and not kept, found["metadata"]["uid"] if found else "")
-    beside = {key for key, entry in record.entries.items() if entry.beside}
-    context.wanted[record.name] = {release, *beside, *(item.key for item in items)}
+    context.wanted[record.name] = _wanted(record, release, items)
+
+
+def _wanted(record: Record, release: Key, items: Sequence[Item]) -> set[Key]:
+    return {release, *(key for key, entry in record.entries.items() if entry.beside), *(item.key for item in items)}
 
 
 def _change(
@@ -134,39 +136,38 @@ def _change(
     same_chart = last is not None and last.chart("name") == str(chart.get("chart")).rpartition("/")[2]
     archive = helm.fetch(chart, chart.get("version") or (last.chart("version") if last and same_chart else ""))
     kubernetes = dig(client.get("/version"), "gitVersion")
+
+    def render() -> list[Item]:
+        return _items(context, helm, release, helm.render(release, archive, values, kubernetes))
+
     if last and last.status.startswith(("pending", "uninstalling")) and not context.check_mode:
         if any(key.sort in webhooks.CONFIGURATIONS for key in record.entries):
             # The chart's own webhook may be what kept Helm from writing the release, and would refuse us too.
             with contextlib.suppress(SlipwayError):
-                items = _items(context, helm, release, helm.render(release, archive, values, kubernetes))
-                context.wanted[record.name] = {release, *(item.key for item in items)}
-                webhooks.correct(context, record, items, HELM_MANAGER)
+                items = render()
+                _refuse_others_objects(context, helm, release, last, items, apply.read(context, items))
+                _mend_webhooks(context, record, release, items)
         # Helm refuses to work on a release that a killed run left under way.
         last.content["info"].update(status="failed", description="Interrupted")
         releases.rewrite(client, release, last)
-    definitions = _parse(helm, helm.crds(release, archive, values, kubernetes))
-    client.declare(definitions)
-    crds = list({item.key: item for item in (client.item(body, release.namespace) for body in definitions)}.values())
-    present = apply.read(context, crds)
-    missing = [item for item in crds if item.key not in present]
-    for item in missing:
-        if item.key not in context.touched:
-            context.report(record.name, item.key, None, item.body)
+    missing = _missing_crds(context, record, release, _parse(helm, helm.crds(release, archive, values, kubernetes)))
     try:
-        manifest = helm.render(release, archive, values, kubernetes)
-    except SlipwayError:
+        items = render()
+    except SlipwayError as error:
         # A chart may insist on CRDs that come with it or, in check mode, with an earlier addon.
         if context.check_mode and any(key.sort == CRD for key in context.touched):
+            context.outcome.notices.append(UNCHECKED.format(record.name, error))
             return None
         if not missing:
             raise
-        manifest = ""
-    items = _items(context, helm, release, manifest)
+        context.save(record)
+        chart_crds.create(client, missing)
+        missing, items = [], render()
     namespace = client.item({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": release.namespace}}, "")
     live = apply.read(context, [namespace, *items])
     _refuse_others_objects(context, helm, release, last, items, live)
-    for item in missing if namespace.key in live else [namespace, *missing]:
-        record.entries[item.key] = Entry(item.version, created=True, beside=True)
+    if namespace.key not in live:
+        record.entries[namespace.key] = Entry(namespace.version, created=True, beside=True)
     _note(context, record, release, items, live)
     context.save(record)
     for item, (before, after) in zip(items, client.each(lambda item: _foresee(context, item, live), items)):
@@ -174,8 +175,7 @@ def _change(
             context.report(record.name, item.key, before, after)
     if context.check_mode:
         return items
-    if manifest:
-        webhooks.correct(context, record, items, HELM_MANAGER)
+    _mend_webhooks(context, record, release, items)
     chart_crds.create(client, missing)
     _hand_over(context, record, release, items, live)
     label = f"{REQUEST_LABEL}={request(chart, releases.next_number(client, release))}"
@@ -186,6 +186,28 @@ def _change(
         raise SlipwayError("\n".join(filter(None, (str(error), pods_problem(client, pods))))) from None
     client.rediscover()
     return items
+
+
+def _missing_crds(context: Context, record: Record, release: Key, definitions: Sequence[Object]) -> list[Item]:
+    """Of the objects in the chart's crds directories, those that are to be created. They are reported and recorded."""
+    context.client.declare(definitions)
+    items = {item.key: item for item in (context.client.item(body, release.namespace) for body in definitions)}
+    present = apply.read(context, list(items.values()))
+    missing = [item for key, item in items.items() if key not in present]
+    for item in missing:
+        record.entries[item.key] = Entry(item.version, created=True, beside=True)
+        if item.key not in context.touched:
+            context.report(record.name, item.key, None, item.body)
+    return missing
+
+
+def _mend_webhooks(context: Context, record: Record, release: Key, items: Sequence[Item]) -> None:
+    context.wanted[record.name] = _wanted(record, release, items)
+    webhooks.correct(context, record, items, HELM_MANAGER)
+    # Helm begins by writing a Secret like this one.
+    metadata = {"name": f"sh.helm.release.v1.{release.name}.v0", "labels": {"owner": "helm", "name": release.name}}
+    revision = context.client.item({"apiVersion": "v1", "kind": "Secret", "metadata": metadata}, release.namespace)
+    webhooks.revive(context, record, items, HELM_MANAGER, also=[revision])
 
 
 def _refuse_others_objects(

@@ -25,6 +25,8 @@ REQUEST_SECONDS = 35
 WORTH_A_LIST = 10
 # The API answers HTTP 500 to an object that does not fit its schema, and 409 to a stale UID.
 _FINAL = ("failed to create typed", "failed to create manager", "Precondition failed")
+# How the API says that an admission webhook did not answer.
+UNANSWERED = "failed calling webhook"
 # A new Namespace gets its default account, and a new quota its status, a moment after it is made.
 _EARLY = ("error looking up service account", "status unknown for quota")
 

@@ -10,11 +10,12 @@ from .._base.outcome import Outcome
 from .._base.progress import doing
 from .._kube.api import FIELD_MANAGER
 from .._model.addon_steps import ApplyAddons
-from .client import Client
+from .client import UNANSWERED, Client
 from .objects import Key, Object, managed_by, shown
 from .record import Entry, Record, Store
 
 HELM_MANAGER = "helm"
+WEBHOOK_REMEDY = "That webhook does not answer. Correct what serves it, or give it `failurePolicy: Ignore` for one run."
 # Past this many characters, changes are named without a diff.
 MOST_DIFF = 16 * 1024 * 1024
 
@@ -61,7 +62,8 @@ class Context:
             with doing(f"addon {name}"):
                 yield
         except SlipwayError as error:
-            raise SlipwayError(f"Addon {name}: {error}") from None
+            remedy = f"\n{WEBHOOK_REMEDY}" if UNANSWERED in str(error) else ""
+            raise SlipwayError(f"Addon {name}: {error}{remedy}") from None
         finally:
             self.client.limit = earlier
 

@@ -10,8 +10,9 @@ from typing import Any
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.waiting import wait_for
+from .._host import delivery
 from .._model.addon_steps import ApplyAddons
-from . import charts, jobs, manifests, pruning, readiness, releases
+from . import charts, jobs, manifests, pruning, readiness, releases, sources
 from .client import Client
 from .context import Context
 from .objects import NAMESPACE, Item, Key, is_object
@@ -24,6 +25,15 @@ UNLISTED = "The inventory no longer has the addon {}, so this run removes it and
 
 
 def converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
+    if not (check_mode and spec.helm_download):
+        return _converge(spec, check_mode)
+    if request := delivery.request([spec.helm_download], spec.delivered):
+        return request
+    with sources.temporary_helm(spec.helm_download, spec) as helm:
+        return _converge(replace(spec, helm=helm), check_mode)
+
+
+def _converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
     with contextlib.closing(Client(spec.access, spec.timeout)) as client:
         context = Context(spec, check_mode, client)
         try:

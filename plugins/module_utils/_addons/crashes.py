@@ -10,16 +10,18 @@ from .._kube.draining import pod_path, selects
 from .client import Client
 from .objects import JOB, Key, Object, dig
 
-# With the kubelet's back-off, these take at least 30 s.
+# The kubelet's first restart comes at once and is not counted. With its back-off, two more take at least 30 s.
 RESTARTS = 2
 LOG_LINES = 10
 LONGEST_LINE = 300
 
 
 def failed_containers(pod: Mapping[str, object]) -> list[Object]:
-    """The statuses of those that are not ready, and whose last run ended with an error."""
-    statuses = [*(dig(pod, "status", "initContainerStatuses") or ()), *(dig(pod, "status", "containerStatuses") or ())]
-    return [status for status in statuses if ending(status).get("exitCode") and not status.get("ready")]
+    """The statuses of those that are not ready, and that ended with an error or should not have ended at all."""
+    first, main = (dig(pod, "status", name) or () for name in ("initContainerStatuses", "containerStatuses"))
+    lasting = main if dig(pod, "spec", "restartPolicy") == "Always" else ()
+    ended = [status for status in (*first, *main) if ending(status) and not status.get("ready")]
+    return [status for status in ended if ending(status).get("exitCode") or status in lasting]
 
 
 def ending(status: Mapping[str, object]) -> Object:
@@ -27,7 +29,7 @@ def ending(status: Mapping[str, object]) -> Object:
 
 
 def _restarts(pod: Object) -> int:
-    return sum(status.get("restartCount", 0) for status in failed_containers(pod))
+    return max(1, *(status.get("restartCount", 0) for status in failed_containers(pod)))
 
 
 def _starting(pod: Object) -> bool:

@@ -15,7 +15,7 @@ from .._base.waiting import wait_for
 from .._kube import kubeconfig
 from .._kube.api import FIELD_MANAGER, encode
 from .apply import apply_directly
-from .client import Client
+from .client import UNANSWERED, Client
 from .objects import SECRET, Item, Object, dig, waves
 from .readiness import pods_problem
 
@@ -41,7 +41,7 @@ def apply(client: Client, addon: str, items: Sequence[Item], image: str) -> None
         log = _run(client, addon, files, image)
         if log is None:
             return
-        if "failed calling webhook" not in log or time.monotonic() >= deadline:
+        if UNANSWERED not in log or time.monotonic() >= deadline:
             named = [str(item) for item in items if item.origin and _blamed(item, log)]
             raise SlipwayError(f"its Job failed{' on ' if named else ''}{'; '.join(named[:5])}. The log:\n{log}")
         time.sleep(2)

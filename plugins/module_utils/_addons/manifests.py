@@ -30,6 +30,8 @@ def converge(context: Context, addon: Mapping[str, Any], record: Record, items: 
     for item in doubtful:
         record.entries[item.key] = _entry(context, addon, item, live.get(item.key))
     if context.check_mode:
+        if doubtful:
+            webhooks.revive(context, record, doubtful, FIELD_MANAGER)
         apply.preview(context, record.name, doubtful, live)
         context.save(record)
         return items
@@ -55,7 +57,8 @@ def converge(context: Context, addon: Mapping[str, Any], record: Record, items: 
 
 def correct_webhooks(context: Context, record: Record, items: Sequence[Item]) -> None:
     known = [item for item in items if item.key.sort in webhooks.CONFIGURATIONS and item.key in record.entries]
-    changed = [item for item in known if record.entries[item.key].asked != _asked(item)]
+    live = context.client.read({item.key: item.version for item in known})
+    changed = [item for item in known if not _holds(item, record.entries[item.key], live.get(item.key))]
     webhooks.correct(context, record, changed, FIELD_MANAGER)
 
 
@@ -122,6 +125,7 @@ def _deliver(context: Context, record: Record, due: Sequence[Item], live: Mappin
             apply.apply_directly(client, items)
 
     try:
+        webhooks.revive(context, record, due, FIELD_MANAGER)
         apply.apply_all(client, due, runner)
     except SlipwayError:
         # The first failure is the one to show, and the entries without a UID are safe to leave.

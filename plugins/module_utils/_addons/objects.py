@@ -22,7 +22,8 @@ WORKLOADS = {("apps", "Deployment"), ("apps", "DaemonSet"), ("apps", "StatefulSe
 # Deleting one of these destroys data that the addon did not bring.
 PRECIOUS = {NAMESPACE, CRD, ("", "PersistentVolumeClaim"), ("", "PersistentVolume")}
 _RUN_PODS = {*WORKLOADS, ("", "Pod"), ("", "ReplicationController"), ("apps", "ReplicaSet"), ("batch", "CronJob")}
-_INTERCEPTING = ("admissionregistration.k8s.io", "apiregistration.k8s.io")
+ADMISSION = "admissionregistration.k8s.io"
+_INTERCEPTING = (ADMISSION, "apiregistration.k8s.io")
 _OTHER_BUILT_IN = {
     f"{name}.k8s.io"
     for name in ("rbac.authorization", "networking", "storage", "scheduling", "node", "discovery", "coordination")

@@ -149,8 +149,8 @@ def pod_reason(pod: Mapping[str, Any]) -> str:
         waiting = dig(container, "state", "waiting") or {}
         ended = crashes.ending(container)
         words = [waiting.get("reason"), waiting.get("message")]
-        if ended.get("exitCode") and not container.get("ready"):
-            words += [f"{container['name']} exited with status {ended['exitCode']}", ended.get("reason")]
+        if container in crashes.failed_containers(pod):
+            words += [f"{container['name']} exited with status {ended.get('exitCode', 0)}", ended.get("reason")]
             words.append(ended.get("message", "")[-500:].strip())
         if any(words):
             return ": ".join(filter(None, words))

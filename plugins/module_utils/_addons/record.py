@@ -4,7 +4,7 @@ The content is gzipped JSON. What does not fit in the first ConfigMap goes into 
 and written before it, so that a record is replaced whole or not at all.
 
 A webhook or an admission policy can refuse these ConfigMaps, and the run may be bringing its correction. So a refused
-record is written later in the run.
+record is written later in the run, unless it is a new one and no addon has a webhook or a policy.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ import gzip
 import json
 import re
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Callable, TypeVar
 
@@ -24,7 +24,7 @@ from .._base.paths import CONFIG_MAPS
 from .._base.waiting import wait_for
 from .._kube.api import Api, ApiError
 from .client import Client
-from .objects import Key, Object, digest
+from .objects import ADMISSION, Key, Object, digest
 
 FORMAT = 1
 PREFIX = "slipway-addon-"
@@ -105,6 +105,10 @@ class Store:
         """Writes nothing if the cluster has this record already."""
         self.records[record.name] = record
         self._store(record.name)
+        admitting = any(key.group == ADMISSION for other in self.records.values() for key in other.entries)
+        if record.name in self.refused and PREFIX + record.name not in self._maps and not admitting:
+            # What a new addon created without a record would never be pruned.
+            self._await([record.name], "Nothing of the addon was applied.")
 
     def forget(self, name: str) -> None:
         del self.records[name]
@@ -118,19 +122,23 @@ class Store:
 
     def flush(self) -> None:
         """Waits until the cluster has taken the records that it refused."""
+        try:
+            self._await(list(self.refused), "An object that was created meanwhile will not be pruned.")
+        except SlipwayError as error:
+            raise SlipwayError(f"Addon {', '.join(self.refused)}: {error}") from None
 
+    def _await(self, names: Sequence[str], consequence: str) -> None:
         def problem() -> str:
-            for name in list(self.refused):
+            for name in names:
                 self._store(name)
-            return next(iter(self.refused.values()), "")
+            return next((self.refused[name] for name in names if name in self.refused), "")
 
         try:
-            wait_for("the addons' records to be accepted", problem, self._client.limit, pause=1)
+            wait_for("it to be accepted", problem, self._client.limit, pause=1)
         except SlipwayError as error:
             raise SlipwayError(
-                f"Addon {', '.join(self.refused)}: its record, a ConfigMap in kube-system, cannot be written. {error} "
-                "Correct that webhook or policy, or leave kube-system out of it, and run again. An object that was "
-                "created while the record was refused will not be pruned."
+                f"its record, a ConfigMap in kube-system, cannot be written. {error} {consequence} "
+                "Correct that webhook or policy, or leave kube-system out of it, and run again."
             ) from None
 
     def try_writing(self) -> None:

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import os
 import platform
+import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
@@ -14,7 +18,8 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._host import binaries, delivery, helm_versions
 from .._model import stored
-from .._model.addon_steps import FetchManifests, InstallHelm, ReadServer
+from .._model.addon_steps import ApplyAddons, FetchManifests, InstallHelm, ReadServer
+from .._model.downloads import Download
 from .._model.record import NodeRecord
 from .._model.serialization import dump
 from .._model.survey import Survey
@@ -57,9 +62,21 @@ def install_helm(spec: InstallHelm, check_mode: bool) -> Outcome:
         return outcome
     if request := delivery.request([download], delivered):
         return request
+    _install(download, spec)
+    return outcome
+
+
+@contextlib.contextmanager
+def temporary_helm(download: Download, spec: ApplyAddons) -> Iterator[str]:
+    """Its path. It is beside the other programs, as hardened hosts run none from /tmp."""
+    with tempfile.TemporaryDirectory(prefix=".slipway-", dir=paths.PROGRAMS) as scratch:
+        _install(replace(download, files=dict.fromkeys(download.files, f"{scratch}/helm")), spec)
+        yield f"{scratch}/helm"
+
+
+def _install(download: Download, spec: InstallHelm | ApplyAddons) -> None:
     if download.bundled:
-        with delivery.verified(download, delivered) as stream:
+        with delivery.verified(download, spec.delivered) as stream:
             binaries.install(stream, download.files, download.bundled)
     else:
         binaries.fetch(download, Network(spec.env, spec.ca_certificates))
-    return outcome

@@ -1,27 +1,26 @@
-"""Corrects or removes an addon's broken admission webhook ahead of its turn, as it can refuse every write before that.
-
-The API never calls a webhook about a webhook configuration, so these writes always get through.
-"""
+"""An addon's broken admission webhook can refuse every write that comes before its correction, so that goes first."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from urllib.parse import quote
 
+from .._base.waiting import wait_for
 from .._kube.api import ApiError
 from . import apply
-from .client import Client
+from .client import UNANSWERED, Client
 from .context import Context, made
-from .objects import Item, Key, Object, dig, stable_content
+from .objects import ADMISSION, JOB, PODS, SETTINGS, Item, Key, Object, dig, stable_content
 from .record import Record
 
-CONFIGURATIONS = {
-    ("admissionregistration.k8s.io", f"{kind}WebhookConfiguration") for kind in ("Validating", "Mutating")
-}
+CONFIGURATIONS = {(ADMISSION, f"{kind}WebhookConfiguration") for kind in ("Validating", "Mutating")}
 
 
 def correct(context: Context, record: Record, changed: Sequence[Item], manager: str) -> None:
-    """A webhook that works keeps its turn, which is after the pods that serve it."""
+    """Changes or deletes broken configurations, about which the API never calls a webhook.
+
+    A webhook that works keeps its turn, which is after the pods that serve it.
+    """
     client = context.client
     wanted = {item.key: item for item in changed}
 
@@ -44,6 +43,48 @@ def correct(context: Context, record: Record, changed: Sequence[Item], manager: 
             client.delete(path, live["metadata"]["uid"])
         if stable_content(live) != stable_content(after) and key not in context.touched:
             context.report(record.name, key, live, after)
+
+
+def revive(context: Context, record: Record, items: Sequence[Item], manager: str, *, also: Sequence[Item] = ()) -> None:
+    """If the addon's own webhook refuses some objects, applies the changes that it lets through and waits for it.
+
+    Like kubectl, this goes past a refused object, as the webhook's Deployment may be behind it. `also` are only tried.
+    """
+    client = context.client
+    own = {key: entry.version for key, entry in record.entries.items() if key.sort in CONFIGURATIONS}
+    broken = [live for live in client.read(own).values() if _broken(context, live)]
+    silent = [f'{UNANSWERED} "{hook["name"]}"' for live in broken for hook in live["webhooks"]]
+    if not silent:
+        return
+    live = client.read({item.key: item.version for item in items})
+    held: list[Item] = []
+
+    def changes(item: Item) -> bool:
+        try:
+            before, after = apply.dry_run(client, item, live.get(item.key), manager)
+        except ApiError as error:
+            if any(words in str(error) for words in silent):
+                held.append(item)
+            return False
+        return stable_content(before) != stable_content(after)
+
+    def problem() -> str:
+        try:
+            apply.dry_run(client, held[0], None, manager)
+        except ApiError as error:
+            return str(apply.refusal(held[0], error)) if any(words in str(error) for words in silent) else ""
+        return ""
+
+    client.each(changes, also)
+    changed = [item for item, differs in zip(items, client.each(changes, items)) if differs]
+    first = [item for item in changed if item.key.wave in (SETTINGS, PODS) and item.key.sort != JOB]
+    if not held:
+        return
+    if context.check_mode:
+        context.touched |= {item.key for item in first}
+        return
+    apply.apply_directly(client, first, manager)
+    wait_for("its own webhook", problem, client.limit, pause=1)
 
 
 def _broken(context: Context, configuration: Object) -> bool:

@@ -42,7 +42,7 @@ class InstallHelm(BundleSpec):
 
 
 @dataclass(frozen=True)
-class ApplyAddons(Spec):
+class ApplyAddons(BundleSpec):
     function = "_addons.converge.converge"
 
     access: Access
@@ -61,6 +61,11 @@ class ApplyAddons(Spec):
     env: Mapping[str, str] = field(default_factory=dict)
     # The pod network or the Service proxy may be among the addons, so waiting is put off until all are applied.
     network_pending: bool = False
+    # Set if the server has no Helm yet. Check mode installs none, and so takes one for the length of the step.
+    helm_download: Optional[Download] = None
+    ca_certificates: Sequence[str] = ()
+    bundle: str = ""
+    delivered: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,19 @@
-"""Charts, webhooks, crashes and drains behave as Helm 3 and kubectl do."""
+"""Charts, crashes and drains behave as Helm 3 and kubectl do."""
 
 import json
 import time
 
 import pytest
-import yaml
 from cluster.harness import lab
 from cluster.harness.addons import (
     addon,
-    chart,
     config_map,
     custom,
     definition,
     get,
     kubectl,
     listed,
-    recorded,
-    records,
+    packed,
     site,
     thing,
     workload,
@@ -25,28 +22,7 @@ from cluster.harness.scenario import CONFIRM
 
 pytestmark = pytest.mark.full
 
-HOOKS = "validatingwebhookconfiguration"
-BRIEFLY = {"slipway_wait_timeout": 4}
-
-
-def packed(name, files, **options):
-    path = lab.OUTPUT / "manifests" / f"{name}.tgz"
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(chart(name, "1.0.0", files))
-    return {"name": name, "chart": str(path), "namespace": "habits", **options}
-
-
-def webhook(name, policy, resources):
-    """It has no backend."""
-    hook = {
-        "name": f"{name}.lab.example",
-        "failurePolicy": policy,
-        "sideEffects": "None",
-        "admissionReviewVersions": ["v1"],
-        "clientConfig": {"service": {"namespace": "default", "name": "absent"}},
-        "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "operations": ["*"], "resources": resources}],
-    }
-    return thing("ValidatingWebhookConfiguration", name, "admissionregistration.k8s.io/v1", webhooks=[hook])
+PASSWORD = "printed-by-a-pod-7316"
 
 
 def test_a_chart_changes_neither_a_crd_nor_a_namespace_that_exists(scenario):
@@ -66,7 +42,7 @@ def test_a_chart_changes_neither_a_crd_nor_a_namespace_that_exists(scenario):
         "charts/off/Chart.yaml": {"apiVersion": "v2", "name": "off", "version": "1.0.0"},
         "charts/off/crds/wedges.yaml": definition("Wedge"),
     }
-    charts = [first, packed("second", files)]
+    charts = [first, packed("second", files, namespace="habits")]
     site(scenario, charts)
     assert "colour" in json.dumps(get("", "crd", "levers.lab.example")["spec"])
     assert get("", "namespace", "habits")["metadata"]["labels"]["team"] == "blue"
@@ -78,63 +54,60 @@ def test_a_chart_changes_neither_a_crd_nor_a_namespace_that_exists(scenario):
 @pytest.mark.parametrize("arguments", [["--check"], []])
 def test_a_chart_whose_object_exists_is_refused_in_check_mode_too(scenario, arguments):
     kubectl("-nhabits", "apply", "-f-", stdin=json.dumps(config_map("taken", by="hand")))
-    run = site(scenario, [packed("third", {"templates/taken.yaml": config_map("taken")})], *arguments, ok=False)
+    run = site(
+        scenario,
+        [packed("third", {"templates/taken.yaml": config_map("taken")}, namespace="habits")],
+        *arguments,
+        ok=False,
+    )
     run.assert_fault("s1", "Addon third", "ConfigMap habits/taken", "cannot be imported", "release-name=third")
     assert get("habits", "configmap", "taken")["data"] == {"by": "hand"}
 
 
-def test_a_webhook_that_refuses_our_record_is_corrected(scenario):
-    def guard(policy, text):
-        objects = webhook("guard", policy, ["configmaps"]), config_map("rules", text=text)
-        # Until this Deployment is ready, the API server has time to load the webhook.
-        return addon("guard", *objects, workload("Deployment", "guard"), namespace="habits")
-
-    run = site(scenario, [guard("Fail", "old")], ok=False, **BRIEFLY)
-    assert "guard" in "".join(run.faults)
-    run = site(scenario, [guard("Fail", "old")], ok=False, **BRIEFLY)
-    run.assert_fault("s1", "Addon guard", "its record", 'webhook "guard.lab.example"')
-    assert "update ValidatingWebhookConfiguration guard" in site(scenario, [guard("Ignore", "new")], "--check").output
-    site(scenario, [guard("Ignore", "new")])
-    assert get("habits", "configmap", "rules")["data"] == {"text": "new"}
-    assert "Ignore" in recorded("guard")[0]
-
-    kubectl("patch", HOOKS, "guard", "--patch", json.dumps(webhook("guard", "Fail", ["configmaps"])))
-    site(scenario, [])
-    assert get("", HOOKS, "guard") is None
-    assert "guard" not in [item["data"]["name"] for item in records()]
+def test_check_mode_checks_a_chart_on_a_server_that_has_no_helm_yet(scenario):
+    [server] = lab.hosts("server")
+    lab.ssh(server, "rm -r /opt/slipway/helm")
+    before = lab.ssh(server, "ls -A /opt/slipway")
+    run = site(
+        scenario,
+        [packed("third", {"templates/taken.yaml": config_map("taken")}, namespace="habits")],
+        "--check",
+        ok=False,
+    )
+    run.assert_fault(server, "Addon third", "cannot be imported")
+    assert lab.ssh(server, "ls -A /opt/slipway") == before
 
 
-def test_a_charts_webhook_that_refuses_its_release_is_corrected(scenario):
-    files = {
-        "templates/hook.yaml": yaml.safe_dump(webhook("gate", "{{ .Values.policy }}", ["configmaps", "secrets"])),
-        "templates/web.yaml": workload("Deployment", "gate"),
-    }
-    site(scenario, [packed("gate", files, values={"policy": "Fail"})], ok=False, **BRIEFLY)
-    site(scenario, [packed("gate", files, values={"policy": "Ignore"})])
-    assert get("", HOOKS, "gate")["webhooks"][0]["failurePolicy"] == "Ignore"
+def test_a_crash_loop_ends_the_wait_and_shows_the_log_without_secrets(scenario):
+    def crashing(name, script):
+        deployment = workload("Deployment", name)
+        [container] = deployment["spec"]["template"]["spec"]["containers"]
+        container.update(command=["sh", "-c", script], envFrom=[{"secretRef": {"name": "login"}}])
+        container["readinessProbe"] = {"exec": {"command": ["false"]}}
+        return deployment
 
-
-def test_a_crash_loop_ends_the_wait_and_shows_the_log(scenario):
-    crashing = workload("Deployment", "crashing")
-    [container] = crashing["spec"]["template"]["spec"]["containers"]
-    container["command"] = ["sh", "-c", "echo DATABASE_URL is $((6 * 7)) >&2; exit 3"]
-    container["readinessProbe"] = {"exec": {"command": ["false"]}}
+    objects = (
+        thing("Secret", "login", stringData={"PASSWORD": PASSWORD}),
+        crashing("failing", "echo port $((6 * 7)) refuses $PASSWORD >&2; exit 3"),
+        crashing("ending", "echo usage: give $((1 + 1)) arguments"),
+    )
     started = time.monotonic()
-    run = site(scenario, [addon("crashing", crashing, namespace="habits", timeout=150)], ok=False)
-    run.assert_fault("s1", "Addon crashing", "keep crashing", "status 3", "DATABASE_URL is 42")
-    assert time.monotonic() - started < 120
+    run = site(scenario, [addon("crashing", *objects, namespace="habits", timeout=300)], ok=False)
+    run.assert_fault("s1", "Addon crashing", "keep crashing", "status 3", "port 42 refuses", "give 2 arguments")
+    assert time.monotonic() - started < 150
+    assert PASSWORD not in run.output
 
 
-def test_a_drain_does_not_wait_for_pods_that_come_back(scenario):
+def test_a_drain_does_not_wait_for_pods_that_come_back(scenario, kube):
     [agent] = lab.hosts("agent")
     operator = workload("Deployment", "operator")
     placement = {"tolerations": [{"operator": "Exists"}], "nodeSelector": {"kubernetes.io/hostname": agent}}
     operator["spec"]["template"]["spec"].update(placement)
     site(scenario, [addon("operator", operator, namespace="habits")])
-
-    def pods():
-        return {pod["metadata"]["uid"] for pod in listed("habits", "pods", "--selector=app=operator")}
-
-    before = pods()
-    scenario.playbook("reboot", CONFIRM, f"--limit={agent}", overlay={"all": {"slipway_drain_timeout": 40}})
-    assert pods() and not pods() & before
+    removal = CONFIRM, f"--extra-vars=slipway_remove={agent}"
+    scenario.playbook("remove_node", *removal, overlay={"all": {"slipway_drain_timeout": 40}})
+    placed = [event["message"] for event in listed("habits", "events", "--field-selector=reason=Scheduled")]
+    assert len([text for text in placed if "habits/operator-" in text]) > 1
+    scenario.site()
+    assert kube.ready_nodes() == set(lab.hosts())
+    kubectl("delete", "namespace/habits", "crd/levers.lab.example", "crd/pulleys.lab.example", "--wait=false")

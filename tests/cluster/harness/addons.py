@@ -55,8 +55,8 @@ def records():
 def recorded(name):
     """The text of an addon's record, and the number of ConfigMaps that hold it."""
     parts = [item for item in records() if item["data"]["name"] == name]
-    packed = b"".join(base64.b64decode(part["binaryData"]["record.json.gz"]) for part in parts)
-    return gzip.decompress(packed).decode(), len(parts)
+    joined = b"".join(base64.b64decode(part["binaryData"]["record.json.gz"]) for part in parts)
+    return gzip.decompress(joined).decode(), len(parts)
 
 
 def versions(*namespaces):
@@ -113,11 +113,19 @@ def custom(kind, name, size=1):
 
 def chart(name, version, files):
     """An archive. Each file is text, or an object."""
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+    stream = io.BytesIO()
+    with tarfile.open(fileobj=stream, mode="w:gz") as archive:
         for path, content in {"Chart.yaml": {"apiVersion": "v2", "name": name, "version": version}, **files}.items():
             data = (content if isinstance(content, str) else yaml.safe_dump(content)).encode()
             member = tarfile.TarInfo(f"{name}/{path}")
             member.size = len(data)
             archive.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
+    return stream.getvalue()
+
+
+def packed(name, files, **options):
+    """An addon that is a chart's archive on the controller."""
+    path = lab.OUTPUT / "manifests" / f"{name}.tgz"
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(chart(name, "1.0.0", files))
+    return {"name": name, "chart": str(path), **options}

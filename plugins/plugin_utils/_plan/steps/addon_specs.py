@@ -68,7 +68,8 @@ def lacks(cluster: Mapping[str, Any], no_flannel: bool = False) -> str:
 
 def run(host: Host, cluster: Mapping[str, Any], access: Access, addons: list[dict[str, Any]]) -> ApplyAddons:
     """As it stands, this spec removes no addon."""
-    variables = host.settings.variables
+    variables, has_charts = host.settings.variables, any("chart" in addon for addon in addons)
+    helm = helm_download(host, []) if has_charts else None
     return ApplyAddons(
         access=access,
         timeout=variables.wait_timeout,
@@ -77,7 +78,10 @@ def run(host: Host, cluster: Mapping[str, Any], access: Access, addons: list[dic
         ],
         runner=variables.addon_runner,
         job_image=job_image(cluster["versions"]["kubernetes"], cluster["system-default-registry"]),
-        helm=program("helm", _helm_version(host), "helm") if any("chart" in addon for addon in addons) else "",
+        helm=program("helm", _helm_version(host), "helm") if has_charts else "",
         env=variables.env,
         network_pending=bool(lacks(cluster, host.settings["no-flannel"])),
+        helm_download=helm.download if helm else None,
+        ca_certificates=variables.ca_certificates if helm else (),
+        bundle=helm.bundle if helm else "",
     )

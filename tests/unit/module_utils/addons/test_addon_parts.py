@@ -104,7 +104,8 @@ def fake_helm(tmp_path, monkeypatch, version):
 @pytest.mark.parametrize("version", ["v3.19.0+g1", "v4.2.0"])
 def test_passwords_and_values_are_never_arguments(tmp_path, monkeypatch, chart, version):
     helm, calls = fake_helm(tmp_path, monkeypatch, version)
-    helm.upgrade(Key("", "", "default", "web"), helm.fetch(chart, "1.0.0"), {"token": "hunter"}, "a=b")
+    archive = helm.fetch(chart, "1.0.0")
+    helm.upgrade(Key("", "", "default", "web"), archive, {"token": "hunter"}, "a=b", new_namespace=False)
     assert "hunter" not in "".join(words for words, _ in calls)
     assert json.loads(calls[-1][1]) == {"token": "hunter"}
     assert ("--force-conflicts" in calls[-1][0]) == version.startswith("v4")
@@ -114,7 +115,16 @@ def test_passwords_and_values_are_never_arguments(tmp_path, monkeypatch, chart, 
         assert base64.b64encode(b"me:hunter").decode() in Path(tmp_path, "registry.json").read_text()
 
 
+@pytest.mark.parametrize("new_namespace", [True, False])
+@pytest.mark.parametrize("version", ["v3.19.0+g1", "v4.2.0"])
+def test_helm_is_kept_from_crds_and_from_a_namespace_that_exists(tmp_path, monkeypatch, version, new_namespace):
+    helm, calls = fake_helm(tmp_path, monkeypatch, version)
+    helm.upgrade(Key("", "", "default", "web"), "chart.tgz", {}, "a=b", new_namespace=new_namespace)
+    assert "--skip-crds" in calls[-1][0]
+    assert ("--create-namespace" in calls[-1][0]) == new_namespace
+
+
 def test_an_old_helm_is_refused(tmp_path, monkeypatch):
     helm, _ = fake_helm(tmp_path, monkeypatch, "v3.9.4")
     with pytest.raises(SlipwayError, match=r"3\.9\.4 is too old"):
-        helm.upgrade(Key("", "", "default", "web"), "chart.tgz", {}, "a=b")
+        helm.upgrade(Key("", "", "default", "web"), "chart.tgz", {}, "a=b", new_namespace=False)

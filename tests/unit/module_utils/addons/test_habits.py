@@ -110,9 +110,34 @@ def test_an_addon_with_a_broken_webhook_can_be_removed(api):
 
 def test_a_backend_that_is_created_while_the_record_is_refused_is_ours(api):
     lock_out()
-    run(guard(), rules("old"), deployment("backend"))
+    objects = guard(), rules("new"), deployment("backend")
+    api.writes = []
+    foretold = run(*objects, check=True).changes
+    assert not api.writes
+    assert sorted(run(*objects).changes) == sorted(foretold)
+    assert api.objects[RULES]["data"] == {"text": "new"}
     run()
     assert not api.objects
+
+
+def test_without_a_correction_the_error_names_the_webhook_and_the_way_out(api):
+    lock_out()
+    with pytest.raises(SlipwayError, match=r'ConfigMap default/rules.*"guard\.example\.org".*\n.*Policy: Ignore'):
+        run(guard(), rules("new"))
+
+
+def test_a_webhook_that_was_broken_by_hand_is_put_back_first(api):
+    run(guard("Ignore"), rules("old"))
+    api.objects[HOOK]["webhooks"][0]["failurePolicy"] = "Fail"
+    run(guard("Ignore"), rules("new"))
+    assert api.objects[RULES]["data"] == {"text": "new"}
+
+
+def test_a_new_addon_creates_nothing_while_a_strangers_webhook_refuses_its_record(api):
+    api.apply(HOOK, guard())
+    with pytest.raises(SlipwayError, match=r"Addon a: its record.*Nothing of the addon was applied"):
+        run(deployment("web"))
+    assert list(api.objects) == [HOOK]
 
 
 def test_a_webhook_that_works_is_changed_after_its_pods(api):
@@ -132,7 +157,19 @@ def pod(app, restarts=None):
     return {"kind": "Pod", "metadata": metadata, "status": {"phase": "Running", "containerStatuses": [status]}}
 
 
-@given(st.integers(0, 50), st.lists(st.tuples(st.booleans(), st.booleans()), max_size=12))
+@pytest.mark.parametrize(("policy", "failed"), [("Always", True), ("OnFailure", False), ("Never", False)])
+def test_an_end_with_status_0_is_a_crash_only_where_the_container_should_last(policy, failed):
+    ended = {**pod("web", 2), "spec": {"restartPolicy": policy}}
+    ended["status"]["containerStatuses"][0]["lastState"]["terminated"]["exitCode"] = 0
+    assert bool(crashes.failed_containers(ended)) == failed
+
+
+def test_the_first_restart_which_comes_at_once_is_not_counted():
+    watch, unready = crashes.Watch(), {Key("apps", "Deployment", "default", "web"): deployment("web")}
+    assert [watch.hopeless(unready, [pod("web", restarts)]) for restarts in range(4)] == [False, False, False, True]
+
+
+@given(st.integers(1, 50), st.lists(st.tuples(st.booleans(), st.booleans()), max_size=12))
 def test_only_restarts_since_another_pod_was_last_starting_end_a_wait(restarts, rounds):
     watch, unready, since = crashes.Watch(), {Key("apps", "Deployment", "default", "web"): deployment("web")}, None
     for crashed, database_starts in rounds:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._addons import catalogue
+from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import releases
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.report import Invalid
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.resolve import resolve
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.components import dns, dns_parts
@@ -81,6 +82,12 @@ def test_kube_dns_has_three_containers_and_leaves_its_replicas_to_the_autoscaler
     assert json.loads(objects["ConfigMap/kube-dns-autoscaler"]["data"]["linear"])["max"] == 5
 
 
+def test_the_autoscaler_writes_no_log_files_on_its_read_only_root():
+    [container] = pod(rendered({"provider": "kube-dns"}), "kube-dns-autoscaler")["containers"]
+    assert container["securityContext"]["readOnlyRootFilesystem"]
+    assert "--logtostderr=true" in container["command"]
+
+
 def test_no_provider_gives_no_objects_and_frees_the_address():
     assert rendered("none") == rendered(disable="coredns") == {}
     assert rendered({"provider": "none", "address": "192.0.2.53"}) == {}
@@ -116,6 +123,14 @@ def test_cilium_follows_the_cluster_and_is_never_a_second_network():
     assert (values["k8sServicePort"], values["kubeProxyReplacement"], values["ipv6"]) == (7444, True, {"enabled": True})
     with pytest.raises(Invalid, match="flannel-backend: none"):
         catalogue.entry("cilium", {"cluster": {"flannel-backend": "vxlan"}, "balancer_port": 6444})
+
+
+@pytest.mark.parametrize(("without_kube_proxy", "cni"), [(True, None), (False, {"chainingMode": "portmap"})])
+def test_cilium_serves_host_ports_itself_or_through_portmap(without_kube_proxy, cni):
+    cluster = {"flannel-backend": "none", "disable-kube-proxy": without_kube_proxy}
+    values = catalogue.entry("cilium", {"cluster": cluster, "balancer_port": 6444})["values"]
+    assert (values["kubeProxyReplacement"], values.get("cni")) == (without_kube_proxy, cni)
+    assert "portmap" in releases.CNI_PLUGINS
 
 
 @pytest.mark.parametrize("name", catalogue.NAMES)

@@ -50,7 +50,10 @@ def test_helm_is_downloaded_only_for_a_chart_and_changes_nothing_else():
     download = found.cluster_steps[Task.HELM].spec.download
     assert download.url == "https://get.helm.sh/helm-v3.19.0-linux-amd64.tar.gz"
     assert download.files["helm"] == found.cluster_steps[Task.ADDONS].spec.helm
-    assert Task.HELM not in plan({"s1": replace(built["s1"], helm=[releases.HELM])}, ["traefik"]).cluster_steps
+    assert found.cluster_steps[Task.ADDONS].spec.helm_download == download
+    steps = plan({"s1": replace(built["s1"], helm=[releases.HELM])}, ["traefik"]).cluster_steps
+    assert Task.HELM not in steps
+    assert steps[Task.ADDONS].spec.helm_download is None
 
 
 def test_helm_is_not_put_on_a_server_outside_the_limit():
