@@ -33,7 +33,8 @@
 
 # The servers have nothing to do here. Without them, Ansible would end the run, with no API, if all agents failed.
 - name: Stop the agents' services
-  hosts: "{{ query('slipway.k8s._planned', 'restore_agents') + query('slipway.k8s._planned', 'restore', pattern=true) }}"
+  hosts: >-
+    {{ query('slipway.k8s._planned', 'restore_agents') + query('slipway.k8s._planned', 'restore', pattern=true) }}
   gather_facts: false
   become: true
   strategy: linear

@@ -18,7 +18,7 @@ from .._base.waiting import PermanentError, wait_for
 from .._model.checks import ContainerdServes, SocketAccepts
 from .._model.component import Component, Need, compare
 from .._model.component_steps import StartComponents, WaitForComponents
-from . import etcd_damage, health_checks, installed
+from . import etcd_damage, health_checks, installed, prerequisites
 from .guard import guarded
 from .rollback import one_way_step
 
@@ -52,6 +52,8 @@ def _start(spec: StartComponents, check_mode: bool) -> Outcome:
     ]
     work = [(component, need) for component, need in found if need in (Need.START, Need.REPAIR)]
     for component, need in work:
+        if component.name == "etcd" and need is Need.START:
+            _insist_on_quota(layout, component)
         installed.install(layout, component, outcome, check_mode)
         outcome.change(f"{'start' if need is Need.START else 'install'} {component.unit}")
     if work and not check_mode:
@@ -61,6 +63,12 @@ def _start(spec: StartComponents, check_mode: bool) -> Outcome:
             systemd.reload()
         systemd.start([component.unit for component, need in work if need is Need.START])
     return outcome
+
+
+def _insist_on_quota(layout: Layout, etcd: Component) -> None:
+    """A stopped member takes new settings without the rolling restart. After a refusal it starts with those it has."""
+    if (good := installed.last_healthy(layout, "etcd")) and os.path.exists(layout.database):
+        prerequisites.insist_on_quota(good, etcd, lambda: os.path.getsize(layout.database))
 
 
 def _lost_socket(component: Component, need: Need) -> bool:

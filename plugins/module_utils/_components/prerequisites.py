@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from .._base import paths
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
 from .._etcd import space
-from .._etcd.client import Etcd
-from .._model.access import Access
 from .._model.component import Component
 from .guard import MIB, SMALL_FILES
 
@@ -50,10 +48,10 @@ def insist_on_files(layout: Layout, components: Iterable[Component]) -> None:
                 )
 
 
-def insist_on_quota(access: Access, before: Component, after: Component) -> None:
+def insist_on_quota(before: Component, after: Component, measure: Callable[[], int]) -> None:
     """One member over its quota stops the writes of all."""
     old, new = (space.quota_in("\n".join(file.content for file in each.files)) for each in (before, after))
-    if new < old and not space.fits(size := space.size(Etcd.of(access)), new):
+    if new < old and not space.fits(size := measure(), new):
         raise SlipwayError(
             f"etcd's database has {space.amount(size)}, so a quota of {space.amount(new)} would make the cluster "
             "refuse writes. Nothing was stopped here. Set a larger quota-backend-bytes in etcd-arg."

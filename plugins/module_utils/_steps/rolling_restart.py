@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from functools import partial
 
 from .._base import systemd
 from .._base.errors import SlipwayError, describe
@@ -12,6 +13,8 @@ from .._base.paths import Layout
 from .._components import converge, etcd_version, installed, prerequisites, rollback
 from .._components.guard import Guard, guarded, insist_on_room
 from .._components.work_checks import API_SERVER, WorkChecks
+from .._etcd import space
+from .._etcd.client import Etcd
 from .._etcd.cluster_lock import LockLostError, server_turn
 from .._model.component import Component, Need, compare
 from .._model.component_steps import RestartComponents
@@ -92,7 +95,7 @@ def _check_first(layout: Layout, components: list[Component], spec: RestartCompo
         installed.last_healthy(layout, "etcd"),
     )
     if spec.server and etcd and good and (not check_mode or os.path.exists(spec.server.etcdctl)):
-        prerequisites.insist_on_quota(spec.server, good, etcd)
+        prerequisites.insist_on_quota(good, etcd, partial(space.size, Etcd.of(spec.server)))
 
 
 def _restart_or_go_back(

@@ -164,6 +164,14 @@ def test_a_quota_is_lowered_only_if_the_database_fits(server, monkeypatch):
     assert restart(server, etcd=f"quota-backend-bytes: {200 * MIB}").changes
 
 
+def test_a_stopped_member_starts_with_its_old_quota_if_the_new_one_is_too_low(server):
+    files.write(server.layout.database, bytes(20_000))
+    server.stop("slipway-etcd.service")
+    with pytest.raises(SlipwayError, match=r"(?s)a quota of 8192 bytes.*Started again: slipway-etcd"):
+        server.converge(components(server, etcd="quota-backend-bytes: 8192"))
+    assert server.memory.running["etcd"] == "first"
+
+
 @pytest.mark.parametrize(
     ("texts", "said"),
     [
