@@ -14,6 +14,7 @@ from .._etcd.client import Etcd
 from .._etcd.cluster_lock import Lock, cluster_lock
 from .._kube.access import FULL
 from .._kube.api import probe
+from .._model import quotas
 from .._model.access import Access
 from .._model.cluster import FullEtcd, Member, Space
 from .._model.etcd_steps import CheckEtcdSpace, MakeRoomInEtcd
@@ -38,13 +39,13 @@ def make_room(spec: MakeRoomInEtcd, check_mode: bool) -> Outcome:
         return outcome
     with cluster_lock(etcd, spec.access.node_name, spec.timeout) as lock:
         spaces = _spaces(etcd)
-        if not all(space.fits(each.size, each.quota) for each in spaces.values()):
+        if not all(quotas.fits(each.size, each.quota) for each in spaces.values()):
             revision = etcd.ask("endpoint", "status")[0]["Status"]["header"]["revision"]
             for member in sorted(spaces, key=lambda member: spaces[member].leader):
                 _shrink(etcd.at(member.client_url), member, revision, spec.disk_free.get(member.name), lock, outcome)
             spaces = _spaces(etcd)
         # etcdctl disarms every alarm, and CORRUPT must stay.
-        if all(space.fits(each.size, each.quota) for each in spaces.values()) and etcd.alarms() == [NOSPACE]:
+        if all(quotas.fits(each.size, each.quota) for each in spaces.values()) and etcd.alarms() == [NOSPACE]:
             lock.confirm()
             etcd.call("alarm", "disarm")
             outcome.change("disarm etcd's alarm NOSPACE")
@@ -77,13 +78,13 @@ def defragment(etcd: Etcd, name: str, client_url: str) -> str:
     with doing(f"defragmenting etcd on {name}"):
         etcd.at(client_url).call("defrag", limit=LIMIT)
     after = space.of_member(etcd, client_url).size
-    return f"defragment etcd on {name}, from {space.amount(before)} to {space.amount(after)}"
+    return f"defragment etcd on {name}, from {quotas.amount(before)} to {quotas.amount(after)}"
 
 
 def no_room(name: str, own: Space, disk_free: int) -> str:
     return (
-        f"etcd on {name} cannot be defragmented: that needs {space.amount(own.in_use)} on its disk, which has "
-        f"{space.amount(disk_free)} free. Free some space there."
+        f"etcd on {name} cannot be defragmented: that needs {quotas.amount(own.in_use)} on its disk, which has "
+        f"{quotas.amount(disk_free)} free. Free some space there."
     )
 
 
@@ -91,7 +92,7 @@ def check(spec: CheckEtcdSpace, check_mode: bool) -> Outcome:
     etcd = Etcd.of(spec.access)
     if NOSPACE in etcd.alarms():
         sizes = [
-            f"{member.label} has {space.amount(each.size)} of {space.amount(each.quota)}"
+            f"{member.label} has {quotas.amount(each.size)} of {quotas.amount(each.quota)}"
             for member, each in _spaces(etcd).items()
         ]
         raise SlipwayError(f"{FULL} Now {', '.join(sorted(sizes))}.")

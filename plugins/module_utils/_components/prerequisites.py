@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from .._base import paths
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
-from .._etcd import space
+from .._model import quotas
 from .._model.component import Component
 from .guard import MIB, SMALL_FILES
 
@@ -50,9 +50,9 @@ def insist_on_files(layout: Layout, components: Iterable[Component]) -> None:
 
 def insist_on_quota(before: Component, after: Component, measure: Callable[[], int]) -> None:
     """One member over its quota stops the writes of all."""
-    old, new = (space.quota_in("\n".join(file.content for file in each.files)) for each in (before, after))
-    if new < old and not space.fits(size := measure(), new):
+    old, new = (quotas.quota_in("\n".join(file.content for file in each.files)) for each in (before, after))
+    if new < old and not quotas.fits(size := measure(), new):
         raise SlipwayError(
-            f"etcd's database has {space.amount(size)}, so a quota of {space.amount(new)} would make the cluster "
+            f"etcd's database has {quotas.amount(size)}, so a quota of {quotas.amount(new)} would make the cluster "
             "refuse writes. Nothing was stopped here. Set a larger quota-backend-bytes in etcd-arg."
         )

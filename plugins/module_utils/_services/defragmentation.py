@@ -11,6 +11,7 @@ from .._cluster import etcd_space
 from .._etcd import space
 from .._etcd.client import Etcd
 from .._etcd.cluster_lock import server_turn
+from .._model import quotas
 from .._model.access import Access
 
 PAUSE = 30
@@ -45,7 +46,7 @@ class Defragmenter:
         except SlipwayError:
             # A member that is down is reported by its own unit.
             return PAUSE
-        if not space.defragmenting_pays(own):
+        if not quotas.defragmenting_pays(own):
             self._due_since = None
             return PAUSE
         self._due_since = self._due_since or time.monotonic()
@@ -58,11 +59,11 @@ class Defragmenter:
             return PAUSE
         with server_turn(self._access, TURN_LIMIT) as lock:
             now = space.of_member(self._etcd, self._url)
-            if space.defragmenting_pays(now) and now.leader == own.leader:
+            if quotas.defragmenting_pays(now) and now.leader == own.leader:
                 lock.confirm()
                 say(f"Maintenance: {etcd_space.defragment(self._etcd, self._access.node_name, self._url)}")
         return PAUSE
 
     def _follower_is_due(self) -> bool:
         others = [each for each in self._etcd.members() if each.client_url and each.peer_url != self._access.peer_url]
-        return any(space.defragmenting_pays(space.of_member(self._etcd, each.client_url)) for each in others)
+        return any(quotas.defragmenting_pays(space.of_member(self._etcd, each.client_url)) for each in others)

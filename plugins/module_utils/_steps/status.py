@@ -14,6 +14,7 @@ from .._base.outcome import Outcome
 from .._base.process import run
 from .._etcd import space
 from .._etcd.client import Etcd
+from .._model import quotas
 from .._model.cluster import Member
 from .._model.status_steps import ReadMembers, ReadSnapshots
 
@@ -42,7 +43,7 @@ def _state(etcd: Etcd, member: Member) -> dict[str, Any]:
         "leader": own.leader,
         "size": own.size,
         "size_in_use": own.in_use,
-        "quota": None if own.quota == space.NO_QUOTA else own.quota,
+        "quota": None if own.quota == quotas.NO_QUOTA else own.quota,
         "alarms": alarms,
     }
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ...module_utils._etcd import space
 from ...module_utils._kube.access import FULL
+from ...module_utils._model import quotas
 from .._options.datastore import YOUR_JOB
 
 ANSWERS = {True: "yes", False: "no", None: "unknown"}
@@ -71,9 +71,9 @@ def _sizes(status: Mapping[str, Any]) -> list[list[str]]:
     return [
         [
             each["name"],
-            space.amount(each["size"]),
-            space.amount(each["size_in_use"]),
-            space.amount(each["quota"]) if each["quota"] else "none",
+            quotas.amount(each["size"]),
+            quotas.amount(each["size_in_use"]),
+            quotas.amount(each["quota"]) if each["quota"] else "none",
             ", ".join(each["alarms"]),
         ]
         for each in status["etcd_members"]
@@ -89,7 +89,7 @@ def warnings(status: Mapping[str, Any]) -> list[str]:
         f"etcd on {each['name']} has filled {each['size'] / each['quota']:.0%} of its quota. When full, it refuses "
         "writes. Delete objects, or raise quota-backend-bytes in etcd-arg and run site.yml."
         for each in members
-        if each["quota"] and each["size"] >= space.NEARLY_FULL * each["quota"]
+        if each["quota"] and each["size"] >= quotas.NEARLY_FULL * each["quota"]
     ]
 
 

@@ -6,6 +6,7 @@ import json
 import os
 import shutil
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from ansible_collections.slipway.k8s.plugins.module_utils._base import paths
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
@@ -198,11 +199,15 @@ class Machine:
         for member in self.memory.members:
             if member["peerURLs"] == [peer("me")]:
                 os.makedirs(self.layout.wal, exist_ok=True)
-                with open(f"{self.layout.wal}/0.wal", "a+") as log:
+                os.makedirs(self.layout.snaps, exist_ok=True)
+                Path(self.layout.database).write_text("not bbolt's, and so not judged by its length" * 4)
+                # One frame of the log: its length, and then the member's ID.
+                frame = (8).to_bytes(8, "little") + member["ID"].to_bytes(8, "little")
+                with open(f"{self.layout.wal}/0.wal", "ab+") as log:
                     if not log.tell():
-                        log.write(str(member["ID"]))
+                        log.write(frame)
                     log.seek(0)
-                    assert log.read() == str(member["ID"]), "etcd starts from another member's log"
+                    assert log.read() == frame, "etcd starts from another member's log"
                 member.update(_started("me"))
                 self.memory.up.add(peer("me"))
 

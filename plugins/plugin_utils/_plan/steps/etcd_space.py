@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 
-from ....module_utils._etcd import space
+from ....module_utils._model import quotas
 from ....module_utils._model.etcd_steps import CheckEtcdSpace, MakeRoomInEtcd
 from ..components.stages import Components
 from ..state.model import Plan
@@ -25,7 +25,7 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components]) -> N
     selected = [node for node in members if node.host.name in wanted]
     for node in selected:
         etcd = wanted[node.host.name].etcd
-        quota = space.quota_in("".join(file.content for file in etcd[0].files))
+        quota = quotas.quota_in("".join(file.content for file in etcd[0].files))
         if node.name in full and quota > full[node.name].space.quota:
             # etcd restarts alone, and no node is awaited: an API server may not start while etcd is full.
             spec = replace(node_steps.restart_spec(situation, node, etcd, ()), node="")

@@ -10,12 +10,13 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import Sl
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import etcd_space
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd import cluster_lock, role_lock, space
 from ansible_collections.slipway.k8s.plugins.module_utils._etcd.client import Etcd
+from ansible_collections.slipway.k8s.plugins.module_utils._model import quotas
 from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access, Datastore
 from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import Space
 from ansible_collections.slipway.k8s.plugins.module_utils._model.etcd_steps import CheckEtcdSpace, MakeRoomInEtcd
 from ansible_collections.slipway.k8s.plugins.module_utils._services import defragmentation
 
-MIB = space.MIB
+MIB = quotas.MIB
 NAMES = ("s1", "s2", "s3")
 
 
@@ -199,14 +200,14 @@ def test_defragmenting_pays_once_and_before_free_pages_fill_the_quota():
         quota = chance.choice([16, 100, 2048, 8192]) * MIB
         size = chance.randrange(1, quota)
         own = Space(size, chance.randrange(size), quota)
-        assert not space.defragmenting_pays(replace(own, size=own.in_use))
+        assert not quotas.defragmenting_pays(replace(own, size=own.in_use))
         if own.size > 0.8 * quota and own.in_use < 0.7 * quota:
-            assert space.defragmenting_pays(own)
+            assert quotas.defragmenting_pays(own)
         if own.size - own.in_use < min(quota / 10, 100 * MIB):
-            assert not space.defragmenting_pays(own)
+            assert not quotas.defragmenting_pays(own)
 
 
-@pytest.mark.parametrize(("text", "quota"), [("2.147483648e+09", 2048 * MIB), ("-1", space.NO_QUOTA)])
+@pytest.mark.parametrize(("text", "quota"), [("2.147483648e+09", 2048 * MIB), ("-1", quotas.NO_QUOTA)])
 def test_the_metrics_are_read_as_go_writes_them(text, quota):
     values = zip(space.METRICS, ("1.048576e+07", "20480", text, "1"))
     page = "".join(f"# HELP {name} 1\n{name}_other 5\n{name} {value}\n" for name, value in values)

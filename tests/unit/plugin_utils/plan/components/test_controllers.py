@@ -113,7 +113,10 @@ def test_a_kubelet_may_have_the_clouds_addresses_but_not_another_nodes():
 
 class OneNode:
     def __init__(self):
-        self.node = {"metadata": {"name": "a1", "resourceVersion": "1"}, "status": {"nodeInfo": {"bootID": "b"}}}
+        self.node = {
+            "metadata": {"name": "a1", "resourceVersion": "1", "labels": {"kubernetes.io/hostname": "a1"}},
+            "status": {"nodeInfo": {"bootID": "b"}},
+        }
         self.tainted = []
 
     def get(self, path):

@@ -204,4 +204,4 @@ def test_status_shows_versions_when_they_are_mixed(built):
     assert "mixed" not in text(built)
     lines = [line.split() for line in text(moved(built, at(NEW), ["s1"], ["kube-apiserver"])).splitlines()]
     assert ["s1", "3.5.16", NEW, OLD] in [line[:4] for line in lines]
-    assert "mixed" in lines[1]
+    assert "mixed" in next(line for line in lines if line[:1] == ["Version:"])
