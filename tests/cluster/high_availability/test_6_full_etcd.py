@@ -30,16 +30,17 @@ def statuses():
     return {host: by_address[f"https://{lab.address(host)}:2379"] for host in SERVERS}
 
 
-def add_ballast(kube):
-    data = {"ballast": base64.b64encode(secrets.token_bytes(MIB // 2)).decode()}
+def add_ballast(kube, size=MIB // 2):
+    data = {"ballast": base64.b64encode(secrets.token_bytes(size)).decode()}
     metadata = {"generateName": "ballast-", "labels": {"ballast": "yes"}}
     kube.core.create_namespaced_config_map("default", {"metadata": metadata, "binaryData": data})
 
 
 def fill_to(kube, size):
-    while statuses()["s1"]["dbSize"] < size:
-        for _ in range(4):
-            add_ballast(kube)
+    """Members differ in how much of their files is free. Small objects keep that difference small."""
+    while min(each["dbSizeInUse"] for each in statuses().values()) < size:
+        for _ in range(16):
+            add_ballast(kube, MIB // 16)
 
 
 def fill_up(kube):
@@ -64,7 +65,7 @@ def test_status_warns_before_the_quota_is_reached(scenario, kube):
     scenario.keep(with_quota(QUOTA))
     scenario.site()
     assert not scenario.playbook("status").warnings
-    fill_to(kube, 0.82 * QUOTA)
+    fill_to(kube, 0.81 * QUOTA)
     run = scenario.playbook("status")
     for member in run.data["slipway_status"]["etcd_members"]:
         assert 0.8 * QUOTA < member["size"] < QUOTA
