@@ -7,6 +7,7 @@ import os
 import re
 
 from .._base.paths import Layout
+from .._etcd import wal
 from .._model.own_state import Damage, Remedy, declared
 
 _SEGMENT = re.compile(r"([0-9a-f]{16})-[0-9a-f]{16}\.wal")
@@ -32,7 +33,9 @@ def _missing(layout: Layout) -> list[str]:
     if not any(name.endswith(".wal") for name in names):
         return [*missing, f"{layout.wal}/*.wal"]
     missing += [f"{layout.wal}/{low + 1:016x}-*.wal" for low, high in zip(numbers, numbers[1:]) if high > low + 1]
-    # etcd deletes the start of its log only once it has such a file to start from.
-    if numbers and numbers[0] and not glob.glob(f"{glob.escape(layout.snaps)}/*.snap"):
+    first = min(name for name in names if name.endswith(".wal"))
+    # A log that lacks its first entries can only be read from such a file on.
+    needs_snap = numbers and (numbers[0] or wal.begins_with_snapshot(f"{layout.wal}/{first}"))
+    if needs_snap and not glob.glob(f"{glob.escape(layout.snaps)}/*.snap"):
         missing.append(f"{layout.snaps}/*.snap")
     return missing

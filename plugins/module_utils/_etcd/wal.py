@@ -15,8 +15,9 @@ from typing import Any
 
 from .._base.errors import SlipwayError
 
-METADATA, ENTRY, STATE, CHECKSUM = 1, 2, 3, 4
+METADATA, ENTRY, STATE, CHECKSUM, SNAPSHOT = 1, 2, 3, 4, 5
 SECTOR = 512
+HEAD = 1 << 16
 
 
 @dataclass
@@ -58,6 +59,19 @@ def member(directory: str) -> str:
                 if (record := _fields(head[start : start + size]))[1] == METADATA:
                     return f"{_fields(record[3])[1]:x}"
     return ""
+
+
+def begins_with_snapshot(path: str) -> bool:
+    """Whether a snapshot stands for the log's first entries, as when the leader sent one to a joining member."""
+    log = Log()
+    with contextlib.suppress(OSError, ValueError, LookupError, TypeError), open(path, "rb") as stream:
+        head = stream.read(HEAD)
+        for start, size, __ in _frames(head):
+            record = _fields(head[start : start + size])
+            if record[1] == SNAPSHOT and _fields(record.get(3, b"")).get(1, 0) > log.index:
+                return True
+            _note(log, record[1], record.get(3, b""))
+    return False
 
 
 def commit_all(directory: str) -> None:

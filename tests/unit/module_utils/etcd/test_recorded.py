@@ -89,6 +89,19 @@ def test_only_the_last_file_of_the_log_may_be_short_and_none_may_be_left_out(mem
     assert lost(member) == [("*.snap", True)]
 
 
+def test_a_snap_file_is_missed_only_where_the_log_lacks_the_entries_before_it(member):
+    member.snap.unlink()
+    assert not lost(member)
+    content = member.log.read_bytes()
+    without_entries = [
+        content[start - 8 : end]
+        for start, size, end in wal._frames(content)
+        if wal._fields(content[start : start + size])[1] != wal.ENTRY
+    ]
+    member.log.write_bytes(b"".join(without_entries))
+    assert lost(member) == [("*.snap", True)]
+
+
 @pytest.mark.parametrize("which", ["database", "snap"])
 @pytest.mark.parametrize("size", [0, 3, 100])
 def test_a_short_database_or_snap_file_is_found(member, which, size):
