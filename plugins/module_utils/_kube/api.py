@@ -7,7 +7,8 @@ import json
 import re
 import socket
 import ssl
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
@@ -15,6 +16,7 @@ from .._base.errors import SlipwayError
 
 FIELD_MANAGER = "slipway"
 PAGE_SIZE = 100
+TOO_MANY_REQUESTS = 429
 # The server is asked to end each watch after this long, so a longer silence means that it is gone.
 WATCH_SECONDS = 120
 PATCH_TYPES = {
@@ -29,9 +31,11 @@ _CLOSED_BY_PEER = (ConnectionError, ssl.SSLEOFError, ssl.SSLZeroReturnError)
 class ApiError(SlipwayError):
     """A request that failed. `status` is the HTTP status, or 0 when there was no answer."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
+    def __init__(self, message: str, status: int = 0, retry_after: int = 0) -> None:
         super().__init__(message)
         self.status = status
+        # The seconds that the server asked to be left alone for.
+        self.retry_after = retry_after
 
 
 def _with_query(path: str, **query: Any) -> str:
@@ -206,7 +210,8 @@ class Api:
                 connection.request("GET", _with_query(path, watch="true", **query), headers=self._headers)
                 with connection.getresponse() as response:
                     if response.status != 200:
-                        raise self._refusal("GET", path, response.status, response.read())
+                        retry_after = response.getheader("Retry-After", "")
+                        raise self._refusal("GET", path, response.status, response.read(), retry_after)
                     channel.settimeout(WATCH_SECONDS + self.timeout)
                     for line in filter(bytes.strip, response):
                         event = self._parse(path, line)
@@ -234,6 +239,24 @@ class Api:
     def _request(self, method: str, path: str, body: Any = None, content_type: str = "application/json") -> bytes:
         payload = None if body is None else encode(body)
         headers = self._headers if body is None else {**self._headers, "Content-Type": content_type}
+        deadline = time.monotonic() + self.timeout
+        while True:
+            response, data = self._exchange(method, path, payload, headers)
+            if response.status < 300:
+                return data
+            error = self._refusal(method, path, response.status, data, response.getheader("Retry-After", ""))
+            # Only a 429 is sure to have had no effect. For an eviction it is the answer, which the caller reports.
+            again = error.status == TOO_MANY_REQUESTS and error.retry_after and not path.endswith("/eviction")
+            if not again or time.monotonic() + error.retry_after > deadline:
+                raise error
+            time.sleep(error.retry_after)
+
+    def _exchange(
+        self, method: str, path: str, payload: bytes | None, headers: Mapping[str, str]
+    ) -> tuple[http.client.HTTPResponse, bytes]:
+        if method == "POST":
+            # It cannot be sent twice, so it does not risk a connection that the server may have closed.
+            self.close()
         reused = self._connection is not None
         try:
             if self._connection is None:
@@ -244,19 +267,18 @@ class Api:
         except _NO_ANSWER as error:
             self.close()
             if reused and isinstance(error, _CLOSED_BY_PEER):
-                return self._request(method, path, body, content_type)
+                return self._exchange(method, path, payload, headers)
             raise self._silence(error) from None
         if response.will_close or response.status == 401:
             self.close()
         # A connection can outlive its certificate. A new one presents the renewed file.
         if reused and response.status == 401:
-            return self._request(method, path, body, content_type)
-        if response.status >= 300:
-            raise self._refusal(method, path, response.status, data)
-        return data
+            return self._exchange(method, path, payload, headers)
+        return response, data
 
     def _silence(self, error: BaseException) -> ApiError:
         return ApiError(f"No answer from the API at {self.url}: {reason_of(error)}")
 
-    def _refusal(self, method: str, path: str, status: int, data: bytes) -> ApiError:
-        return ApiError(f"{method} {path.partition('?')[0]} failed with HTTP {status}: {_explanation(data)}", status)
+    def _refusal(self, method: str, path: str, status: int, data: bytes, retry_after: str = "") -> ApiError:
+        message = f"{method} {path.partition('?')[0]} failed with HTTP {status}: {_explanation(data)}"
+        return ApiError(message, status, int(retry_after) if retry_after.isdecimal() else 0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import random
 import threading
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,6 +12,7 @@ from .._kube.api import Api, ApiError
 
 FIRST_DELAY = 0.2
 LONGEST_DELAY = 2.0
+LONGEST_RETRY_AFTER = 30
 # A fresh list now and then bounds the life of anything that a watch missed.
 WATCHES_PER_LIST = 10
 # Parsed Nodes are large, and Python keeps the memory that one page of them took.
@@ -48,6 +50,7 @@ class Follower:
                 self._publish(self.objects, f"Waiting for the kubelet's certificate, {self._cert_file}.")
                 stop.wait(FIRST_DELAY)
                 continue
+            asked = 0
             try:
                 version = self._list()
                 for __ in range(WATCHES_PER_LIST):
@@ -56,11 +59,13 @@ class Follower:
                     if stop.wait(delay):
                         return
             except ApiError as error:
+                asked = min(error.retry_after, LONGEST_RETRY_AFTER)
                 if error.status != EXPIRED:
                     self._publish(self.objects, str(error))
             except Exception as error:  # A thread that died would leave the service running, and blind.
                 self._publish(self.objects, f"Cannot follow {self._path}: {error!r}")
-            stop.wait(delay)
+            # Every node loses a restarting API server at the same moment. They must not all list at the next one.
+            stop.wait(max(delay, asked) * random.uniform(1, 2))
             delay = min(delay * 2, LONGEST_DELAY)
 
     def _list(self) -> str:

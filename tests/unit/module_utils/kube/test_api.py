@@ -3,6 +3,7 @@ import ipaddress
 import json
 import ssl
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -56,6 +57,8 @@ class Handler(BaseHTTPRequestHandler):
         if status:
             data = (body if isinstance(body, str) else json.dumps(body)).encode()
             self.send_response_only(status)
+            if status == 429:
+                self.send_header("Retry-After", "3")
             self.send_header("Content-Length", str(len(data)))
             self.end_headers()
             self.wfile.write(data)
@@ -140,6 +143,27 @@ def test_there_is_only_one_reconnect(server):
     with pytest.raises(ApiError, match="connection closed") as caught:
         server.api.get("/x")
     assert (caught.value.status, len(server.seen)) == (0, 3)
+
+
+def test_a_post_is_never_sent_twice(server):
+    server.answers += [(200, {}), (0, "", "hang up"), (201, {})]
+    api = Api(server.url, server.ca)
+    api.get("/a")
+    with pytest.raises(ApiError, match="connection closed"):
+        api.create("/a", {})
+    assert [each.line for each in server.seen] == ["GET /a", "POST /a"]
+
+
+def test_a_busy_server_is_asked_again_when_it_says_but_not_for_an_eviction(server, monkeypatch):
+    slept = []
+    monkeypatch.setattr(time, "sleep", slept.append)
+    server.answers += [(429, "busy"), (201, {"made": 1}), (429, "budget"), (429, "busy")]
+    assert Api(server.url, server.ca).create("/a", {}) == {"made": 1}
+    with pytest.raises(ApiError, match="budget"):
+        Api(server.url, server.ca).create("/pods/a/eviction", {})
+    with pytest.raises(ApiError, match="busy"):
+        Api(server.url, server.ca, timeout=2).get("/a")
+    assert slept == [3]
 
 
 def test_a_watch_yields_events_until_it_expires(server):

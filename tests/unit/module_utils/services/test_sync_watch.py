@@ -66,7 +66,13 @@ def test_only_changes_are_told_and_a_watch_resumes_at_its_bookmark(follow):
 def test_an_outage_keeps_what_was_known_and_backs_off_within_bounds(follow):
     script = follow(page(thing("a", 1)), *[ApiError("away")] * 8, page(), [])
     assert script.told == [({"a": 1}, ""), ({"a": 1}, "away"), ({}, "")]
-    assert script.waits[-1] < max(script.waits) <= 2
+    assert script.waits[-1] < max(script.waits) <= 4
+    assert len(set(script.waits[4:8])) == 4, "nodes that lost the API together must not come back together"
+
+
+def test_the_wait_is_as_long_as_a_busy_server_asks(follow):
+    script = follow(ApiError("busy", 429, retry_after=7), page(), [])
+    assert 7 <= script.waits[0] <= 14
 
 
 def test_expiry_is_no_problem_and_a_refused_watch_is_one_problem(follow):
