@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from pathlib import Path
 
@@ -14,11 +15,13 @@ from .layout import (
     KUBECONFIG,
     RELEASE_SETS,
     STATE,
+    SUPPLIED,
     TOOLS,
     VM,
     Builds,
     Host,
     existing_hosts,
+    supplied_versions,
     versions_in,
 )
 from .releases import kubernetes_directory
@@ -51,6 +54,10 @@ def _serve(builds: Builds) -> None:
         remove_tree(RELEASE_SETS)
         registry.add_images(Path(builds.registry))
         builds.save()
+    if supplied := os.environ.get("SLIPWAY_RELEASES"):
+        if not Path(supplied, "versions.json").is_file():
+            raise LabError(f"SLIPWAY_RELEASES names {supplied}, which has no versions.json. See docs/lab.md.")
+        _serve_set(SUPPLIED, Path(supplied).resolve())
     tls.issue()
     _link_tools(builds)
     network.enter(network.INSIDE)
@@ -102,14 +109,20 @@ def versions(name: str) -> dict[str, object]:
     """Serves a set of releases and its images from now on. Returns the variables that select it."""
     if name == "default":
         return inventory.version_variables(Builds.required().versions())
+    if name == SUPPLIED:
+        return inventory.version_variables({**Builds.required().versions(), **supplied_versions()})
     built = prepare.release_set(name, Builds.required())
+    _serve_set(name, built)
+    return inventory.version_variables(versions_in(built))
+
+
+def _serve_set(name: str, built: Path) -> None:
     link = RELEASE_SETS / name
     if link.resolve() != built:
         registry.add_images(built)
         RELEASE_SETS.mkdir(exist_ok=True)
         link.unlink(missing_ok=True)
         link.symlink_to(built)
-    return inventory.version_variables(versions_in(built))
 
 
 def add(hosts: list[Host], kind: str) -> None:

@@ -43,6 +43,8 @@ INSTALLABLE = (
     "network-manager",
     "systemd-resolved",
     "curl",
+    *("docker.io", "docker-cli", "crun"),
+    *("dnf", "zypper", "rpm", "createrepo-c"),
 )
 PROGRAMS = (
     "busybox-static",

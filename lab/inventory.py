@@ -20,6 +20,7 @@ from .layout import (
     Builds,
     Host,
     existing_hosts,
+    supplied_versions,
     versions_in,
 )
 
@@ -41,7 +42,7 @@ def _write(path: Path, hosts: list[Host], connection: dict[str, str]) -> None:
         "slipway_registries": {
             "mirrors": {name: {"endpoint": [f"http://{REGISTRY}"]} for name in ("docker.io", "registry.k8s.io")}
         },
-        **version_variables(versions),
+        **version_variables({**versions, **supplied_versions()}),
         "slipway_kubeconfig": str(KUBECONFIG),
     }
     groups = {}

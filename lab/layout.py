@@ -43,7 +43,8 @@ USER, PASSWORD = "labuser", "lab-password-7391"
 PASSWORD_BCRYPT = "$2b$04$slipwaylabslipwaylabsumXVdYElOhli8tl2nXPZ4lEG4nn7mrxq"
 
 SERVICES = ("mirror", "apt", "registry", "proxy", "s3")
-VERSIONS = ("default", "old", "new", "broken")
+SUPPLIED = "supplied"
+VERSIONS = ("default", "old", "new", "broken", SUPPLIED)
 DEFAULT_KIND, DEBIAN_12, VM = KINDS = ("debian13", "debian12", "vm")
 
 # By a name's letter: the number that addresses count from, and how many hosts fit.
@@ -138,3 +139,8 @@ class Builds:
 
 def versions_in(releases: Path) -> dict[str, str]:
     return dict(json.loads((releases / "versions.json").read_text()))
+
+
+def supplied_versions() -> dict[str, str]:
+    """Of the release files that a developer has named in SLIPWAY_RELEASES."""
+    return versions_in(RELEASE_SETS / SUPPLIED) if (RELEASE_SETS / SUPPLIED).exists() else {}
