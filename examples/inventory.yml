@@ -25,7 +25,7 @@ all:
     ansible_user: deploy
 
     # Unset, a new cluster gets the newest tested version, and an existing one keeps its own.
-    # slipway_version: 1.34.3
+    # slipway_version: 1.36.4
 
     # A name that leads to all servers, for kubeconfigs. Nodes do not depend on it.
     # slipway_api_endpoint: api.example

@@ -9,8 +9,9 @@ from ansible.release import __version__
 
 from ..module_utils._base.errors import SlipwayError
 from ..module_utils._base.version_numbers import numbers
-from ..plugin_utils._ansible import inventory, run_state
+from ..plugin_utils._ansible import facts, inventory, run_state
 from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._options.variables import NAMES
 
 OLDEST_CORE = (2, 16)
 
@@ -23,6 +24,8 @@ class ActionModule(Action):
         roles = inventory.roles(task_vars)
         selected = set(task_vars["ansible_play_hosts_all"])
         outside = [host for host, role in roles.items() if role == "server" and host not in selected]
-        run_state.put(run_state.Inventory(roles, [host for host in roles if host in selected]), "inventory")
-        run_state.put({"outside": outside}, "groups")
+        inside = [host for host in roles if host in selected]
+        run_state.put(run_state.Inventory(roles, inside), "inventory")
+        sources = [task_vars, *(inventory.untemplated(host, task_vars) for host in (*inside, *outside))]
+        run_state.put({"outside": outside, "facts": inside if facts.used(NAMES, sources) else []}, "groups")
         return {"changed": False}

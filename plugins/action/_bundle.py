@@ -9,7 +9,7 @@ from typing import Any
 from ansible.utils.display import Display
 
 from ..module_utils._base.errors import SlipwayError
-from ..plugin_utils._ansible import addon_files, inventory, run_state
+from ..plugin_utils._ansible import addon_files, facts, inventory, run_state
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._bundle import build, catalogue
 from ..plugin_utils._formats.faults import Fault, describe
@@ -26,7 +26,7 @@ class ActionModule(Action):
         in_play = [name for name in task_vars["ansible_play_hosts_all"] if name in roles]
         if task_vars["inventory_hostname"] != min(in_play, key=lambda name: roles[name] != "server"):
             return {"skipped": True}
-        hosts, faults = _hosts(roles, task_vars)
+        hosts, faults = _hosts(roles, task_vars, self._templar)
         secrets = {secret for __, settings in hosts.values() for secret in settings.secrets}
         run_state.put(sorted(secrets, key=len, reverse=True), "secrets")
         for warning in dict.fromkeys(text for __, settings in hosts.values() for text in settings.warnings):
@@ -56,10 +56,19 @@ def _roles(task_vars: dict[str, Any]) -> dict[str, str]:
     return {"localhost": "server"} if alone else inventory.roles(task_vars)
 
 
-def _hosts(roles: Mapping[str, str], task_vars: dict[str, Any]) -> tuple[dict[str, tuple[str, Settings]], list[Fault]]:
-    hosts, faults = {}, []
+def _hosts(
+    roles: Mapping[str, str], task_vars: dict[str, Any], templar: Any
+) -> tuple[dict[str, tuple[str, Settings]], list[Fault]]:
+    hosts = {}
+    faults: list[Fault] = []
     for name, role in roles.items():
-        variables, problems = inventory.variables_of(task_vars["hostvars"][name], lambda value: value)
+        source = inventory.untemplated(name, task_vars)
+        variables, problems = inventory.of_host(role, source, templar)
         hosts[name] = (role, resolve(name, role, variables, os.environ, {}))
-        faults += [*hosts[name][1].faults, *(Fault(name, variable, text, "") for variable, text in problems.items())]
+        faults += hosts[name][1].faults
+        for variable, text in problems.items():
+            if facts.used([variable], [source]):
+                Display().warning(f"{variable} uses facts, and no host is contacted. The bundle is made without it.")
+            else:
+                faults.append(Fault(name, variable, text, ""))
     return hosts, faults

@@ -24,7 +24,7 @@ class ActionModule(Action):
         if name != next(answered, None):
             return {"skipped": True}
         report = Report(name)
-        written, problems = inventory.variables_of(task_vars, self._templar.template)
+        written, problems = inventory.of_host("server", task_vars, self._templar)
         for variable in READ_ONCE:
             if variable in problems:
                 report.fault(variable, problems[variable], "")

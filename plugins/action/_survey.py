@@ -18,11 +18,12 @@ from ..plugin_utils._ansible import addon_files, inventory, patch_host, run_stat
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._bundle import catalogue
 from ..plugin_utils._options.resolve import resolve
-from ..plugin_utils._plan.state import survey_request
+from ..plugin_utils._plan.state import defaults, survey_request
 from ..plugin_utils._plan.state.model import Host
 
 # The longest chain of files to read is an options file that names a token file.
 MOST_ROUNDS = 4
+SUDO_RS = "If its sudo is sudo-rs, as on Ubuntu 26.04, set ansible_become_exe: sudo.ws or use ansible-core 2.21.6."
 
 
 class ActionModule(Action):
@@ -32,16 +33,18 @@ class ActionModule(Action):
         if name not in roles:
             return {"skipped": True}
         outside = "host" in args
-        source = task_vars["hostvars"][name] if outside else task_vars
-        template = (lambda value: value) if outside else self._templar.template
-        variables, problems = inventory.variables_of(source, template, addons=False)
-        address = str(template(source.get("ansible_host", name)))
+        source = inventory.untemplated(name, task_vars) if outside else task_vars
+        variables, problems = inventory.of_host(roles[name], source, self._templar, addons=False)
+        templar = self._templar.copy_with_new_env(available_variables=source)
+        address = str(templar.template(source.get("ansible_host", name)))
         entry = run_state.HostEntry(address, variables, problems)
         run_state.put(entry, "hosts", name)
         try:
             survey = self._read(name, roles[name], variables, "server" not in roles.values(), task_vars)
         except (AnsibleError, SlipwayError) as error:
             if not outside:
+                if "privilege escalation prompt" in str(error):
+                    raise SlipwayError(f"{error} {SUDO_RS}") from None
                 raise
             return {"changed": False, "msg": f"{name} could not be read, and counts as unknown: {error}"}
         run_state.put(replace(entry, survey=survey), "hosts", name)
@@ -62,6 +65,8 @@ class ActionModule(Action):
         own = host.settings.variables
         if own.airgap_dir:
             survey = replace(survey, bundle=catalogue.survey(own.airgap_dir))
+        elif role == "server" and not host.settled and (probe := defaults.mirror_probe(own, survey)):
+            survey = replace(survey, mirror=self.call(probe, task_vars).output)
         if own.patches:
             survey = replace(survey, patches=patch_files.survey(own.patches, addon_files.files_of(self, task_vars)))
             run_state.put(True, patch_host.WANTED)

@@ -41,7 +41,12 @@ class LookupModule(LookupBase):
             return inventory.pattern(variables)
         if name == "patcher":
             return [patch_host.chosen() or variables["inventory_hostname"]]
-        found = run_state.get("groups", default={}).get(name)
+        groups = run_state.get("groups", default={})
+        found = groups.get(name)
+        if name == "facts":
+            # Each host gathers its own, and the first also those of the servers outside the limit.
+            host = variables["inventory_hostname"]
+            return [host, *(groups["outside"] if host == found[0] else ())] if host in (found or ()) else []
         if "host" in options:
             return [options["host"] in (found or ())]
         if name in UNPLANNED:

@@ -10,7 +10,7 @@ module: selinux_flags
 short_description: Decide whether containerd uses SELinux, and report the host's mode
 version_added: 0.1.0
 description:
-  - Resolves k3s's C(selinux) and C(disable-selinux) options into one answer. With neither, SELinux support is off.
+  - Resolves k3s's C(selinux) and C(disable-selinux) options into one answer. With neither, it follows the host.
   - Reads the mode of the running kernel. No SELinux tools or libraries are needed.
 author: The Slipway authors (!UNKNOWN)
 extends_documentation_fragment: slipway.k8s._attributes.read_only
@@ -38,7 +38,9 @@ EXAMPLES = r"""
 
 RETURN = r"""
 enabled:
-  description: The value for containerd's C(enable_selinux). It does not depend on RV(host_mode).
+  description:
+    - The value for containerd's C(enable_selinux).
+    - With neither option, it is true unless RV(host_mode) is V(disabled).
   returned: success
   type: bool
 host_mode:

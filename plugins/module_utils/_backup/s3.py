@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import posixpath
 import re
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from .._base.errors import SlipwayError
@@ -41,9 +43,23 @@ class Bucket:
     def _call(self, verb: str, address: str, *words: str) -> str:
         argv = ["rclone", f"--config={os.devnull}", "--retries=1", "--low-level-retries=3", "--contimeout=15s", *words]
         try:
-            return run(argv, env=environment(self._settings), timeout=self._settings["timeout"]).stdout
+            with _ca_file(self._settings["endpoint-ca"]) as ca_file:
+                env = environment({**self._settings, "endpoint-ca": ca_file})
+                return run(argv, env=env, timeout=self._settings["timeout"]).stdout
         except SlipwayError as error:
             raise SlipwayError(f"Cannot {verb} {address}. Check the etcd-s3 options. {error}") from None
+
+
+@contextlib.contextmanager
+def _ca_file(authority: str) -> Iterator[str]:
+    """`authority` is a path or PEM text, and rclone takes only a path."""
+    if not authority.startswith("-----"):
+        yield authority
+        return
+    with tempfile.NamedTemporaryFile("w", suffix=".crt") as file:
+        file.write(authority)
+        file.flush()
+        yield file.name
 
 
 def _remote(address: str) -> str:

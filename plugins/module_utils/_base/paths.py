@@ -15,14 +15,19 @@ UNITS = "/etc/systemd/system"
 SYSCTL_FILE = "/etc/sysctl.d/zz-slipway.conf"
 MODULES_FILE = "/etc/modules-load.d/slipway.conf"
 NETWORK_MANAGER_FILE = "/etc/NetworkManager/conf.d/slipway.conf"
+NETWORKD_FILE = "/etc/systemd/networkd.conf.d/slipway.conf"
+APPARMOR_FILE = "/etc/apparmor.d/slipway-containerd"
 POD_LOGS = "/var/log/pods"
 KUBECTL_LINK = "/usr/local/bin/kubectl"
 CNI_BIN = "/opt/cni/bin"
-CNI_CONFIG = "/etc/cni/net.d/10-slipway.conflist"
+CNI_CONFIG_DIRECTORY = "/etc/cni/net.d"
+CNI_CONFIG = f"{CNI_CONFIG_DIRECTORY}/10-slipway.conflist"
 KUBELET_DIR = "/var/lib/kubelet"
 KUBELET_CLIENT = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 KUBELET_SERVING = "/var/lib/kubelet/pki/kubelet-server-current.pem"
 CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
+# For a node that joins beside another containerd. Its directory also holds containerd's state.
+OWN_CONTAINERD_SOCKET = "/run/slipway-containerd/containerd.sock"
 RUNNING = "/run/slipway/running"
 SYNC_STATUS = "/run/slipway/sync.json"
 
@@ -127,6 +132,10 @@ class Layout:
     @property
     def known_servers(self) -> str:
         return f"{self.data}/agent/servers.json"
+
+    @property
+    def inner_ports(self) -> str:
+        return self.config("inner-ports.json")
 
     @property
     def images(self) -> str:

@@ -35,6 +35,9 @@ def admit(spec: Admit, check_mode: bool) -> Outcome:
             # For what scrapes the kubelets, such as metrics-server.
             kubelet_ca = {"ca.crt": files.read_text(layout.key("kubelet-ca.crt")) or ""}
             objects.apply(api, _config_map(paths.KUBELET_CA_MAP, kubelet_ca), outcome, check_mode)
+        for item in spec.runtime_classes:
+            if api.get(objects.path_of(item)) is None:
+                objects.apply(api, item, outcome, check_mode)
         nodes.admit(api, spec.nodes, outcome, check_mode)
         if spec.mint:
             outcome.change("mint a join token that lasts 15 minutes")

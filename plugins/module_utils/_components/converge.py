@@ -10,7 +10,7 @@ import os
 import time
 from collections.abc import Iterable, Sequence
 
-from .._base import paths, systemd
+from .._base import systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.paths import Layout
@@ -73,8 +73,9 @@ def _insist_on_quota(layout: Layout, etcd: Component) -> None:
 
 def _lost_socket(component: Component, need: Need) -> bool:
     """Another containerd takes the socket's path when it starts. Ours binds it again only at a restart."""
-    running = need in (Need.REPAIR, Need.HEALTH_CHECK) and isinstance(component.health, ContainerdServes)
-    return running and bool(health_checks.problem(SocketAccepts(paths.CONTAINERD_SOCKET)))
+    if need not in (Need.REPAIR, Need.HEALTH_CHECK) or not isinstance(component.health, ContainerdServes):
+        return False
+    return bool(health_checks.problem(SocketAccepts(component.health.address)))
 
 
 def _read_by_systemd(names: Sequence[str]) -> bool:

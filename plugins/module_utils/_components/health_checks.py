@@ -10,7 +10,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
-from .._base import files, paths
+from .._base import files
 from .._base.errors import SlipwayError
 from .._base.process import run
 from .._model.checks import (
@@ -48,7 +48,7 @@ def problem(check: Check, pid: int | None = None) -> str:
         return _socket_problem(check.socket)
     if isinstance(check, ContainerdServes):
         # Started before the socket is there, ctr would wait a second before it tried again.
-        return _socket_problem(paths.CONTAINERD_SOCKET) or _containerd_problem(check.ctr)
+        return _socket_problem(check.address) or _containerd_problem(check)
     if isinstance(check, SyncReports):
         status = files.read_json(check.sync, {})
         if status.get(check.field) and pid in (None, status.get("pid")):
@@ -93,10 +93,12 @@ def _socket_problem(path: str) -> str:
     return ""
 
 
-def _containerd_problem(ctr: str) -> str:
+def _containerd_problem(check: ContainerdServes) -> str:
     """containerd keeps running when its CRI plugin fails to load."""
     try:
-        plugins = run([ctr, "--connect-timeout=2s", "plugins", "list"], timeout=10).stdout
+        plugins = run(
+            [check.ctr, f"--address={check.address}", "--connect-timeout=2s", "plugins", "list"], timeout=10
+        ).stdout
     except SlipwayError as error:
         return str(error)
     loaded = any(

@@ -29,6 +29,11 @@ def active(firewalld_running: bool) -> str:
     return "ufw" if enabled and which("ufw") else ""
 
 
+def zone_of(interface: str) -> str:
+    found = run(["firewall-cmd", f"--get-zone-of-interface={interface}"], check=False)
+    return (found if found.returncode == 0 else run(["firewall-cmd", "--get-default-zone"])).stdout.strip()
+
+
 class _Ufw:
     def port_rules(self, ports: Sequence[str], interfaces: Sequence[str]) -> list[Rule]:
         return [["allow", port.replace("-", ":")] for port in ports]
@@ -50,12 +55,8 @@ class _Ufw:
 
 class _Firewalld:
     def port_rules(self, ports: Sequence[str], interfaces: Sequence[str]) -> list[Rule]:
-        zones = sorted(set(map(self._zone, interfaces))) if ports else []
+        zones = sorted(set(map(zone_of, interfaces))) if ports else []
         return [[zone, "port", port] for zone in zones for port in ports]
-
-    def _zone(self, interface: str) -> str:
-        found = run(["firewall-cmd", f"--get-zone-of-interface={interface}"], check=False)
-        return (found if found.returncode == 0 else run(["firewall-cmd", "--get-default-zone"])).stdout.strip()
 
     def range_rules(self, sources: Sequence[str], pods: Sequence[str]) -> list[Rule]:
         return [["trusted", "source", source] for source in sources]

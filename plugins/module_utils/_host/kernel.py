@@ -10,10 +10,23 @@ from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run
 
+_SWAP = str.maketrans("./", "/.")
+
 
 def setting_path(name: str) -> str:
     """As in sysctl.d, a slash stands for a dot in the name of an interface."""
-    return f"/proc/sys/{name.translate(str.maketrans('./', '/.'))}"
+    return f"/proc/sys/{name.translate(_SWAP)}"
+
+
+def settings_in(path: str) -> dict[str, str]:
+    """The settings of a file in the format of sysctl.d, with names as `setting_path` takes them."""
+    found = {}
+    for line in (files.read_bytes(path) or b"").decode(errors="replace").splitlines():
+        name, equals, value = (part.strip() for part in line.partition("="))
+        if equals and not name.startswith(("#", ";")):
+            name = name.removeprefix("-")
+            found[name.translate(_SWAP) if "/" in name.partition(".")[0] else name] = value
+    return found
 
 
 def load(modules: Sequence[str]) -> None:

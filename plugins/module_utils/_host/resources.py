@@ -7,10 +7,11 @@ import platform
 import struct
 
 from .._base import files, paths
+from .._model.host_settings import PACKET_FILTER_MODULES
 from .._model.survey import Disk, Resources
 from . import boot_line
 
-MODULES = ("overlay", "br_netfilter", "vxlan")
+MODULES = ("overlay", *PACKET_FILTER_MODULES, "vxlan")
 MIB = 1 << 20
 
 
@@ -21,7 +22,7 @@ def look(data_dir: str) -> Resources:
         memory=os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB,
         disks={"programs": _disk(paths.PROGRAMS), "data": _disk(data_dir)},
         kernel=platform.release(),
-        missing_modules=missing_modules(f"/lib/modules/{platform.release()}", "/sys/module"),
+        missing_modules=lacking_modules(),
         memory_cgroup=boot_line.has_memory_cgroup(),
         boot_line=boot_line.file_on_a_pi(),
         booted_with_fix=boot_line.booted_with_fix(),
@@ -35,6 +36,10 @@ def _disk(path: str) -> Disk:
     usage = os.statvfs(existing)
     free, size = (blocks * usage.f_frsize // MIB for blocks in (usage.f_bavail, usage.f_blocks))
     return Disk(path, os.stat(existing).st_dev, free, size)
+
+
+def lacking_modules() -> list[str]:
+    return missing_modules(f"/lib/modules/{platform.release()}", "/sys/module")
 
 
 def missing_modules(directory: str, loaded: str) -> list[str]:

@@ -14,7 +14,7 @@ POLICY_STORES = ("/var/lib/selinux", "/etc/selinux")
 def enabled(selinux: bool | None, disable_selinux: bool | None) -> bool:
     """None stands for an option that is not set. Setting both is an error even when they agree."""
     if disable_selinux is None:
-        return bool(selinux)
+        return host_mode() != "disabled" if selinux is None else selinux
     if selinux is not None:
         raise SlipwayError("Both selinux and the deprecated disable-selinux are set. Remove disable-selinux.")
     return not disable_selinux

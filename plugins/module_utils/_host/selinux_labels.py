@@ -31,6 +31,8 @@ _DATA_RULES = (
     # systemd reads the units' environment files here, and may not read var_lib_t.
     ("/config(/.*)?", "any", "container_var_lib_t"),
 )
+# For a root-dir of the operator's. What the kubelet makes below it takes this type.
+_KUBELET_RULES = (("", "dir", "container_var_lib_t"), ("/.+", "any", ""))
 _RUNTIME_RULES = (
     ("(/.*)?", "any", "container_var_lib_t"),
     ("/[^/]+/snapshots(/.*)?", "any", "container_file_t"),
@@ -48,9 +50,11 @@ def literal(path: str) -> str:
     )
 
 
-def policy(programs: str, data: str, runtime: str) -> str:
+def policy(programs: str, data: str, runtime: str, kubelet: str = "") -> str:
     """A module in SELinux's Common Intermediate Language."""
-    groups = ((programs, _PROGRAM_RULES), (programs, _DOMAIN_RULES), (data, _DATA_RULES), (runtime, _RUNTIME_RULES))
+    groups: list[tuple[str, Sequence[tuple[str, str, str]]]]
+    groups = [(programs, _PROGRAM_RULES), (programs, _DOMAIN_RULES), (data, _DATA_RULES), (runtime, _RUNTIME_RULES)]
+    groups += [(kubelet, _KUBELET_RULES)] if kubelet else []
     lines = ["; Written by Slipway."]
     for number, (top, rules) in enumerate(groups):
         lines.append(f"(optional {MODULE}_{number}")
@@ -64,7 +68,7 @@ def policy(programs: str, data: str, runtime: str) -> str:
 def apply(spec: SelinuxLabels, layout: Layout, outcome: Outcome, check_mode: bool) -> list[str]:
     """To be called once the binaries are in place. Returns the files by which a stamp can tell that this holds."""
     trees = [os.path.realpath(path) for path in (paths.PROGRAMS, layout.data, spec.runtime)]
-    text, loaded = policy(*trees), f"{layout.data}/selinux.cil"
+    text, loaded = policy(trees[0], trees[1], trees[2], spec.kubelet_dir), f"{layout.data}/selinux.cil"
     stale = files.read_text(loaded) != text or not installed_module(MODULE)
     if stale:
         outcome.change(f"install the SELinux module {MODULE}, and label its files")
@@ -76,11 +80,12 @@ def apply(spec: SelinuxLabels, layout: Layout, outcome: Outcome, check_mode: boo
         # What is made in these later takes its type from them.
         for directory in (os.path.dirname(spec.runtime), spec.runtime):
             files.make_directory(directory, 0o711)
-        for directory in (layout.config(""), paths.KUBELET_DIR):
+        kubelet = list(filter(None, (paths.KUBELET_DIR, spec.kubelet_dir)))
+        for directory in (layout.config(""), *kubelet):
             files.make_directory(directory.rstrip("/"))
         _restore(trees[1:], "-R")
         # Not what is below it: the pods' volumes are mounted there.
-        _restore([paths.KUBELET_DIR])
+        _restore(kubelet)
         files.write(loaded, text)
     _restore([trees[0], spec.cni_bin], "-R")
     return [loaded, installed_module(MODULE) or ""]

@@ -11,14 +11,17 @@ from collections.abc import Mapping, Sequence
 from .._base import files, paths
 from .._base.outcome import Outcome
 from .._base.process import run, which
-from . import packages
+from . import distributions, packages
 
-DEBIAN_ANCHORS = "/usr/local/share/ca-certificates"
-RED_HAT_ANCHORS = "/etc/pki/ca-trust/source/anchors"
+
+def _family() -> distributions.Family:
+    """The one whose directory for anchors is there. Debian's comes only with its package."""
+    others = (each for each in distributions.FAMILIES if each is not distributions.DEBIAN)
+    return next((each for each in others if os.path.isdir(each.anchors)), distributions.DEBIAN)
 
 
 def _anchors() -> str:
-    return RED_HAT_ANCHORS if os.path.isdir(RED_HAT_ANCHORS) else DEBIAN_ANCHORS
+    return _family().anchors
 
 
 def installed() -> list[str]:
@@ -41,7 +44,7 @@ def trust(certificates: Sequence[str], outcome: Outcome, check_mode: bool) -> No
         files.write(path, wanted[path], 0o644)
     for path in dropped:
         files.remove(path)
-    command = ["update-ca-trust", "extract"] if _anchors() == RED_HAT_ANCHORS else ["update-ca-certificates", "--fresh"]
+    command = _family().update_trust
     # Where the program is missing, its package builds the store when it is installed.
     if which(command[0]):
         run(command, timeout=300)

@@ -15,7 +15,8 @@ _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "creationTimes
 def path_of(item: Mapping[str, Any]) -> str:
     version, metadata = item["apiVersion"], item["metadata"]
     namespace = f"/namespaces/{metadata['namespace']}" if "namespace" in metadata else ""
-    return f"/{'apis' if '/' in version else 'api'}/{version}{namespace}/{item['kind'].lower()}s/{metadata['name']}"
+    plural = item["kind"].lower() + ("es" if item["kind"].endswith("s") else "s")
+    return f"/{'apis' if '/' in version else 'api'}/{version}{namespace}/{plural}/{metadata['name']}"
 
 
 def label_of(item: Mapping[str, Any]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Union
 
+from .._base.paths import CONTAINERD_SOCKET
 from .access import Datastore
 from .serialization import optional, stored_as
 
@@ -40,6 +41,7 @@ class DatastoreAnswers:
 @dataclass(frozen=True)
 class ContainerdServes:
     ctr: str
+    address: str = optional(lambda: CONTAINERD_SOCKET)
 
 
 @dataclass(frozen=True)

@@ -25,3 +25,18 @@ LEAST_IPV6_MTU = 1280
 
 # Volumes of this name and of no type show a host's files, if it has them.
 OPTIONAL_VOLUME = "host-"
+
+# The handlers that k3s looks for, each with its program, and its type unless that program works like runc.
+KNOWN_RUNTIMES = {
+    "crun": ("crun", ""),
+    "nvidia": ("nvidia-container-runtime", ""),
+    "nvidia-experimental": ("nvidia-container-runtime-experimental", ""),
+    "nvidia-cdi": ("nvidia-container-runtime.cdi", ""),
+    "spin": ("containerd-shim-spin-v2", "io.containerd.spin.v2"),
+    **{
+        name: (f"containerd-shim-{name}-v1", f"io.containerd.{name}.v1")
+        for name in ("lunatic", "slight", "wasmedge", "wasmer", "wasmtime", "wws")
+    },
+}
+# The modules without which no node works, and that some distributions keep in a package of their own.
+PACKET_FILTER_MODULES = ("br_netfilter", "nft_compat", "xt_conntrack")

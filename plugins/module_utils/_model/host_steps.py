@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Optional
 
+from .._base.paths import CONTAINERD_SOCKET
 from .component import File
 from .component_steps import RestartComponents
 from .downloads import BundledImage, Download
@@ -61,18 +62,30 @@ class Firewall:
 
 
 @dataclass(frozen=True)
+class InnerPorts:
+    """The ports that only the cluster's nodes may call. Stored in `Layout.inner_ports`."""
+
+    kind: str
+    ports: Sequence[str]
+    interfaces: Sequence[str]
+    # They must reach each other before they are Nodes.
+    servers: Sequence[str]
+
+
+@dataclass(frozen=True)
 class SelinuxLabels:
     """The directories to label besides Slipway's own."""
 
     runtime: str
     cni_bin: str
+    kubelet_dir: str = optional(str)
 
 
 @dataclass(frozen=True)
 class Provision(StampedSpec, BundleSpec):
     function = "_steps.provision.provision"
     stamp = "provision"
-    not_stamped = ("node_tool", "delivered")
+    not_stamped = ("node_tool", "delivered", "reserve_cni")
 
     record: NodeRecord
     # Keys of the table in _host/packages.py.
@@ -94,6 +107,8 @@ class Provision(StampedSpec, BundleSpec):
     # node.pyz, in base64.
     node_tool: str
     ca_certificates: Sequence[str] = optional(tuple)
+    # Whether another CNI configuration would serve pods until slipway-sync has written ours.
+    reserve_cni: bool = optional(bool)
     bundle: str = optional(str)
     delivered: Mapping[str, str] = optional(dict)
 
@@ -111,6 +126,7 @@ class ImportImages(StampedSpec, BundleSpec):
     archives: Mapping[str, Sequence[int]]
     extra_registries: Sequence[str]
     bundled_images: Sequence[BundledImage] = optional(list)
+    ctr_address: str = optional(lambda: CONTAINERD_SOCKET)
     bundle: str = optional(str)
     delivered: Mapping[str, str] = optional(dict)
 
@@ -128,6 +144,7 @@ class PullImages(StampedSpec):
     ctr: str
     # Tried if a pull fails, as containerd's new settings may be what it needs.
     runtime: RestartComponents
+    ctr_address: str = optional(lambda: CONTAINERD_SOCKET)
 
 
 @dataclass(frozen=True)

@@ -67,6 +67,8 @@ class Admit(Spec):
     nodes: Sequence[WantedNode] = ()
     # Whether to make a join token for this run.
     mint: bool = False
+    # Created where the cluster has none of that name.
+    runtime_classes: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,8 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
         OwnFile(paths.SYSCTL_FILE, Remedy.COMPARE),
         OwnFile(paths.MODULES_FILE, Remedy.COMPARE),
         OwnFile(paths.NETWORK_MANAGER_FILE, Remedy.COMPARE),
+        OwnFile(paths.NETWORKD_FILE, Remedy.COMPARE),
+        OwnFile(paths.APPARMOR_FILE, Remedy.COMPARE),
         OwnFile(f"{os.path.dirname(paths.POINTER)}/*", Remedy.COMPARE),
         # Components.
         OwnFile(f"{own.components}/*/manifest.json", Remedy.COMPARE, json),

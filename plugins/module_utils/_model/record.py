@@ -28,6 +28,10 @@ class NodeRecord:
     runtime: str = ""
     snapshotter: str = ""
     cni_bin: str = ""
+    # Empty for the kubelet's default.
+    kubelet_dir: str = optional(str)
+    # Empty for containerd's default. A node that joined beside another containerd has one of its own.
+    containerd_socket: str = optional(str)
     # Only of a node that joined by token, which cannot change them later.
     taints: Optional[Sequence[str]] = None
     # False for a host that ran under SELinux before Slipway labelled anything. None in records of 0.1.0.

@@ -24,6 +24,17 @@ class ReadHost(Spec):
 
 
 @dataclass(frozen=True)
+class ProbeMirror(Spec):
+    function = "_host.mirror.probe"
+    takes_host_lock = False
+
+    # By package, pairs of a version and one of its URLs, the preferred first.
+    urls: Mapping[str, Sequence[Sequence[str]]]
+    env: Mapping[str, str]
+    ca_certificates: Sequence[str]
+
+
+@dataclass(frozen=True)
 class DiscoverCluster(Spec):
     """For an agent with no server in the inventory."""
 
@@ -66,6 +77,18 @@ class Address:
     mtu: int = 0
     accept_ra: int = 0
     forwards_ipv6: bool = False
+
+
+@dataclass(frozen=True)
+class Route:
+    destination: str
+    interface: str
+
+
+@dataclass(frozen=True)
+class SysctlOverride:
+    value: str
+    path: str
 
 
 @dataclass(frozen=True)
@@ -181,15 +204,26 @@ class Survey:
     # The package for each need that the host does not meet.
     lacking_packages: Mapping[str, str] = field(default_factory=dict)
     haproxy: str = ""
-    # The sysctls that the kubelet cares for.
-    kernel: Mapping[str, str] = field(default_factory=dict)
     firewall: str = ""
     network_manager: bool = False
+    networkd: bool = False
+    dbus: bool = False
+    # Whether the host's own containerd.service runs or would at boot, and whether that or Docker is installed at all.
     other_containerd: bool = False
+    other_runtime_installed: bool = False
+    # The path of each program that gives a runtime handler, by the handler's name.
+    runtimes: Mapping[str, str] = field(default_factory=dict)
+    # The CNI configurations of others, and whether each builds on ours.
+    cni_configurations: Mapping[str, bool] = field(default_factory=dict)
+    sysctl_overrides: Mapping[str, SysctlOverride] = field(default_factory=dict)
+    # These two only of a host that has not joined.
+    routes: Sequence[Route] = field(default_factory=list)
+    input_catch_all: str = ""
     # Other installations of Kubernetes.
     rivals: Sequence[str] = field(default_factory=list)
     addresses: Sequence[Address] = field(default_factory=list)
     default_interface: str = ""
+    default_source: str = ""
     # Who else holds each port, as in {"tcp/6443": "nginx"}.
     listeners: Mapping[str, str] = field(default_factory=dict)
     resolvers: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -236,6 +270,8 @@ class Survey:
 
     # Added by the controller. `clock` is the least and the most by which the host's clock is ahead of its own.
     clock: Sequence[float] = (0, 0)
+    # For a server that may found a cluster: by package, which of the default versions its mirror has.
+    mirror: Mapping[str, Sequence[str]] = field(default_factory=dict)
     bundle: Bundle = field(default_factory=Bundle)
     patches: Patches = field(default_factory=Patches)
     discovery: Discovery = field(default_factory=Discovery)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from .._base import files, paths, process
 from .._base.errors import SlipwayError
 from .._model.host_settings import BRIDGE, DEVICE, LEAST_IPV6_MTU, VXLAN_OVERHEAD
-from . import sync_firewall
+from . import checksum_offload, sync_firewall
 from .sync_peers import Network, Peer
 
 BACKENDS = ("vxlan", "host-gw")
@@ -230,6 +230,7 @@ def converge(network: Mapping[str, Any], ipv4: Family, ipv6: Family | None = Non
 
     if tunnelled:
         changes = _ensure_device(network, families, mtu)
+        changes += checksum_offload.turn_off(DEVICE) if checksum_offload.is_faulty(interface) else []
         forwarding = _forwarding_commands(ipv4.peers)
         commands = [command for version in versions for command in _neighbour_commands(ipv4.peers, version)]
         ends = {peer.name: peer.pod_range for peer in ipv4.peers}

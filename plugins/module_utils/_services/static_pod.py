@@ -120,13 +120,14 @@ def end(data_dir: str, name: str, log: Follower | None = None) -> None:
     """Leaves nothing of the pod. It also runs after the main process, in case that was killed."""
     files.remove(_link(Layout(data_dir), name))
     uid = files.read_json(_placed(name), {}).get("metadata", {}).get("uid")
+    kubelet_dir = files.read_whole_json(Layout(data_dir).record, {}).get("kubelet_dir", paths.KUBELET_DIR)
 
     def released() -> bool:
         if process := pod_process.find(name):
             pod_process.send(process, signal.SIGKILL)
             _until(lambda: not pod_process.alive(process), RELEASE_LIMIT, log)
             return False
-        return not (uid and os.path.exists(f"{paths.KUBELET_DIR}/pods/{uid}") and systemd.unit(KUBELET).active)
+        return not (uid and os.path.exists(f"{kubelet_dir}/pods/{uid}") and systemd.unit(KUBELET).active)
 
     if not _until(released, RELEASE_LIMIT, log):
         _restart_kubelet()

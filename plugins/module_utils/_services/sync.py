@@ -13,8 +13,8 @@ from typing import Any
 from .._base import files, process, urls
 from .._base.errors import SlipwayError
 from .._base.journal import say
-from .._base.paths import CLUSTER_MAP
-from . import balancer, pod_network, sync_peers, sync_settings
+from .._base.paths import CLUSTER_MAP, POINTER
+from . import balancer, pod_network, sync_host, sync_peers, sync_settings
 from .sync_watch import Follower
 
 CLUSTER_PATH = f"/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
@@ -26,7 +26,9 @@ NODES_PATH = "/api/v1/nodes"
 KUBE_PROXY_UNIT = "slipway-kube-proxy"
 UNIT_NOT_INSTALLED = 5
 
-REPAIR_SECONDS = 60
+REPAIR_SECONDS = 30
+# ufw and firewalld keep their rules themselves, and are costly to ask.
+FIREWALL_SECONDS = 900
 # Cheap, and it catches a haproxy that read the list just before the list changed.
 BALANCER_SECONDS = 5
 RETRY_SECONDS = 2
@@ -110,11 +112,15 @@ class Service:
         self._follow(CLUSTER_PATH, lambda config_map: config_map.get("data") or {})
         if settings.get("balancer"):
             self._follow(ENDPOINTS_PATH, endpoint_addresses)
-        if settings.get("network"):
+        if settings.get("network") or settings.get("firewall"):
             self._follow(NODES_PATH, sync_peers.summarise)
         self._balancer = Duty(self._keep_balancer, BALANCER_SECONDS)
         self._network = Duty(self._keep_network, REPAIR_SECONDS)
         self._proxy = Duty(self._keep_kube_proxy, REPAIR_SECONDS)
+        self._host = sync_host.Host((files.read_text(POINTER) or "").strip())
+        self._repair = Duty(self._host.repair, REPAIR_SECONDS)
+        self._firewall = Duty(self._host.open_ports, FIREWALL_SECONDS)
+        self._duties = (self._balancer, self._network, self._proxy, self._repair, self._firewall)
         self._network_in_place = False
         self._peers: list[str] = []
         self._servers: list[str] = []
@@ -132,7 +138,7 @@ class Service:
         while not stop.is_set():
             self.wake.clear()
             self.step(time.monotonic())
-            due = min(duty.due for duty in (self._balancer, self._network, self._proxy))
+            due = min(duty.due for duty in self._duties)
             self.wake.wait(max(due - time.monotonic(), 0.1))
 
     def step(self, now: float) -> None:
@@ -141,6 +147,8 @@ class Service:
         self._balancer.attend((cluster.get("servers"), seen.get(ENDPOINTS_PATH)), now)
         self._network.attend(seen.get(NODES_PATH), now)
         self._proxy.attend(cluster.get("settings"), now)
+        self._repair.attend(None, now)
+        self._firewall.attend(self._host.callers(seen.get(NODES_PATH)), now)
         self._report(listed=None not in seen.values())
 
     def _keep_balancer(self, given: tuple[str | None, dict[str, list[str]] | None]) -> list[str]:
@@ -227,7 +235,7 @@ class Service:
 
     def _report(self, listed: bool) -> None:
         found = [follower.problem for follower in self.followers.values()]
-        found += self._balancer.problems + self._network.problems + self._proxy.problems
+        found += [problem for duty in self._duties for problem in duty.problems]
         problems = list(dict.fromkeys(filter(None, found)))
         status = {
             "ready": listed and self._network_in_place,

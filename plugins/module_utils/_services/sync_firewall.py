@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._base import process
+from .._host import iptables_text
 
 # Table, built-in chain, our chain. The jumps go last, so that kube-proxy and network policies decide first.
 CHAINS = (("nat", "POSTROUTING", "SLIPWAY-POSTROUTING"), ("filter", "FORWARD", "SLIPWAY-FORWARD"))
@@ -45,10 +46,22 @@ def ensure(cluster: str, only_to: Sequence[str] | None = None) -> list[str]:
             script = "\n".join([f"*{table}", f":{chain} - [0:0]", *rules, "COMMIT", ""])
             process.run([f"{program}-restore", *_WAIT, "--noflush"], input=script)
             changes.append(f"wrote {program} chain {chain}")
-        if _query(program, table, "-C", parent, "-j", chain) is None:
-            _change(program, table, "-A", parent, "-j", chain)
+        if _link(program, table, parent, chain):
             changes.append(f"linked {program} chain {chain} from {parent}")
     return changes
+
+
+def _link(program: str, table: str, parent: str, chain: str) -> bool:
+    """The jump goes last, or just before a rule that no packet gets past."""
+    rules = [rule for rule in _query(program, table, "-S", parent) or () if rule.startswith("-A ")]
+    end = next((place for place, rule in enumerate(rules) if iptables_text.is_catch_all(rule)), len(rules))
+    jump = f"-A {parent} -j {chain}"
+    if jump in rules[:end]:
+        return False
+    if jump in rules:
+        _change(program, table, "-D", parent, "-j", chain)
+    _change(program, table, *(("-I", parent, str(end + 1)) if end < len(rules) else ("-A", parent)), "-j", chain)
+    return True
 
 
 def remove() -> list[str]:

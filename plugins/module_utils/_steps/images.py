@@ -56,7 +56,8 @@ def load(spec: ImportImages, check_mode: bool) -> Outcome:
 
 
 def ctr(spec: ImportImages | PullImages, *words: str, timeout: float = 60) -> str:
-    return run([spec.ctr, "--namespace=k8s.io", "images", *words], timeout=timeout).stdout
+    argv = [spec.ctr, f"--address={spec.ctr_address}", "--namespace=k8s.io", "images", *words]
+    return run(argv, timeout=timeout).stdout
 
 
 def _imported_from(spec: ImportImages, sha256: str) -> list[str]:
@@ -65,7 +66,8 @@ def _imported_from(spec: ImportImages, sha256: str) -> list[str]:
 
 def _import(spec: ImportImages, path: str, name: str) -> None:
     with doing(f"importing {name}"):
-        ctr(spec, "import", f"--snapshotter={spec.snapshotter}", path, timeout=LIMIT)
+        # Without --local, ctr 2 unpacks for overlayfs alone.
+        ctr(spec, "import", "--local", f"--snapshotter={spec.snapshotter}", path, timeout=LIMIT)
 
 
 def _pin(spec: ImportImages, image: str, *labels: str) -> None:

@@ -14,6 +14,9 @@ import zlib
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
+# This file must run on Python 3.6, to be able to say so.
+OLD_PYTHON = "Python 3.9 or later is needed. Install it and set ansible_python_interpreter."
+
 
 class Sources:
     """Finds and loads modules. Only those that are imported are compiled, and nothing is written."""
@@ -36,6 +39,8 @@ class Sources:
 
 def answer(packed: str) -> str:
     """The step's answer, as JSON. `packed` holds the sources and the arguments of `serve`."""
+    if sys.version_info < (3, 9):  # noqa: UP036
+        return json.dumps({"slipway_answer": {"error": OLD_PYTHON}})
     given = json.loads(zlib.decompress(binascii.a2b_base64(packed)))
     try:
         os.listdir(os.getcwd())

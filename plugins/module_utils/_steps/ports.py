@@ -24,7 +24,8 @@ def check(spec: CheckPorts, check_mode: bool) -> Outcome:
     ]
     if closed:
         raise SlipwayError(
-            f"It cannot reach {', '.join(closed)}. Open those TCP ports between the nodes, or set node-ip."
+            f"It cannot reach {', '.join(closed)}. Open those TCP ports between the nodes, or set node-ip. "
+            "A firewall that Slipway manages is opened only on the hosts inside --limit."
         )
     return Outcome()
 

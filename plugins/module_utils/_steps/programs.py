@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import glob
+import itertools
 import os
 import shutil
 from collections.abc import Iterator, Mapping
@@ -72,8 +73,8 @@ def _references(layout: Layout) -> Iterator[str]:
     for name in installed.names(layout):
         good = installed.last_healthy(layout, name)
         yield from (file.content for file in good.files) if good else ()
-    tasks = f"{os.path.dirname(paths.CONTAINERD_SOCKET)}/io.containerd.runtime.v2.task"
-    for name in TASK_FILES:
+    for socket, name in itertools.product((paths.CONTAINERD_SOCKET, paths.OWN_CONTAINERD_SOCKET), TASK_FILES):
+        tasks = f"{os.path.dirname(socket)}/io.containerd.runtime.v2.task"
         yield from (files.read_text(path) or "" for path in glob.glob(f"{tasks}/*/*/{name}"))
     for path in glob.glob("/proc/[0-9]*/exe"):
         with contextlib.suppress(OSError):

@@ -13,9 +13,11 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.progress import doing
 from .._host import (
+    apparmor,
     binaries,
     delivery,
     firewall,
+    firewall_nodes,
     kernel,
     managed_files,
     network_manager,
@@ -60,7 +62,13 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
     labels = selinux_labels.apply(spec.selinux, layout, outcome, check_mode) if spec.selinux else []
     kernel.apply(spec.sysctls, outcome, check_mode)
     rules = firewall.open_up(spec.firewall, outcome, check_mode) if spec.firewall else []
+    if os.path.exists(layout.inner_ports):
+        outcome.changes += firewall_nodes.open_to(layout, None, check_mode)
     if not check_mode:
+        if spec.reserve_cni and not os.path.exists(paths.CNI_CONFIG):
+            # containerd finds no plugin in it, so the node is not Ready until the real one is there.
+            files.write(paths.CNI_CONFIG, json.dumps({"cniVersion": "1.0.0", "name": "slipway", "plugins": []}))
+        apparmor.load()
         if spec.network_manager:
             network_manager.reload()
         for directory in spec.directories:

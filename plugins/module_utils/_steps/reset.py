@@ -12,7 +12,7 @@ from .._base import files, mounts, paths, stamps, systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run
-from .._host import network_manager, selinux_labels, site_ca
+from .._host import apparmor, firewall_nodes, network_manager, selinux_labels, site_ca
 from .._model.record import NodeRecord
 from .._model.removal_steps import ResetHost, StopComponents
 from .._services import pod_network
@@ -57,7 +57,7 @@ def stop(spec: StopComponents, check_mode: bool) -> Outcome:
 def reset(spec: ResetHost, check_mode: bool) -> Outcome:
     record, outcome = spec.record, stop(StopComponents(), check_mode)
     layout = Layout(record.data_dir)
-    directories = [paths.KUBELET_DIR, *POD_LOGS, *_end_pods(record, outcome)]
+    directories = [paths.KUBELET_DIR, *filter(None, [record.kubelet_dir]), *POD_LOGS, *_end_pods(record, outcome)]
     pod_network.remove(bridge=True)
     network_manager.forget()
     reset_rules.remove(paths.program("kubernetes", record.versions["kubernetes"], "kube-proxy"))
@@ -65,7 +65,9 @@ def reset(spec: ResetHost, check_mode: bool) -> Outcome:
     remove_kubeconfigs(layout, outcome)
     site_ca.trust((), outcome, check_mode)
     selinux_labels.remove(outcome)
-    for path in (paths.SYSCTL_FILE, paths.MODULES_FILE, *glob.glob(CNI_RESULTS)):
+    apparmor.unload()
+    firewall_nodes.close(layout)
+    for path in (paths.SYSCTL_FILE, paths.MODULES_FILE, paths.NETWORKD_FILE, *glob.glob(CNI_RESULTS)):
         files.remove(path)
     if os.path.islink(paths.KUBECTL_LINK) and mounts.below(os.readlink(paths.KUBECTL_LINK), paths.PROGRAMS):
         files.remove(paths.KUBECTL_LINK)
@@ -87,6 +89,9 @@ def _end_pods(record: NodeRecord, outcome: Outcome) -> list[str]:
             os.unlink(path)
     if record.runtime:
         return []
+    if record.containerd_socket:
+        # runc keeps its state in the usual place, whatever containerd's is.
+        return [os.path.dirname(record.containerd_socket), f"{RUNTIME_STATE}/runc/k8s.io"]
     shared = systemd.unit("containerd.service").active
     return [f"{RUNTIME_STATE}/{part}" for part in RUNTIME_STATE_OF_PODS] if shared else [RUNTIME_STATE]
 

@@ -19,9 +19,18 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import which
 from .._components import installed
-from .._host import addresses, firewall, kernel, network_manager, packages, resolvers, resources
+from .._host import (
+    addresses,
+    firewall,
+    network_manager,
+    other_software,
+    packages,
+    resolvers,
+    resources,
+    runtimes,
+)
 from .._host.selinux import host_mode
-from .._model import host_settings, stored
+from .._model import stored
 from .._model.own_state import Damage, Remedy
 from .._model.record import NodeRecord
 from .._model.serialization import dump
@@ -52,12 +61,12 @@ def survey(spec: ReadHost, check_mode: bool) -> Outcome:
         raise SlipwayError(
             "The play did not become root. Allow sudo for the login, and do not set ansible_become: false."
         )
-    if sys.version_info < (3, 9):  # noqa: UP036
-        raise SlipwayError("Python 3.9 or later is needed. Install it and set ansible_python_interpreter.")
     if not os.path.isdir("/run/systemd/system"):
         raise SlipwayError("This host does not run systemd, which Slipway needs.")
     with host_lock(reading=True):
         found = _with_own_state(_machine(spec.data_dir), spec.data_dir)
+    if not found.node_ca:
+        found = replace(found, routes=other_software.routes(), input_catch_all=other_software.input_catch_all())
     record = found.record
     found = replace(
         found,
@@ -70,7 +79,7 @@ def survey(spec: ReadHost, check_mode: bool) -> Outcome:
 
 
 def _machine(data_dir: str) -> Survey:
-    units = systemd.units([*RIVAL_UNITS, "containerd.service", "ufw.service", "firewalld.service"])
+    units = systemd.units([*RIVAL_UNITS, "containerd.service", "firewalld.service", "systemd-networkd.service"])
     rivals = {f"{name} ({unit})" for unit, name in RIVAL_UNITS.items() if units[unit].active or units[unit].enabled}
     rivals |= {f"{name} ({path})" for path, name in RIVAL_FILES.items() if os.path.exists(path)}
     status = dict(line.partition(":")[::2] for line in _text("/proc/self/status").splitlines())
@@ -91,9 +100,15 @@ def _machine(data_dir: str) -> Survey:
         package_manager=packages.manager(),
         lacking_packages=packages.lacking(),
         haproxy=os.path.realpath(which("haproxy") or "/usr/sbin/haproxy"),
-        kernel={name: _text(kernel.setting_path(name)) for name in host_settings.KUBELET_EXPECTS},
         firewall=firewall.active(units["firewalld.service"].active),
         other_containerd=units["containerd.service"].active or units["containerd.service"].enabled,
+        other_runtime_installed=runtimes.other_containerd_installed() or units["containerd.service"].loaded,
+        runtimes=runtimes.found(),
+        cni_configurations=other_software.cni_configurations(),
+        sysctl_overrides=other_software.sysctl_overrides(),
+        networkd=units["systemd-networkd.service"].active,
+        dbus=os.path.exists("/run/dbus/system_bus_socket"),
+        default_source=other_software.default_source(),
         rivals=sorted(rivals),
         addresses=addresses.addresses(),
         default_interface=addresses.default_interface(),

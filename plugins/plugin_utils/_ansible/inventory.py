@@ -11,9 +11,11 @@ from ...module_utils._base.errors import SlipwayError
 from .._options import k3s_ansible
 from .._options.variables import NAMES, READ_ONCE
 from .action import plain
+from .facts import MOST_VALUES
 
 _GROUP_VARIABLES = ("server_group", "agent_group")
-MOST_VALUES = 200_000
+# The template of such a variable may use what only the hosts of that role have.
+_READ_BY = {"slipway_server_config": "server", "slipway_agent_config": "agent", **k3s_ansible.READ_BY}
 
 
 def groups_of(variables: Mapping[str, Any]) -> tuple[str, str]:
@@ -53,6 +55,20 @@ def roles(task_vars: Mapping[str, Any]) -> dict[str, str]:
     return {str(host): role for role, name in (("server", server), ("agent", agent)) for host in groups.get(name, ())}
 
 
+def untemplated(name: str, task_vars: Mapping[str, Any]) -> dict[str, Any]:
+    """The variables of any host in the inventory."""
+    return {**task_vars["hostvars"].raw_get(name), "hostvars": task_vars["hostvars"]}
+
+
+def of_host(
+    role: str, source: Mapping[str, Any], templar: Any, *, addons: bool = True
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """As `variables_of`, with templates evaluated as k3s-ansible's roles would evaluate them on that host."""
+    own = templar.copy_with_new_env(available_variables={**k3s_ansible.ROLE_DEFAULTS, **source})
+    found, problems = variables_of(source, own.template, addons=addons)
+    return found, {name: problem for name, problem in problems.items() if _READ_BY.get(name, role) == role}
+
+
 def variables_of(
     source: Mapping[str, Any], template: Callable[[Any], Any], *, addons: bool = True
 ) -> tuple[dict[str, Any], dict[str, str]]:
@@ -82,6 +98,8 @@ def variables_of(
                 f"Its template fails{f' ({cause.splitlines()[0].strip()})' if cause else ''}. Correct it, or "
                 f"tag text that holds `{{{{` with !unsafe."
             )
+            if "default_ipv" in cause:
+                problems[name] += " Ansible has that fact only on a host with a default route and the program `ip`."
         except (TypeError, ValueError):
             problems[name] = "It has a key that is not text. Quote it."
     return found, problems

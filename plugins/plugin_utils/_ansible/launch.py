@@ -17,10 +17,13 @@ from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.outcome import Outcome
 from ...module_utils._model.serialization import dump
 from ...module_utils._model.spec import Spec
+from ...module_utils._steps.launcher import OLD_PYTHON
 from . import sources
 from .remote import call_quietly, quiet, without_json
 
 COMMAND_NOT_FOUND = 127
+# Ansible's module wrapper fails in these ways before any of our code runs.
+WRAPPER_ON_OLD_PYTHON = re.compile(r"future feature annotations|requires (a minimum of )?Python|SyntaxError: invalid")
 ANSWER = re.compile(r'\{"slipway_answer": .*\}')
 
 
@@ -32,7 +35,8 @@ def call(action: Any, spec: Spec, task_vars: dict[str, Any]) -> Outcome:
     answer = json.loads(result["answer"])["slipway_answer"] if "answer" in result else result
     if "outcome" not in answer:
         details = (answer.get(key) for key in ("error", "msg", "module_stderr", "module_stdout"))
-        raise SlipwayError("\n".join(str(detail).strip() for detail in details if detail))
+        text = "\n".join(str(detail).strip() for detail in details if detail)
+        raise SlipwayError(OLD_PYTHON if WRAPPER_ON_OLD_PYTHON.search(text) else text)
     return Outcome(**answer["outcome"])
 
 

@@ -17,7 +17,6 @@ from .._addons import declared, documents, loading, stored
 from .._addons.files import Files
 from .._addons.pod_images import images_in
 from .._export import memory
-from .._formats import releases
 from .._formats.faults import describe
 from .._options.report import Report
 from .._options.variables import Variables
@@ -57,7 +56,7 @@ def gather(
     addons = loading.load(listed, replace(files or Files()), fetch, report)
     if addons.faults:
         raise SlipwayError("\n".join(describe(addons.faults)))
-    version = variables.version or releases.DEFAULTS["kubernetes"]
+    version = variables.version
     images = dns.images(variables.dns, version, registry)
     images += [addon_specs.job_image(version, registry)] if variables.addon_runner == "job" else []
     for addon in addons.listed:

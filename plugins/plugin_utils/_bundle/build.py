@@ -17,7 +17,7 @@ from ...module_utils._base import files, image_names
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.http import Network, shown
 from ...module_utils._base.process import which
-from ...module_utils._host import binaries
+from ...module_utils._host import binaries, mirror
 from ...module_utils._model.downloads import Download
 from ...module_utils._model.survey import Survey
 from .._addons.files import Files
@@ -25,15 +25,15 @@ from .._formats import releases
 from .._options.settings import Settings
 from .._options.variables import Variables
 from .._plan.components import executor
-from .._plan.state import sources
+from .._plan.state import defaults, sources
 from . import addons as bundled_addons
-from . import images
+from . import catalogue, images
 from .store import Store, checksum
 
 PARALLEL = 4
 LARGEST_ADDON = 64 << 20
 # A host's glibc is not known here, so both builds of containerd go in.
-NEW_GLIBC, OLD_GLIBC = ".".join(map(str, releases.CONTAINERD_GLIBC)), "0"
+NEW_GLIBC, OLD_GLIBC = "99", "0"
 
 
 def fill(
@@ -41,10 +41,12 @@ def fill(
 ) -> list[str]:
     """`hosts` are roles and settings, and `server` speaks for the cluster. Returns the changes."""
     try:
-        store = Store(root, check_mode)
         first = server or hosts[0][1]
+        available = _available(root, first.variables)
+        store = Store(root, check_mode)
         # What an agent leaves unset, it gets from the cluster.
-        shared = _versions(first.variables, releases.DEFAULTS)
+        shared = _versions(first.variables, defaults.choose(first.variables, available))
+        first = replace(first, variables=replace(first.variables, version=shared["kubernetes"]))
         of_cluster = _addons(store, first, files)
         registry = first["system-default-registry"]
         for role, settings in [each for index, each in enumerate(hosts) if each not in hosts[:index]]:
@@ -63,6 +65,16 @@ def fill(
             f"{error.filename or root} cannot be written: {error.strerror}. Check slipway_airgap_dir and its disk."
         ) from None
     return store.changes
+
+
+def _available(root: Path, variables: Variables) -> Mapping[str, Sequence[str]]:
+    """A bundle that is filled again keeps its versions, as the cluster that was built from it does."""
+    earlier = catalogue.read(root)
+    if earlier and earlier.finished:
+        return defaults.versions_in(earlier.files)
+    machine = next(machine for machine, name in releases.ARCHITECTURES.items() if name in variables.architectures)
+    probe = defaults.mirror_probe(variables, Survey(architecture=machine, glibc=NEW_GLIBC))
+    return mirror.probe(probe, check_mode=False).output if probe else {}
 
 
 def _versions(variables: Variables, below: Mapping[str, str]) -> dict[str, str]:

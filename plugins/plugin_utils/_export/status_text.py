@@ -114,6 +114,8 @@ def _remarks(status: Mapping[str, Any]) -> list[str]:
     ]
     remarks += dict.fromkeys(f"{each['host']}: {each['problem']}" for each in status["outside_etcd"] if each["problem"])
     remarks += [YOUR_JOB] * bool(status["outside_etcd"])
+    if status["unsupported"]:
+        remarks.append(f"Upgrade soon: {'; '.join(status['unsupported'])}.")
     if not nodes:
         remarks.append("No host that could be read has joined a cluster. site.yml builds one.")
     if any(node["ready"] is None for node in nodes):

@@ -106,3 +106,9 @@ def _bad(item: str, field: _Field) -> SlipwayError:
         f"{item!r} is not a valid {field.label} in a cron schedule. "
         f"Use {field.low} to {field.high}{names}, `*`, a rising range, a list, or a step such as `*/2`."
     )
+
+
+def zone_file(expr: str) -> str:
+    """Where systemd looks for the schedule's time zone. Empty if it needs no file."""
+    zone = _ZONE.match(expr)
+    return f"/usr/share/zoneinfo/{zone[1]}" if zone and zone[1] != "UTC" else ""

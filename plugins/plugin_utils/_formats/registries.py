@@ -18,6 +18,9 @@ from .unknown_keys import describe_unknown
 WILDCARD = "*"
 HEADER = "# Written by Slipway. The next run undoes changes made here.\n"
 
+_CONFIG_KEYS = ("auth", "tls")
+_SECTIONS = ("endpoint", "rewrite", "auth", "tls", "mirrors", "configs")
+_SETTINGS = ("ca_file", "cert_file", "key_file", "insecure_skip_verify")
 _DOCKER_HUB = {"docker.io": "registry-1.docker.io"}
 _HOST = re.compile(r"(?:\[(?P<ipv6>[0-9A-Fa-f:.]+)\]|(?P<name>[A-Za-z0-9][\w.-]*))(?::(?P<port>[0-9]{1,5}))?", re.ASCII)
 _PATH = re.compile(r"(?:/(?:[\w.~:+=-]|%[0-9A-Fa-f]{2})*)*", re.ASCII)
@@ -61,6 +64,8 @@ class Registries:
     tls: Mapping[str, Tls] = field(default_factory=dict)
     auth: Mapping[str, Auth] = field(default_factory=dict)
     secrets: tuple[str, ...] = field(default=(), repr=False)
+    # A warning for each key that was left out.
+    strays: tuple[str, ...] = field(default=(), compare=False)
 
 
 def parse(document: Any, source: str) -> Registries:
@@ -73,9 +78,10 @@ def parse(document: Any, source: str) -> Registries:
     auth: dict[str, Auth] = {}
     for name, entry in _by_host(top.get("auths"), f"{source}: auths").items():
         auth[_DOCKER_HUB.get(name, name)] = _auth(name, entry, f"{source}: auths.{name}")
-    for name, entry in _by_host(top.get("configs"), f"{source}: configs").items():
+    configs, strays = _without_strays(top.get("configs"), f"{source}: configs")
+    for name, entry in _by_host(configs, f"{source}: configs").items():
         where, host = f"{source}: configs.{name}", _DOCKER_HUB.get(name, name)
-        config = _mapping(entry, where, ("auth", "tls"))
+        config = _mapping(entry, where, _CONFIG_KEYS)
         if config.get("tls") is not None:
             tls[host] = _tls(config["tls"], f"{where}.tls")
         if config.get("auth") is not None:
@@ -83,7 +89,27 @@ def parse(document: Any, source: str) -> Registries:
     auth = {host: login for host, login in auth.items() if login != Auth()}
     secrets = {form for login in auth.values() for form in _secret_forms(login)}
     # Longest first, so that masking one secret never leaves a part of another behind.
-    return Registries(mirrors, tls, auth, tuple(sorted(secrets, key=lambda secret: (-len(secret), secret))))
+    return Registries(mirrors, tls, auth, tuple(sorted(secrets, key=lambda secret: (-len(secret), secret))), strays)
+
+
+def _without_strays(configs: Any, where: str) -> tuple[dict[Any, Any], tuple[str, ...]]:
+    """k3s skips a key that it does not know, so files in use have some. A misplaced login is still refused."""
+    kept, strays = {}, []
+    for name, entry in _mapping(configs, where).items():
+        if name in (*_SECTIONS, *_SETTINGS) and not _holds_login(name, entry):
+            strays.append(f"{where}: `{name}` stands where a registry's name belongs, and has no effect.")
+        elif isinstance(entry, Mapping):
+            unknown = [key for key in entry if key not in _CONFIG_KEYS and not _holds_login(key, entry[key])]
+            strays += [f"{where}: {describe_unknown(key, _CONFIG_KEYS)} It has no effect." for key in unknown]
+            kept[name] = {key: value for key, value in entry.items() if key not in unknown}
+        else:
+            kept[name] = entry
+    return kept, tuple(strays)
+
+
+def _holds_login(key: Any, value: Any) -> bool:
+    keys = [key, *value] if isinstance(value, Mapping) else [key]
+    return any(re.match("auth|user|pass|identity", str(each), re.IGNORECASE) for each in keys)
 
 
 def hosts_files(registries: Registries, directory: str, mirrors_only: bool) -> dict[str, str]:
@@ -119,7 +145,8 @@ def tls_files(registries: Registries) -> list[str]:
 
 
 def doubts(registries: Registries) -> Iterator[str]:
-    """Logins that are valid, and most likely not what was meant."""
+    """What is valid, and most likely not what was meant."""
+    yield from registries.strays
     contacted = {endpoint.host for endpoints in registries.mirrors.values() for endpoint in endpoints}
     for host, login in registries.auth.items():
         if login.username and not (login.password or login.auth or login.identity_token):
@@ -227,7 +254,7 @@ def _by_host(value: Any, where: str) -> dict[str, Any]:
     entries: dict[str, Any] = {}
     for position, (key, entry) in enumerate(_mapping(value, where).items(), 1):
         name = re.sub(r"^https?://|/(?:v[12]/?)?$", "", str(key).strip())
-        if name in ("endpoint", "rewrite", "auth", "tls", "mirrors", "configs"):
+        if name in _SECTIONS:
             raise SlipwayError(f"{where}: `{name}` stands where a registry's name belongs. Check the indentation.")
         if name != WILDCARD and not _is_host(name):
             raise SlipwayError(
@@ -241,7 +268,7 @@ def _by_host(value: Any, where: str) -> dict[str, Any]:
 
 
 def _tls(value: Any, where: str) -> Tls:
-    entry = _mapping(value, where, ("ca_file", "cert_file", "key_file", "insecure_skip_verify"))
+    entry = _mapping(value, where, _SETTINGS)
     files = {key: _text(entry.get(key), f"{where}.{key}") for key in ("ca_file", "cert_file", "key_file")}
     for key, path in files.items():
         if path and not (path.startswith("/") and path.isprintable()):

@@ -10,8 +10,10 @@ from ...module_utils._model.downloads import Download
 from ...module_utils._model.survey import Survey
 from . import version_table
 
-# The newest that the tests run.
-DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.16", "containerd": "1.7.24", "runc": "1.1.15", "cni": "1.1.1"}
+# For a new cluster.
+DEFAULTS = {"kubernetes": "1.36.4", "etcd": "3.5.33", "containerd": "2.3.4", "runc": "1.4.3", "cni": "1.9.1"}
+# Those of 0.2.0, which mirrors, checksums and bundles made for it hold.
+EARLIER_DEFAULTS = {"kubernetes": "1.34.3", "etcd": "3.5.16", "containerd": "1.7.24", "runc": "1.1.15", "cni": "1.1.1"}
 HELM = "4.2.0"
 OLDEST = {"kubernetes": min(version_table.KUBERNETES), "etcd": min(version_table.ETCD), "containerd": (1, 7)}
 ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -20,8 +22,8 @@ DEFAULT_REGISTRY = "registry.k8s.io"
 NODE_BINARIES = ("kubelet", "kube-proxy")
 SERVER_BINARIES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
 CNI_PLUGINS = ("bridge", "host-local", "loopback", "portmap", "bandwidth")
-# containerd's ordinary build needs this glibc.
-CONTAINERD_GLIBC = (2, 34)
+# The glibc that containerd's ordinary build needs, from each release on.
+CONTAINERD_GLIBC = {(2, 1): (2, 35), (0, 0): (2, 34)}
 
 
 def minor(version: str) -> int:
@@ -75,7 +77,8 @@ def downloads(
         url = f"{directory}/etcd-v{versions['etcd']}-linux-{arch}.tar.gz"
         add(url, f"{directory}/SHA256SUMS", programs("etcd", "etcd", "etcdctl", "etcdutl"))
     if runtime:
-        build = "containerd" if numbers(survey.glibc) >= CONTAINERD_GLIBC else "containerd-static"
+        glibc = next(needed for first, needed in CONTAINERD_GLIBC.items() if numbers(versions["containerd"]) >= first)
+        build = "containerd" if numbers(survey.glibc) >= glibc else "containerd-static"
         url = f"{release('containerd/containerd', 'containerd')}/{build}-{versions['containerd']}-linux-{arch}.tar.gz"
         add(url, f"{url}.sha256sum", programs("containerd", "containerd", "containerd-shim-runc-v2", "ctr"))
         directory = release("opencontainers/runc", "runc")

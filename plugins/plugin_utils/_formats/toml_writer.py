@@ -1,4 +1,4 @@
-"""Writes the part of TOML that containerd's files need: tables, lists, strings, integers and booleans."""
+"""Writes the part of TOML that containerd's files need: tables, lists, strings, numbers and booleans."""
 
 from __future__ import annotations
 
@@ -29,19 +29,23 @@ def _tables(path: tuple[str, ...], table: Mapping[str, Any]) -> Iterator[str]:
             yield from _tables((*path, key), value)
 
 
-def _key(key: str) -> str:
-    return key if _BARE_KEY.fullmatch(key) else _string(key)
+def _key(key: object) -> str:
+    return str(key) if _BARE_KEY.fullmatch(str(key)) else _string(str(key))
 
 
 def _value(value: Any) -> str:
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int):
+    if isinstance(value, (int, float)):
         return str(value)
     if isinstance(value, str):
         return _string(value)
     if isinstance(value, (list, tuple)):
         return f"[{', '.join(map(_value, value))}]"
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{_key(key)} = {_value(item)}' for key, item in value.items())}}}"
+    if value is None:
+        raise SlipwayError("A key has no value, which TOML cannot say. Give it one, or remove it.")
     raise SlipwayError(f"A value of type {type(value).__name__} cannot be written as TOML. Give text instead.")
 
 

@@ -49,6 +49,8 @@ def _rows(kind: type[Row], changes: Mapping[Series, Mapping[str, Any]]) -> dict[
     return rows
 
 
+# From this version on the kubelet is announced to reject `cgroupDriver`, and only asks the runtime.
+WITHOUT_CGROUP_DRIVER = (1, 38)
 _SANDBOX = {"pod-infra-container-image": "Use pause-image."}
 _CADVISOR = dict.fromkeys(
     (

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import base64
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...module_utils._base.go_duration import nanoseconds
-from . import scalars
+from . import paths, scalars
 from .report import Invalid, shown
 from .table import OPTIONS
 
@@ -70,3 +71,17 @@ def faults(option: Callable[[str], Any], passphrase: str) -> Iterator[tuple[str,
         yield "etcd-s3", "etcd-s3 is on, but no bucket is named.", "Set etcd-s3-bucket."
     if option("etcd-s3") and not passphrase:
         yield "etcd-s3", f"etcd-s3 is on. {NEEDS_PASSPHRASE[0]}", NEEDS_PASSPHRASE[1]
+
+
+def authority(value: Any) -> str:
+    """A path, or PEM text. k3s takes the latter in base64."""
+    text = scalars.string(value).strip()
+    if text.startswith("/"):
+        return paths.absolute(text)
+    try:
+        pem = text if text.startswith("-----") else base64.b64decode("".join(text.split()), validate=True).decode()
+    except ValueError:
+        pem = ""
+    if "-----BEGIN " not in pem:
+        raise Invalid("This is neither an absolute path nor a certificate in base64.", "Give one of them.")
+    return "".join(scalars.certificates(pem))

@@ -21,6 +21,7 @@ _UNUSABLE = tuple(
 _OWN_CONTAINERD = (
     "selinux",
     "snapshotter",
+    "default-runtime",
     "disable-default-registry-endpoint",
     "airgap-extra-registry",
     "nonroot-devices",

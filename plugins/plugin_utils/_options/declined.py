@@ -1,4 +1,7 @@
-"""The rows of the options table that change nothing: requests that already hold, and refusals."""
+"""The rows of the options table that change nothing: requests that already hold, warnings and refusals.
+
+An option is refused only if going on without it would do harm, or break what its user relies on.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ from functools import partial
 from .option import Option
 
 holds = partial(Option, status="holds", scope="server")
+ignored = partial(Option, status="ignored", scope="server")
 refused = partial(Option, status="refused", scope="server")
 
 # fmt: off
@@ -14,8 +18,8 @@ vpn = partial(refused, scope="node", reason="Slipway does not manage Tailscale."
               alternative="Join the VPN first, then name its interface in flannel-iface and its address in node-ip.")
 reset = partial(refused, reason="Left in a configuration, a reset would evict the other servers at every start.",
                 alternative="Remove it. Run the playbook restore, with a snapshot or `survivor` as slipway_snapshot.")
-helm = partial(refused, reason="No Helm controller is installed.", alternative="List charts in slipway_addons.")
-supervisor = partial(refused, reason="There is no supervisor process in front of the API server.",
+helm = partial(ignored, reason="No Helm controller is installed.", alternative="List charts in slipway_addons.")
+supervisor = partial(ignored, reason="There is no supervisor process in front of the API server.",
                      alternative="Use https-listen-port and bind-address.")
 
 DECLINED: tuple[Option, ...] = (
@@ -32,26 +36,24 @@ DECLINED: tuple[Option, ...] = (
     holds("egress-selector-mode", "text", default="agent", holds=("disabled",),
           reason="The API server reaches nodes and pods directly, without tunnels.",
           alternative="Let servers reach port 10250 of every node."),
-    holds("default-runtime", "text", scope="node", holds=("runc",), reason="Our containerd runs containers with runc.",
-          alternative="Configure a runtime of your own, and name it in container-runtime-endpoint."),
     holds("advertise-port", "count", reason="The API server publishes the port on which it listens.",
           alternative="Set https-listen-port."),
 
     refused("rootless", "bool", scope="node", reason="The components run as system services, as root.",
             alternative="Remove it, and confine pods with user namespaces (hostUsers: false)."),
-    refused("prefer-bundled-bin", "bool", scope="node", reason="No iptables or other system tools are bundled.",
+    ignored("prefer-bundled-bin", "bool", scope="node", reason="No iptables or other system tools are bundled.",
             alternative="Remove it: the distribution's packages are installed and used."),
     vpn("vpn-auth", "text", environment="K3S_VPN_AUTH", secret=True),
     vpn("vpn-auth-file", "text", environment="K3S_VPN_AUTH_FILE"),
-    refused("servicelb-namespace", "text", default="kube-system", reason="ServiceLB is not installed.",
+    ignored("servicelb-namespace", "text", default="kube-system", reason="ServiceLB is not installed.",
             alternative="List metallb in slipway_addons for LoadBalancer Services."),
-    refused("default-local-storage-path", "text", reason="No storage provisioner is installed.",
+    ignored("default-local-storage-path", "text", reason="No storage provisioner is installed.",
             alternative="List local-storage in slipway_addons, and patch its path."),
     reset("cluster-reset", "bool", environment="K3S_CLUSTER_RESET"),
     reset("cluster-reset-restore-path", "text"),
-    refused("kine-tls", "bool", reason="There is no kine: the API server talks to etcd itself.",
+    ignored("kine-tls", "bool", reason="There is no kine: the API server talks to etcd itself.",
             alternative="Remove it."),
-    refused("etcd-snapshot-reconcile-interval", "text", default="10m",
+    ignored("etcd-snapshot-reconcile-interval", "text", default="10m",
             reason="Snapshots are not listed as objects in the API.", alternative="Look in etcd-snapshot-dir."),
     refused("etcd-s3-config-secret", "text", reason="A Secret cannot be read when the cluster has to be restored.",
             alternative="Set the other etcd-s3 options, with the keys in Ansible Vault."),
@@ -61,9 +63,9 @@ DECLINED: tuple[Option, ...] = (
             alternative="Remove it. For an etcd on other hosts, use datastore-endpoint."),
     refused("disable-agent", "bool", reason="Every server is also a Node.",
             alternative="Keep pods off it with node-taint: CriticalAddonsOnly=true:NoExecute."),
-    refused("embedded-registry", "bool", reason="Nodes do not share images with each other.",
+    ignored("embedded-registry", "bool", reason="Nodes do not share images, and each pulls from the registries.",
             alternative="Name a mirror in slipway_registries, or install Spegel."),
-    refused("supervisor-metrics", "bool", reason="There is no supervisor process.",
+    ignored("supervisor-metrics", "bool", reason="There is no supervisor process.",
             alternative="Scrape the components' own metrics."),
     supervisor("supervisor-port", "count"),
     supervisor("apiserver-port", "count"),

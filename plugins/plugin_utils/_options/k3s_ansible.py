@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -45,8 +46,8 @@ MEANINGS = {
     "agent_group": "The name of the group of agents.",
 }
 
-# The value that is accepted, why others are not, and what to do instead.
-REFUSED: dict[str, tuple[Any, str, str]] = {
+# The value that asks for nothing, why others have no effect, and what to do instead.
+IGNORED: dict[str, tuple[Any, str, str]] = {
     "extra_install_envs": (
         None,
         "k3s's install script is not run.",
@@ -54,8 +55,26 @@ REFUSED: dict[str, tuple[Any, str, str]] = {
     ),
     "systemd_dir": ("/etc/systemd/system", "Units are always written to /etc/systemd/system.", "Remove it."),
 }
-
-NAMES = (*MEANINGS, *REFUSED)
+# In extra_install_envs these carry options or a version, and a cluster built without them would be another.
+INSTALL_SETTINGS = re.compile(r"\b(INSTALL_K3S_(EXEC|VERSION)|K3S_\w+)\b")
+NAMES = (*MEANINGS, *IGNORED)
+# What an inventory's templates can use without setting it.
+ROLE_DEFAULTS = {
+    PORT: 6443,
+    "server_group": "server",
+    "agent_group": "agent",
+    "k3s_server_location": K3S_DATA_DIR,
+    "systemd_dir": "/etc/systemd/system",
+    "cluster_context": "k3s-ansible",
+    "kubeconfig": MERGED_KUBECONFIG,
+}
+READ_BY = {
+    **dict.fromkeys(("agent_config_yaml", "extra_agent_args"), "agent"),
+    **dict.fromkeys(
+        ("server_config_yaml", "extra_server_args", "kubeconfig", "cluster_context", "user_kubectl", MANIFESTS),
+        "server",
+    ),
+}
 
 _KUBESPRAY_GROUPS = ("kube_control_plane", "kube_node", "kube-master", "kube-node")
 

@@ -75,9 +75,10 @@ def _admit(option: Option, given: Given, report: Report) -> Given | None:
     # A "holds" option that lists no values depends on other options, and is checked together with them.
     if option.status == "effect" or given.value in option.holds or (option.status == "holds" and not option.holds):
         return given
-    if given.value != option.default:
-        what = option.name if option.status == "refused" else f"This value of {option.name}"
-        report.fault(given.origin, f"{what} is not supported. {option.reason}", option.alternative)
+    if given.value != option.default and option.status == "refused":
+        report.fault(given.origin, f"{option.name} is not supported. {option.reason}", option.alternative)
+    elif given.value != option.default:
+        report.warn(given.origin, f"{option.name} has no effect here. {option.reason} {option.alternative}")
     elif option.status == "holds":
         report.warn(given.origin, f"{option.name} is at k3s's default, which does not apply here. {option.reason}")
     return None

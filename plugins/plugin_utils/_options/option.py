@@ -20,9 +20,9 @@ class Option:
     secret: bool = False
     deprecated: str = ""  # what replaces it
     choices: tuple[str, ...] = ()
-    status: str = "effect"  # effect, holds or refused
+    status: str = "effect"  # effect, holds, ignored or refused
     holds: tuple[Any, ...] = ()  # the values that ask for what is done anyway
-    reason: str = ""  # why other values are refused
+    reason: str = ""  # why other values have no effect
     alternative: str = ""
 
     def __post_init__(self) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import base64
 import re
+import ssl
 from typing import Any
 
 from .report import Invalid, kind_of, shown
@@ -67,8 +69,9 @@ def port(value: Any) -> int:
 def port_range(value: Any) -> str:
     written = matching(value, r"\d+ *[-+] *\d+", "a range of ports", "Write it as 30000-32767.")
     first, second = re.split(r"[-+]", written)
-    low = port(first)
-    high = port(low + number(second) if "+" in written else second)
+    # Port 0 cannot be a NodePort, so a range that starts there means the same as one from 1.
+    low = port(number(first) or 1)
+    high = port(number(first) + number(second) if "+" in written else second)
     if low > high:
         raise Invalid(f"The range {written} runs backwards.", f"Write {high}-{low}.")
     return f"{low}-{high}"
@@ -91,3 +94,24 @@ def _is_usual_mode(bits: int) -> bool:
 
 def comma_separated(value: Any) -> list[str]:
     return [part.strip() for part in re.split(r"[,\n]", string(value)) if part.strip()]
+
+
+def certificates(text: str, before: int = 0) -> list[str]:
+    """One PEM text for each certificate. `before` counts those of earlier texts, for messages."""
+    found: list[str] = []
+    if "PRIVATE KEY-----" in text:
+        raise Invalid("It holds a private key, which every host would get.", "Give only the CA's certificate.")
+    blocks = text.split("-----BEGIN CERTIFICATE-----")[1:]
+    if not blocks:
+        remedy = "Give the text, for example with \"{{ lookup('file', 'site-ca.pem') }}\"."
+        raise Invalid("This is not a certificate in PEM form.", remedy)
+    for block in blocks:
+        body, end, __ = block.partition("-----END CERTIFICATE-----")
+        try:
+            der = base64.b64decode("".join(body.split()) if end else "", validate=True)
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=der)
+        except (ValueError, ssl.SSLError):
+            place = before + len(found) + 1
+            raise Invalid(f"Certificate {place} is damaged or cut short.", "Copy it again.") from None
+        found.append(ssl.DER_cert_to_PEM_cert(der))
+    return found

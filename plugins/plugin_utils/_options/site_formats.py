@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import base64
 import re
-import ssl
 from typing import Any
 
 from . import scalars, values
 from .report import Invalid, shown
 
 ARCHITECTURES = {"amd64": "amd64", "x86_64": "amd64", "arm64": "arm64", "aarch64": "arm64"}
-_BEGIN, _END = "-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----"
 
 
 def _items(value: Any) -> list[Any]:
@@ -43,20 +40,7 @@ def ca_certificates(value: Any) -> tuple[str, ...]:
     """One PEM text for each certificate, however they were joined, indented or wrapped."""
     found: list[str] = []
     for text in map(scalars.string, _items(value)):
-        if "PRIVATE KEY-----" in text:
-            raise Invalid("It holds a private key, which every host would get.", "Give only the CA's certificate.")
-        blocks = text.split(_BEGIN)[1:]
-        if not blocks:
-            remedy = "Give the text, for example with \"{{ lookup('file', 'site-ca.pem') }}\"."
-            raise Invalid("This is not a certificate in PEM form.", remedy)
-        for block in blocks:
-            body, end, __ = block.partition(_END)
-            try:
-                der = base64.b64decode("".join(body.split()) if end else "", validate=True)
-                ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=der)
-            except (ValueError, ssl.SSLError):
-                raise Invalid(f"Certificate {len(found) + 1} is damaged or cut short.", "Copy it again.") from None
-            found.append(ssl.DER_cert_to_PEM_cert(der))
+        found += scalars.certificates(text, len(found))
     return tuple(dict.fromkeys(found))
 
 

@@ -11,7 +11,7 @@ from ...module_utils._base.args import build_args
 from ...module_utils._etcd.config_file import parse_etcd_args
 from .._formats import tokens
 from .._formats.cron import to_calendar
-from . import backup, datastore, names, network, paths, scalars
+from . import backup, datastore, names, network, paths, runtimes, scalars
 from .option import Option
 from .report import Invalid, kind_of, nearest, shown
 from .table import BY_NAME
@@ -59,6 +59,8 @@ TYPES = {
     "token": Type("secret", token),
     "cron": Type("cron schedule", _cron),
     "path": Type("path", paths.absolute),
+    "ca": Type("path or base64", backup.authority),
+    "runtime": Type("name", runtimes.name),
     "lasting-path": Type("path", paths.lasting),
     "data-dir": Type("path", paths.data_dir),
     "socket": Type("socket", paths.socket),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from .._formats.containerd import Runtime
 from . import (
     backup,
     cloud,
@@ -20,6 +21,7 @@ from . import (
     site_formats,
     values,
 )
+from . import runtimes as runtime_formats
 from . import variable_formats as formats
 from .cloud import CloudController
 from .dns import Dns
@@ -42,6 +44,8 @@ class Variables:
     addon_runner: str = "direct"
     executor: str = "systemd"
     patches: str = ""
+    runtimes: dict[str, Runtime] = field(default_factory=dict)
+    containerd_config: dict[str, Any] = field(default_factory=dict, repr=False)
     mirror: str = field(default="", repr=False)
     airgap_dir: str = ""
     architectures: tuple[str, ...] = ("amd64",)
@@ -54,6 +58,8 @@ class Variables:
     cluster_name: str = "default"
     user_kubectl: bool = False
     manage_firewall: bool = False
+    # Whether that was set to false, and not just left unset.
+    leave_firewall: bool = False
     firewall_ports: tuple[str, ...] = ()
     confirm: str = ""
     remove: tuple[str, ...] = ()
@@ -91,7 +97,8 @@ OWN = {
     "slipway_agent_config": Variable("Options of agents."),
     "slipway_host_config": Variable("Options of one host."),
     "slipway_version": Variable(
-        "Kubernetes version: `1.34.3`, `v1.34.3` or `v1.34.3+k3s1`. Unset: the cluster's own, or the newest tested.",
+        "Kubernetes version: `1.34.3`, `v1.34.3` or `v1.34.3+k3s1`. Unset: the cluster's own, or "
+        "[the default](versions.md).",
         formats.kubernetes_version),
     "slipway_versions": Variable(
         "Versions of `etcd`, `containerd`, `runc`, `cni` and `helm`.", formats.component_versions),
@@ -113,6 +120,11 @@ OWN = {
     "slipway_cloud_controller": Variable(
         "A [cloud controller](cloud-controller.md) for the servers to run: `provider`, and `path` or `url` with "
         "`sha256`.", cloud.read),
+    "slipway_runtimes": Variable(
+        "More runtimes: a mapping from a RuntimeClass's name to `path`, `type` and `options`. "
+        "See [runtimes](runtimes.md).", runtime_formats.declared),
+    "slipway_containerd_config": Variable(
+        "A mapping or TOML text, merged over containerd's configuration.", runtime_formats.containerd_config),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_airgap_dir": Variable(
         "A directory on the controller that the playbook bundle fills. Hosts then download only packages. "
@@ -136,7 +148,8 @@ OWN = {
         "Adds an audit log, restricted Pod Security and `protect-kernel-defaults`. See [security](security.md).",
         scalars.boolean),
     "slipway_manage_firewall": Variable(
-        "Opens the cluster's ports in an active ufw or firewalld. Unset: if `slipway_firewall_ports` is set.",
+        "Opens the cluster's ports in an active ufw or firewalld. Unset: true, but in a cluster that 0.2.0 built only "
+        "if `slipway_firewall_ports` is set.",
         scalars.boolean),
     "slipway_firewall_ports": Variable(
         "More ports to open, as `80/tcp` or `30000-32767/udp`.", network.firewall_ports),
@@ -179,8 +192,8 @@ def admit(variables: Mapping[str, Any], report: Report) -> dict[str, Any]:
             if name not in READ_ONCE:
                 layers.check_size(value)
             admitted[name] = value
-            if refusal := k3s_ansible.REFUSED.get(name):
-                _refuse(name, value, refusal, report)
+            if name in k3s_ansible.IGNORED:
+                _report_ignored(name, value, report)
     return admitted
 
 
@@ -197,15 +210,16 @@ def _report_unknown(name: str, report: Report) -> None:
         report.warn(name, "Slipway does not read this variable. docs/options.md lists those that it does.")
 
 
-def _refuse(name: str, value: Any, refusal: tuple[Any, str, str], report: Report) -> None:
-    accepted, reason, alternative = refusal
+def _report_ignored(name: str, value: Any, report: Report) -> None:
+    accepted, reason, alternative = k3s_ansible.IGNORED[name]
     for key, item in value.items() if isinstance(value, dict) else [(name, value)]:
         report.secrets |= secrets.in_named(str(key), item)
-    if scalars.is_empty(value):
+    if scalars.is_empty(value) or str(value).strip().rstrip("/") == accepted:
         return
-    value = scalars.boolean(value) if accepted is False else str(value).strip().rstrip("/")
-    if value != accepted:
-        report.fault(name, f"{'This' if accepted is None else 'This value'} is not supported. {reason}", alternative)
+    if setting := k3s_ansible.INSTALL_SETTINGS.search(str(list(value) if isinstance(value, dict) else value)):
+        report.fault(name, f"{setting[0]} would be lost. {reason}", alternative)
+    else:
+        report.warn(name, f"This has no effect. {reason} {alternative}")
 
 
 def source_of(name: str, variables: Mapping[str, Any]) -> str:
@@ -230,6 +244,7 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
             port = scalars.port(variables[k3s_ansible.PORT])
     if fields.get("firewall_ports") and not source_of("slipway_manage_firewall", variables):
         fields["manage_firewall"] = True
+    fields["leave_firewall"] = bool(source_of("slipway_manage_firewall", variables)) and not fields["manage_firewall"]
     if source_of(k3s_ansible.MANIFESTS, variables):
         fields["extra_manifests"] = variables[k3s_ansible.MANIFESTS]
     fields.setdefault("context", f"slipway-{fields.get('cluster_name', Variables.cluster_name)}")

@@ -11,7 +11,7 @@ argument_specs:
         type: str
         description:
           - 'Kubernetes version: C(1.34.3), C(v1.34.3) or C(v1.34.3+k3s1). Unset: the cluster''s own,
-            or the newest tested.'
+            or the default (docs/versions.md).'
       slipway_versions:
         type: raw
         description:
@@ -45,11 +45,20 @@ argument_specs:
       slipway_manage_firewall:
         type: bool
         description:
-          - 'Opens the cluster''s ports in an active ufw or firewalld. Unset: if C(slipway_firewall_ports)
-            is set.'
+          - 'Opens the cluster''s ports in an active ufw or firewalld. Unset: true, but in a cluster
+            that 0.2.0 built only if C(slipway_firewall_ports) is set.'
         default: false
       slipway_allow_reboot:
         type: bool
         description:
           - Lets site.yml turn on a new Raspberry Pi's memory cgroup, which takes a reboot.
         default: false
+      slipway_runtimes:
+        type: raw
+        description:
+          - 'More runtimes: a mapping from a RuntimeClass''s name to C(path), C(type) and C(options).
+            See docs/runtimes.md.'
+      slipway_containerd_config:
+        type: raw
+        description:
+          - A mapping or TOML text, merged over containerd's configuration.

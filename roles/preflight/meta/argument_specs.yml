@@ -171,6 +171,12 @@ argument_specs:
               - Uses Docker, through a cri-dockerd that is already installed.
               - 'Type: boolean. Scope: node.'
             default: false
+          default-runtime:
+            type: str
+            description:
+              - The runtime (docs/runtimes.md) of pods that name no RuntimeClass.
+              - 'Type: name. Scope: node.'
+            default: runc
           snapshotter:
             type: str
             description:
@@ -262,7 +268,8 @@ argument_specs:
           protect-kernel-defaults:
             type: bool
             description:
-              - The kubelet fails on kernel settings that it would otherwise change.
+              - Sets the kernel settings that the kubelet needs, and keeps the kubelet from changing
+                any.
               - 'Type: boolean. Scope: node.'
             default: false
           enable-pprof:
@@ -500,8 +507,8 @@ argument_specs:
           etcd-s3-endpoint-ca:
             type: str
             description:
-              - File on the host with the CA of that service.
-              - 'Type: path. Scope: server.'
+              - 'That service''s CA: a file on the host, or the PEM text in base64.'
+              - 'Type: path or base64. Scope: server.'
           etcd-s3-skip-ssl-verify:
             type: bool
             description:
@@ -572,7 +579,7 @@ argument_specs:
           disable:
             type: list
             description:
-              - Packaged components to leave out. Only C(coredns) is ever installed.
+              - Packaged components to leave out. Only C(coredns) and C(runtimes) are installed.
               - 'Type: coredns, traefik, servicelb, local-storage, metrics-server, runtimes, ccm.
                 Scope: cluster.'
             elements: str
@@ -609,7 +616,7 @@ argument_specs:
         type: str
         description:
           - 'Kubernetes version: C(1.34.3), C(v1.34.3) or C(v1.34.3+k3s1). Unset: the cluster''s own,
-            or the newest tested.'
+            or the default (docs/versions.md).'
       slipway_versions:
         type: raw
         description:
@@ -655,6 +662,15 @@ argument_specs:
         description:
           - 'A cloud controller (docs/cloud-controller.md) for the servers to run: C(provider), and
             C(path) or C(url) with C(sha256).'
+      slipway_runtimes:
+        type: raw
+        description:
+          - 'More runtimes: a mapping from a RuntimeClass''s name to C(path), C(type) and C(options).
+            See docs/runtimes.md.'
+      slipway_containerd_config:
+        type: raw
+        description:
+          - A mapping or TOML text, merged over containerd's configuration.
       slipway_mirror:
         type: str
         description:
@@ -699,8 +715,8 @@ argument_specs:
       slipway_manage_firewall:
         type: bool
         description:
-          - 'Opens the cluster''s ports in an active ufw or firewalld. Unset: if C(slipway_firewall_ports)
-            is set.'
+          - 'Opens the cluster''s ports in an active ufw or firewalld. Unset: true, but in a cluster
+            that 0.2.0 built only if C(slipway_firewall_ports) is set.'
         default: false
       slipway_firewall_ports:
         type: raw

@@ -26,6 +26,7 @@
         bin_dir: "{{ preflight_call.arguments.bin_dir }}"
         config: "{{ preflight_call.arguments.config }}"
         kubernetes_version: "{{ preflight_call.arguments.kubernetes_version }}"
+        feature_gates: "{{ preflight_call.arguments.feature_gates }}"
       register: preflight_providers
       failed_when: false
 

@@ -2,6 +2,14 @@
   slipway.k8s._begin:
   run_once: true
 
+# A host that does not answer is reported when it is inspected.
+- name: Gather the facts that the inventory uses
+  ansible.builtin.setup:
+  loop: "{{ query('slipway.k8s._planned', 'facts') }}"
+  delegate_to: "{{ item }}"
+  delegate_facts: true
+  ignore_unreachable: true
+
 - name: Inspect each host
   slipway.k8s._survey:
 

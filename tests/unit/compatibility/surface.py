@@ -116,6 +116,10 @@ def breaks(held, now):
     return list(_compare({**held, "options without effect": idle}, now, ()))
 
 
+# A type that takes every value of the one it replaces.
+WIDENED = [("type", "path", "ca")]
+
+
 def _compare(held, now, path):
     where = " > ".join(path)
     if isinstance(held, dict) and isinstance(now, dict) and path[-1:] != ("default",):
@@ -127,7 +131,7 @@ def _compare(held, now, path):
         yield from (f"{where} > {name} {loss}" for name in now if name not in held if (loss := _new(name, now, held)))
     elif isinstance(held, list) and isinstance(now, list) and path[-1] != "default":
         yield from (f"{where} has lost {item}" for item in held if item not in now)
-    elif held != now:
+    elif held != now and (path[-1], held, now) not in WIDENED:
         yield f"{where} was {held!r} and is {now!r}"
 
 

@@ -10,7 +10,6 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.stamps import di
 from ansible_collections.slipway.k8s.plugins.module_utils._components.rollback import versions_of
 from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import ClusterView, Member, NodeSummary
 from ansible_collections.slipway.k8s.plugins.module_utils._model.component import State, modes_of
-from ansible_collections.slipway.k8s.plugins.module_utils._model.host_settings import KUBELET_EXPECTS
 from ansible_collections.slipway.k8s.plugins.module_utils._model.serialization import dump, load
 from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import Address, Disk, Login, Resources, Survey
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats.faults import describe
@@ -65,7 +64,6 @@ def fresh(name, **changes):
         selinux="disabled",
         package_manager="apt-get",
         haproxy="/usr/sbin/haproxy",
-        kernel=dict(KUBELET_EXPECTS),
         addresses=[interface("lo", "127.0.0.1", is_global=False), interface("eth0", address(name))],
         default_interface="eth0",
         resolvers={"/etc/resolv.conf": ["192.0.2.1"], "/run/systemd/resolve/resolv.conf": []},

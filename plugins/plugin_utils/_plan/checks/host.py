@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from ....module_utils._base import paths
-from ....module_utils._base.image_names import OPENERS
-from ....module_utils._model.host_settings import KUBELET_EXPECTS
-from ..._formats import tokens
+from ..._formats import cron, tokens
 from ..._formats.faults import Fault
-from ..components import cloud, control_plane, hardening, node_labels, node_services, provision, runtime, selinux
+from ..components import cloud, control_plane, hardening, node_labels, node_services, provision, selinux
 from ..state import cluster as cluster_settings
 from ..state.model import Findings
 from ..state.node import Node
 from ..state.situation import Situation
-from ..state.survey_request import argument_key, argument_value
+from ..state.survey_request import argument_key, argument_value, kubelet_dir
+from . import kubelet as kubelet_checks
 from . import network as network_checks
-from . import removed_flags, unset
+from . import other_software, removed_flags, support, unset
 from . import resources as resource_checks
+from . import runtime as runtime_checks
 from . import sources as source_checks
 
 # Arguments on which other parts rely, and the option that changes all of them together.
@@ -41,7 +41,7 @@ RESERVED = {
         "node-ip": "Use the option node-ip.",
         "node-labels": "Use node-label.",
         "register-with-taints": "Use node-taint.",
-        **dict.fromkeys(("kubeconfig", "bootstrap-kubeconfig", "cert-dir", "root-dir"), "Remove it."),
+        **dict.fromkeys(("kubeconfig", "bootstrap-kubeconfig", "cert-dir"), "Remove it."),
         "container-runtime-endpoint": "Use the option container-runtime-endpoint.",
     },
     cloud.OPTION: {"cloud-provider": "Use provider in slipway_cloud_controller."},
@@ -69,9 +69,11 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
         _ports,
         _fixed,
         _options,
+        kubelet_checks.faults,
         removed_flags.faults,
         hardening.faults,
-        _runtime,
+        runtime_checks.faults,
+        other_software.faults,
         cloud.faults,
         source_checks.faults,
         _joining,
@@ -88,13 +90,6 @@ def _machine(node: Node, situation: Situation) -> Findings:
             "",
             f"It already runs {' and '.join(survey.rivals)}.",
             "Slipway does not adopt a cluster. Uninstall that first.",
-        )
-    wrong = [f"{name}={value}" for name, value in KUBELET_EXPECTS.items() if survey.kernel.get(name) != value]
-    if node["protect-kernel-defaults"] and wrong and not hardening.sysctls(node, situation):
-        yield (
-            "protect-kernel-defaults",
-            "With protect-kernel-defaults the kubelet would not start.",
-            f"Set in /etc/sysctl.d: {', '.join(wrong)}.",
         )
     ours = node.host.record.data_dir == node.layout.data or (survey.damage and not node.host.record)
     for entry in () if ours else survey.entries_of(node.layout.data):
@@ -161,6 +156,9 @@ def _fixed(node: Node, situation: Situation) -> Findings:
     for option, (before, after) in fixed.items():
         if before != after:
             yield option, f"{option} is {before or 'unset'} on this host, and cannot become {after or 'unset'}.", REJOIN
+    before, after = (each or paths.KUBELET_DIR for each in (record.kubelet_dir, kubelet_dir(host.settings)))
+    if before != after:
+        yield "kubelet-arg", f"The kubelet's root-dir is {before} on this host, and cannot become {after}.", REJOIN
 
 
 def _options(node: Node, situation: Situation) -> Findings:
@@ -178,19 +176,10 @@ def _options(node: Node, situation: Situation) -> Findings:
     group = node["write-kubeconfig-group"]
     if group and survey.groups[group] is None:
         yield "write-kubeconfig-group", f"There is no group {group} on this host.", "Create it, or name another."
-    config = argument_value(node["kubelet-arg"], "config")
-    if config and survey.files[config]["text"] is None:
-        yield (
-            "kubelet-arg",
-            f"The kubelet's config {config} cannot be read on this host.",
-            "Create it, or remove the argument.",
-        )
-    if config and argument_value(node["kubelet-arg"], "config-dir"):
-        yield (
-            "kubelet-arg",
-            "config and config-dir are both given.",
-            "Move the file into the directory, as a .conf file.",
-        )
+    zone = cron.zone_file(node["etcd-snapshot-schedule-cron"])
+    if zone and survey.kind_of(zone) != "file":
+        problem = f"This host does not know the schedule's time zone: there is no {zone}."
+        yield "etcd-snapshot-schedule-cron", problem, "Use a name from `timedatectl list-timezones`, or install tzdata."
     if not node.host.is_server:
         found: list[Fault] = []
         shared = situation.cluster["network"]
@@ -204,37 +193,6 @@ def _options(node: Node, situation: Situation) -> Findings:
             )
     if node["flannel-cni-conf"] and not node_services.has_pod_network(node, situation):
         yield "flannel-cni-conf", "This node has no built-in pod network to use flannel-cni-conf.", "Remove it."
-
-
-def _runtime(node: Node, situation: Situation) -> Findings:
-    survey, endpoint = node.host.survey, node.external_runtime
-    option = "container-runtime-endpoint" if node["container-runtime-endpoint"] else "docker"
-    if not endpoint and survey.other_containerd and not survey.rivals:
-        remedy = f"Disable it, or set container-runtime-endpoint to {paths.CONTAINERD_SOCKET} to use it."
-        yield "container-runtime-endpoint", "The host's own containerd.service holds containerd's socket.", remedy
-    if endpoint.startswith("unix://") and survey.kind_of(endpoint.removeprefix("unix://")) != "file":
-        yield (
-            option,
-            f"There is no socket at {endpoint}.",
-            f"Install and start {'cri-dockerd' if option == 'docker' else 'that runtime'} first.",
-        )
-    images = node["image-service-endpoint"]
-    if images and survey.kind_of(images.removeprefix("unix://")) != "file":
-        yield "image-service-endpoint", f"There is no socket at {images}.", "Start that service first."
-    if runtime.external_setting(node, r"""disabled_plugins\s*=.*["'](cri|io.containerd.grpc.v1.cri)["']"""):
-        yield (
-            option,
-            "/etc/containerd/config.toml disables the CRI plugin.",
-            "Take it out of disabled_plugins, and restart containerd.",
-        )
-    for name in provision.archives(node):
-        if endpoint or not name.endswith(tuple(OPENERS)):
-            problem = f"{node.layout.images}/{name} cannot be imported."
-            yield (
-                "",
-                problem,
-                "Import it into your runtime yourself." if endpoint else f"Give it as {', '.join(OPENERS)}.",
-            )
 
 
 def _joining(node: Node, situation: Situation) -> Findings:
@@ -272,17 +230,16 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     yield from cloud.warnings(node)
     yield from network_checks.warnings(node, situation)
     if node.host.is_server and control_plane.own_authentication(node):
-        yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version and /healthz are public too."
+        yield "With oidc-* arguments, only RBAC limits anonymous requests, so /version is public too."
     if argument_value(node["kube-apiserver-arg"], "authentication-config"):
         yield "Your authentication-config decides what anonymous requests reach. The balancers need /readyz."
-    if node["pause-image"] and node.external_runtime:
-        yield "pause-image does not reach a runtime that you run. Configure it in that runtime."
+    yield from runtime_checks.warnings(node, situation)
+    yield from other_software.warnings(node, situation)
+    yield from support.warnings(node, situation)
     if node["alsologtostderr"] and not node["log"]:
         yield "alsologtostderr adds nothing without log: the components already write to the journal."
     yield from selinux.warnings(node)
     yield from removed_flags.warnings(node)
     yield from unset.warnings(node)
     yield from hardening.warnings(node, situation)
-    asked = any(node.host.settings.is_set(f"image-credential-provider-{part}") for part in ("bin-dir", "config"))
-    if asked and not node_services.providers_available(node):
-        yield "Image credential providers are off: their bin directory must be a directory, and their config a file."
+    yield from kubelet_checks.warnings(node)

@@ -8,7 +8,7 @@ from ipaddress import ip_address, ip_network
 from ....module_utils._host.resolvers import nameservers
 from ....module_utils._model.host_settings import LEAST_IPV6_MTU, VXLAN_OVERHEAD
 from ..._formats.faults import Fault
-from ..components import common, node_services, provision, resolver
+from ..components import common, host_network, node_services, provision, resolver
 from ..state import addresses
 from ..state import cluster as cluster_settings
 from ..state.model import Findings
@@ -85,6 +85,6 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     firewall, variables = node.host.survey.firewall, node.host.settings.variables
     if not any(resolver.choose(node, situation.cluster)):
         yield f"No name server that pods could reach is configured, so they use {resolver.FALLBACK}. Set resolv-conf."
-    if firewall and not variables.manage_firewall:
+    if firewall and not host_network.manages_firewall(node, situation):
         ports = ", ".join([*provision.ports(node, situation), *variables.firewall_ports])
         yield f"{firewall} is active. Open {ports} and the pod range, or set slipway_manage_firewall."

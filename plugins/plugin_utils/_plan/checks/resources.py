@@ -8,7 +8,7 @@ from ....module_utils._model.host_settings import MEMORY_CGROUP_WORDS
 from ....module_utils._model.host_steps import ConfirmMemoryCgroup, EnableMemoryCgroup
 from ....module_utils._model.survey import Disk
 from ..._formats import releases
-from ..components import node_services
+from ..components import node_services, provision
 from ..state.model import Findings, Plan
 from ..state.node import Node
 from ..state.situation import Situation
@@ -29,6 +29,7 @@ def faults(node: Node, situation: Situation) -> Findings:
         yield "", f"Its architecture is {survey.architecture}.", "Use a 64-bit amd64 or arm64 system."
     elif machine.bits != 64:
         yield "", "It runs a 32-bit system on a 64-bit kernel.", "Install the 64-bit edition of its distribution."
+    yield from _packages(node, situation)
     yield from _modules(node, situation)
     yield from _memory_cgroup(node)
     # Not for a node that has joined: low disk space must not block the run that may fix it.
@@ -62,6 +63,14 @@ def _room(node: Node) -> Findings:
             yield "", f"{free} MiB are free for {paths}, and {needed} MiB are needed.", "Make room, or mount a disk."
 
 
+def _packages(node: Node, situation: Situation) -> Findings:
+    survey = node.host.survey
+    lacking = [survey.lacking_packages[need] for need in provision.packages(node) if need in survey.lacking_packages]
+    if lacking and not survey.package_manager:
+        remedy = f"Install what Debian calls {', '.join(lacking)}."
+        yield "", "It lacks some packages, and has no apt-get, dnf or zypper.", remedy
+
+
 def _modules(node: Node, situation: Situation) -> Findings:
     machine = node.host.survey.resources
     needed = {
@@ -70,8 +79,8 @@ def _modules(node: Node, situation: Situation) -> Findings:
         "br_netfilter": True,
     }
     package = "linux-modules-extra-raspi" if machine.kernel.endswith("-raspi") else "the kernel's extra modules"
-    for name in machine.missing_modules:
-        if needed[name]:
+    for name in () if "kernel_modules" in node.host.survey.lacking_packages else machine.missing_modules:
+        if needed.get(name):
             otherwise = " For a new cluster on one network, flannel-backend: host-gw needs none."
             remedy = f"Install {package}.{otherwise if name == 'vxlan' else ''}"
             yield "", f"Its kernel {machine.kernel} has no module {name}.", remedy

@@ -22,7 +22,15 @@ from . import common, hardening, units
 from .units import Program
 
 FRONT_PROXY_CLIENT = "front-proxy-client"
-ANONYMOUS_PATHS = ("/readyz", "/livez", "/api/v1/namespaces/kube-public/configmaps/cluster-info")
+ANONYMOUS_PATHS = (
+    "/readyz",
+    "/livez",
+    "/healthz",
+    "/api/v1/namespaces/kube-public/configmaps/cluster-info",
+    # RBAC still refuses these two, until the operator binds system:service-account-issuer-discovery.
+    "/.well-known/openid-configuration",
+    "/openid/v1/jwks",
+)
 LOCAL_ETCD = f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}"
 
 

@@ -94,7 +94,7 @@ def protects_kernel(node: Node, situation: Situation) -> bool:
 
 def sysctls(node: Node, situation: Situation) -> Mapping[str, str]:
     """A kubelet that protects the kernel's settings needs them in place at every boot."""
-    return KUBELET_EXPECTS if _covers(node, situation) and protects_kernel(node, situation) else {}
+    return KUBELET_EXPECTS if protects_kernel(node, situation) else {}
 
 
 def _mentions(node: Node, key: str) -> list[str]:

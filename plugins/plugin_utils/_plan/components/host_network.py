@@ -5,11 +5,12 @@ from __future__ import annotations
 from ....module_utils._base import paths
 from ....module_utils._model import host_settings
 from ....module_utils._model.component import File
-from ....module_utils._model.host_steps import Firewall
+from ....module_utils._model.host_steps import Firewall, InnerPorts
 from ..state import addresses
+from ..state.cluster import OPEN_FIREWALL
 from ..state.node import Node
 from ..state.situation import Situation
-from . import hardening, node_services, units
+from . import common, hardening, node_services, units
 
 SYSCTLS = {
     "net.ipv4.ip_forward": "1",
@@ -55,20 +56,49 @@ def files(node: Node, situation: Situation) -> list[File]:
         found.append(
             File(paths.NETWORK_MANAGER_FILE, f"{units.HEADER}[keyfile]\nunmanaged-devices+={devices}\n", 0o644)
         )
+    routed = situation.cluster["network"]["backend"] == "host-gw" and node_services.has_pod_network(node, situation)
+    if node.host.survey.networkd and routed:
+        found.append(File(paths.NETWORKD_FILE, f"{units.HEADER}[Network]\nManageForeignRoutes=no\n", 0o644))
     return found
+
+
+def manages_firewall(node: Node, situation: Situation) -> bool:
+    variables = node.host.settings.variables
+    by_default = situation.cluster.get(OPEN_FIREWALL, False) and not variables.leave_firewall
+    return bool(node.host.survey.firewall and (variables.manage_firewall or by_default))
+
+
+def _only_for_nodes(node: Node, situation: Situation, ports: list[str]) -> list[str]:
+    """In a cluster that 0.2.0 built, every port stays open to all."""
+    if not (manages_firewall(node, situation) and situation.cluster.get(OPEN_FIREWALL)):
+        return []
+    public = (f"{situation.cluster['https-listen-port']}/tcp", f"{paths.ETCD_METRICS_PORT}/tcp")
+    return [port for port in ports if port not in public]
+
+
+def _interfaces(node: Node) -> list[str]:
+    return sorted({node.interface, *(addresses.interface_of(node.host, address) for address in node.ips)})
+
+
+def inner_ports(node: Node, situation: Situation, ports: list[str]) -> list[File]:
+    """The file by which the host, and then slipway-sync, opens these ports to each node."""
+    inner = _only_for_nodes(node, situation, ports)
+    servers = sorted({address for server in situation.servers for address in server.ips})
+    settings = InnerPorts(node.host.survey.firewall, inner, _interfaces(node), servers)
+    return [common.json_file(node.layout.inner_ports, settings)] if inner else []
 
 
 def firewall(node: Node, situation: Situation, ports: list[str]) -> Firewall | None:
     host, cluster = node.host, situation.cluster
     # Emptying slipway_firewall_ports must still close its ports, even if nothing else manages the firewall.
     closing = host.record.firewall_ports and not host.settings.variables.firewall_ports
-    if not (host.survey.firewall and (host.settings.variables.manage_firewall or closing)):
+    if not (manages_firewall(node, situation) or (host.survey.firewall and closing)):
         return None
-    own = {node.interface, *(addresses.interface_of(host, address) for address in node.ips)}
+    own, inner = _interfaces(node), _only_for_nodes(node, situation, ports)
     return Firewall(
         kind=host.survey.firewall,
-        ports=ports,
-        interfaces=sorted(own),
+        ports=[port for port in ports if port not in inner],
+        interfaces=own,
         # The operator's ports are for callers from outside too.
         extra_ports=host.settings.variables.firewall_ports,
         extra_interfaces=sorted({*own, host.survey.default_interface} - {""}),

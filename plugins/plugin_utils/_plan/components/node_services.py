@@ -8,19 +8,22 @@ from ....module_utils._base import paths
 from ....module_utils._base.args import build_args
 from ....module_utils._base.stamps import digest
 from ....module_utils._base.urls import url_for
+from ....module_utils._base.version_numbers import series
 from ....module_utils._host import credential_providers
 from ....module_utils._model.checks import SocketAccepts, SyncReports, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
 from ..._formats import version_table
 from ..._options.network import of_family
 from ..state import cluster as cluster_settings
+from ..state.cluster import OPEN_FIREWALL, PUBLIC_PROXY_HEALTH
 from ..state.node import Node
 from ..state.situation import Situation
-from ..state.survey_request import argument_key, argument_value
+from ..state.survey_request import argument_key, argument_value, provider_option
 from . import common, hardening, node_labels, resolver, runtime, units
 from .units import Program
 
 NODE_IDENTITY = {"client-certificate": paths.KUBELET_CLIENT, "client-key": paths.KUBELET_CLIENT}
+EVICTION_HARD = {"memory.available": "100Mi", "imagefs.available": "5%", "nodefs.available": "5%"}
 
 
 def api_url(node: Node, situation: Situation) -> str:
@@ -60,15 +63,21 @@ def _api_check(node: Node, situation: Situation) -> UrlAnswers:
     return UrlAnswers(f"{api_url(node, situation)}/readyz", node.layout.node_ca)
 
 
+def provider_places(node: Node) -> tuple[str, str]:
+    """The bin directory and the configuration of the image credential providers."""
+    return provider_option(node.host.settings, "bin-dir"), provider_option(node.host.settings, "config")
+
+
 def providers_available(node: Node) -> bool:
-    config = node.host.survey.files.get(node["image-credential-provider-config"])
-    has_directory = node.host.survey.kind_of(node["image-credential-provider-bin-dir"]) == "directory"
+    bin_dir, config_path = provider_places(node)
+    config = node.host.survey.files.get(config_path)
+    has_directory = node.host.survey.kind_of(bin_dir) == "directory"
     return has_directory and config is not None and config["kind"] == "file"
 
 
 def kubelet(node: Node, situation: Situation) -> Program:
     layout, url = node.layout, api_url(node, situation)
-    endpoint = node.external_runtime or f"unix://{paths.CONTAINERD_SOCKET}"
+    endpoint = node.external_runtime or f"unix://{runtime.socket(node)}"
     files = [
         common.json_file(layout.config("kubelet.json"), _kubelet_config(node, situation, endpoint)),
         common.kubeconfig_file(layout.config("kubelet.kubeconfig"), url, layout.node_ca, NODE_IDENTITY),
@@ -99,8 +108,8 @@ def kubelet(node: Node, situation: Situation) -> Program:
     argv = build_args(defaults, [item for item in node["kubelet-arg"] if argument_key(item) != "config"])
     reads = {}
     if providers_available(node):
-        places = node["image-credential-provider-bin-dir"], node["image-credential-provider-config"]
-        argv += credential_providers.kubelet_args(*places)
+        places = provider_places(node)
+        argv += [word for word in credential_providers.kubelet_args(*places) if word not in argv]
         reads["Credential providers"] = digest(node.host.survey.files[places[1]])
     health = url_for(
         common.reachable(common.last(argv, "healthz-bind-address", "127.0.0.1")),
@@ -144,8 +153,10 @@ def _kubelet_config(node: Node, situation: Situation, endpoint: str) -> dict[str
         "failSwapOn": False,
         "serializeImagePulls": False,
         "protectKernelDefaults": hardening.protects_kernel(node, situation),
-        "evictionHard": {"memory.available": "100Mi", "imagefs.available": "5%", "nodefs.available": "5%"},
+        "evictionHard": EVICTION_HARD,
     }
+    if series(node.versions["kubernetes"]) >= version_table.WITHOUT_CGROUP_DRIVER:
+        del config["cgroupDriver"]
     if situation.by_token and node["node-taint"]:
         config["registerWithTaints"] = node_labels.taints(node)
     if not node.host.survey.cgroup_v2:
@@ -185,6 +196,7 @@ def sync(node: Node, situation: Situation) -> Program:
             "cluster_cidr": of_family(cluster["cluster-cidr"], 4),
             **({"ipv6": ipv6} if ipv6["cluster_cidr"] else {}),
             "network": network if has_pod_network(node, situation) else None,
+            **({"firewall": True} if situation.cluster.get(OPEN_FIREWALL) and node.host.survey.firewall else {}),
             "status_file": paths.SYNC_STATUS,
             "kube_proxy_off_file": kube_proxy_off_file(node),
         },
@@ -200,6 +212,13 @@ def sync(node: Node, situation: Situation) -> Program:
     )
 
 
+def _health_address(node: Node, situation: Situation) -> str:
+    """Cloud load balancers ask kube-proxy at the node's address."""
+    if not situation.cluster.get(PUBLIC_PROXY_HEALTH):
+        return "127.0.0.1"
+    return "0.0.0.0" if node["bind-address"] in common.WILDCARDS else node.ip
+
+
 def kube_proxy(node: Node, situation: Situation) -> Program:
     layout = node.layout
     kubeconfig = common.kubeconfig_file(
@@ -210,7 +229,7 @@ def kube_proxy(node: Node, situation: Situation) -> Program:
         "hostname-override": node.name,
         "cluster-cidr": ",".join(situation.cluster["cluster-cidr"]),
         "proxy-mode": "iptables",
-        "healthz-bind-address": "127.0.0.1:10256",
+        "healthz-bind-address": f"{_health_address(node, situation)}:10256",
         "profiling": node["enable-pprof"],
         # The table's size belongs to the machine, and a container may not set it.
         "conntrack-max-per-core": None if node.host.survey.can_raise_limits else 0,

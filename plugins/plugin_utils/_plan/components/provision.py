@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from ....module_utils._base import paths
 from ....module_utils._base.image_names import OPENERS
+from ....module_utils._base.version_numbers import numbers
 from ....module_utils._model.access import Access
 from ....module_utils._model.component import File
 from ....module_utils._model.host_steps import ImportImages, Provision, SelinuxLabels
 from ....module_utils._model.record import NodeRecord
-from ..._formats import releases, version_table
+from ..._formats import apparmor, releases, version_table
 from ..._formats.registries import hosts_files
 from ..state import identity, inputs, sources, survey_request
 from ..state.node import Node, base_name
@@ -38,6 +39,8 @@ def record(node: Node, situation: Situation) -> NodeRecord:
         runtime=node.external_runtime,
         snapshotter=node["snapshotter"],
         cni_bin=runtime.cni_bin(node),
+        kubelet_dir=survey_request.kubelet_dir(node.host.settings),
+        containerd_socket=runtime.own_socket(node),
         taints=list(node["node-taint"]) if situation.by_token else None,
         follows_selinux=selinux.follows_host(node),
         firewall_ports=bool(variables.firewall_ports and variables.manage_firewall),
@@ -65,6 +68,7 @@ def ports(node: Node, situation: Situation) -> list[str]:
 def spec(node: Node, situation: Situation) -> Provision:
     host = node.host
     variables, own_runtime = host.settings.variables, not node.external_runtime
+    has_network = node_services.has_pod_network(node, situation)
     files = [
         File(paths.MODULES_FILE, units.HEADER + "".join(f"{name}\n" for name in MODULES), 0o644),
         *host_network.files(node, situation),
@@ -75,9 +79,13 @@ def spec(node: Node, situation: Situation) -> Provision:
             host.settings.registries, runtime.hosts_directory(node), node["disable-default-registry-endpoint"]
         )
         files += [File(path, text) for path, text in sorted(mirrors.items())]
+        if host.survey.apparmor and numbers(host.survey.resources.kernel) >= apparmor.FIRST_KERNEL:
+            files.append(File(paths.APPARMOR_FILE, units.HEADER + apparmor.profile(), 0o644))
+    files += host_network.inner_ports(node, situation, ports(node, situation))
+    labels = SelinuxLabels(runtime.root(node), runtime.cni_bin(node), survey_request.kubelet_dir(host.settings))
     return Provision(
         record=record(node, situation),
-        packages=_packages(node),
+        packages=packages(node),
         downloads=sources.routed(
             host,
             releases.downloads(
@@ -96,31 +104,33 @@ def spec(node: Node, situation: Situation) -> Provision:
         env=variables.env,
         files=files,
         links={paths.KUBECTL_LINK: node.program("kubernetes", "kubectl")} if host.is_server else {},
-        directories=["/etc/cni/net.d"],
+        directories=[paths.CNI_CONFIG_DIRECTORY],
+        reserve_cni=bool(host.survey.cni_configurations) and not host.settled and has_network,
         log=node["log"],
         modules=MODULES,
         sysctls=host_network.sysctls(node, situation),
         network_manager=host.survey.network_manager,
         firewall=host_network.firewall(node, situation, ports(node, situation)),
-        selinux=SelinuxLabels(runtime.root(node), runtime.cni_bin(node)) if selinux.labelled(node) else None,
+        selinux=labels if selinux.labelled(node) else None,
         node_tool_digest=situation.request.node_tool_digest,
         node_tool=inputs.node_tool(),
     )
 
 
-def _packages(node: Node) -> list[str]:
+def packages(node: Node) -> list[str]:
     wanted = {
         **dict.fromkeys(("iptables", "ip", "modprobe", "mount", "certificates"), True),
         "haproxy": not node["disable-apiserver-lb"],
         "libseccomp": not node.external_runtime,
         "apparmor_parser": node.host.survey.apparmor,
         "semodule": selinux.labelled(node),
-        "container_policy": selinux.labelled(node) and node.host.survey.package_manager == "dnf",
+        "container_policy": selinux.labelled(node) and node.host.survey.package_manager in ("dnf", "zypper"),
         "conntrack": version_table.kubernetes(node.versions["kubernetes"]).conntrack,
         "nft": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
         "ipset": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
         "cryptography": node.host.is_server,
         "rclone": node["etcd-s3"],
+        "kernel_modules": "kernel_modules" in node.host.survey.lacking_packages,
     }
     return [need for need, needed in wanted.items() if needed]
 
@@ -143,4 +153,5 @@ def images_spec(node: Node) -> ImportImages | None:
         extra_registries=node["airgap-extra-registry"],
         bundled_images=bundled,
         bundle=node.host.survey.bundle.root if bundled else "",
+        ctr_address=runtime.socket(node),
     )

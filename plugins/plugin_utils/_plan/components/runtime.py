@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
+from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.stamps import digest
 from ....module_utils._model.checks import ContainerdServes
 from ....module_utils._model.component import File
+from ....module_utils._model.host_settings import KNOWN_RUNTIMES
 from ..._formats import containerd as containerd_config
 from ..._formats import releases
+from ..._formats.containerd import Runtime
 from ..state.node import Node
 from ..state.situation import Situation
 from ..state.survey_request import EXTERNAL_CONTAINERD_CONFIG
@@ -26,6 +30,35 @@ def root(node: Node) -> str:
 
 def hosts_directory(node: Node) -> str:
     return node.layout.config("registries")
+
+
+def own_socket(node: Node) -> str:
+    """Empty where ours has containerd's usual socket, which is where tools and pods look for it."""
+    if node.host.settled or node.external_runtime:
+        return node.host.record.containerd_socket
+    return paths.OWN_CONTAINERD_SOCKET if node.host.survey.other_runtime_installed else ""
+
+
+def socket(node: Node) -> str:
+    return own_socket(node) or paths.CONTAINERD_SOCKET
+
+
+def handlers(node: Node) -> dict[str, Runtime]:
+    """Besides runc: those found on the host, and those that the inventory declares."""
+    if node.external_runtime:
+        return {}
+    found = {
+        name: Runtime(path, KNOWN_RUNTIMES[name][1] or containerd_config.RUNC_TYPE)
+        for name, path in node.host.survey.runtimes.items()
+    }
+    return dict(sorted({**found, **node.host.settings.variables.runtimes}.items()))
+
+
+def runtime_classes(nodes: Iterable[Node]) -> list[dict[str, Any]]:
+    return [
+        {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": name}, "handler": name}
+        for name in sorted({name for node in nodes for name in handlers(node)})
+    ]
 
 
 def external_setting(node: Node, pattern: str) -> str | None:
@@ -54,6 +87,7 @@ def pause_image(node: Node, situation: Situation) -> str:
 
 def containerd(node: Node, situation: Situation) -> Program:
     survey, registries = node.host.survey, node.host.settings.registries
+    extra = node.host.settings.variables.containerd_config
     text = containerd_config.config(
         version=node.versions["containerd"],
         root=root(node),
@@ -68,15 +102,20 @@ def containerd(node: Node, situation: Situation) -> Program:
         apparmor=survey.apparmor,
         nonroot_devices=node["nonroot-devices"],
         debug=node["debug"],
+        socket=socket(node),
+        runtimes=handlers(node),
+        default_runtime=node["default-runtime"],
+        extra=extra,
     )
-    config = File(node.layout.config("containerd.toml"), text, secret=bool(registries.secrets))
+    secret = registries.secrets or re.search("auth|passw|token|secret", str(extra), re.IGNORECASE)
+    config = File(node.layout.config("containerd.toml"), text, secret=bool(secret))
     binary, authorities = node.program("containerd", "containerd"), node.host.settings.variables.ca_certificates
     return Program(
         "containerd",
         "containerd",
         [binary, f"--config={config.path}"],
         files=[config],
-        health=ContainerdServes(node.program("containerd", "ctr")),
+        health=ContainerdServes(node.program("containerd", "ctr"), socket(node)),
         # With these, containers live through a restart of containerd.
         directives=[
             f"Environment=PATH={os.path.dirname(binary)}:{SYSTEM_PATH}",

@@ -8,6 +8,7 @@ from typing import Any
 from ....module_utils._base.paths import Layout
 from ....module_utils._base.urls import url_for
 from ....module_utils._model.status_steps import ReadMembers, ReadSnapshots
+from ..._formats import support
 from ..checks import ca_expiry, own_state
 from ..components import certificates, snapshots
 from ..state import identity
@@ -41,6 +42,7 @@ def plan(request: Request) -> Plan:
         "ca_hash": cluster.lead.ca if cluster.lead else next((host.ca for host in hosts if host.ca), ""),
         "nodes": _nodes(cluster, hosts),
         "versions": {host.name: by_component(host, cluster.expected(host)) for host in hosts},
+        "unsupported": _unsupported(cluster, hosts, request.now),
         "etcd_members": _members(cluster, hosts),
         "certificates": [entry for host in hosts if (entry := _earliest(host, request.now))],
         "outside_etcd": external_etcd.status(hosts),
@@ -51,6 +53,14 @@ def plan(request: Request) -> Plan:
     }
     cluster.appoint(result)
     return result
+
+
+def _unsupported(cluster: Recorded, hosts: list[Host], now: float) -> list[str]:
+    found: list[str] = []
+    for host in hosts:
+        running = by_component(host, cluster.expected(host))
+        found += support.concerns({"kubernetes": host.record.versions["kubernetes"], **running}, now)
+    return list(dict.fromkeys(found))
 
 
 def _snapshots(result: Plan, host: Host) -> dict[str, Any]:

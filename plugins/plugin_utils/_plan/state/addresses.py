@@ -42,12 +42,22 @@ def _recorded(host: Host) -> NodeRecord:
     return host.record if host.settled or host.survey.wal else NodeRecord()
 
 
+def _own_address(host: Host, held: list[Address]) -> str:
+    """Of one interface's addresses, the one that is least likely to float to another host."""
+    source, called = host.survey.default_source, host.connection_address
+    on_subnet = [entry.address for entry in held if entry.prefix < 32]
+    # Among /32 addresses the kernel takes the first as its source, whichever that is.
+    preferred = (source, called) if on_subnet else (called, source)
+    choices = on_subnet or [entry.address for entry in held]
+    return next((address for address in (*preferred, *choices) if address in choices), "")
+
+
 def ipv4(host: Host, faults: list[Fault]) -> str:
     settings, own = host.settings, _held(host, 4)
     local = [entry.address for entry in own]
 
     def first_on(interface: str) -> str:
-        return next((entry.address for entry in own if entry.interface == interface), "")
+        return _own_address(host, [entry for entry in own if entry.interface == interface])
 
     interface = settings["flannel-iface"]
     if interface and not first_on(interface):

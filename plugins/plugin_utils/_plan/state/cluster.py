@@ -11,6 +11,7 @@ from ..._formats.faults import Fault
 from ..._options.network import of_family
 from ..._options.scalars import is_integer
 from ..._options.table import OPTIONS
+from . import defaults
 from .model import Host
 
 SHARED = tuple(
@@ -25,15 +26,27 @@ FIXED = (
     "flannel-backend",
     "secrets-encryption-provider",
 )
+# A new cluster records these, and one that 0.2.0 built goes on without them.
+OPEN_FIREWALL, PUBLIC_PROXY_HEALTH = NEW_DEFAULTS = ("open-firewall", "public-proxy-health")
 VXLAN_PORT = 8472
 _BACKEND_KEYS = {"Type": "backend", "VNI": "vni", "Port": "port", "MTU": "mtu"}
 
 
 def wanted_versions(host: Host) -> dict[str, str]:
-    variables = host.settings.variables
-    # Helm is a tool of the addons, and no part of a node.
-    own = {package: version for package, version in variables.versions.items() if package != "helm"}
-    return {**own, **({"kubernetes": variables.version} if variables.version else {})}
+    return defaults.pinned(host.settings.variables)
+
+
+def recovers(host: Host) -> bool:
+    """With keys brought by hand and an external etcd, the cluster may be an old one whose record cannot be read yet."""
+    return bool(host.survey.brought_ca and host.settings["datastore-endpoint"])
+
+
+def _first_versions(host: Host) -> dict[str, str]:
+    if recovers(host):
+        return {**releases.EARLIER_DEFAULTS, **wanted_versions(host)}
+    # A bootstrap that was cut off goes on with the versions that wrote its data.
+    begun = host.record.versions if host.survey.wal else {}
+    return {**defaults.for_host(host.settings, host.survey), **begun, **wanted_versions(host)}
 
 
 def versions_of(host: Host, cluster: Mapping[str, Any]) -> dict[str, str]:
@@ -83,7 +96,8 @@ def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[s
                 **({"cloud-provider": host.cloud_controller.provider} if host.cloud_controller.provider else {}),
                 # Left out when off, so that the records of older clusters stay as they are.
                 **({"hardened": True} if host.settings.variables.hardened else {}),
-                "versions": {**releases.DEFAULTS, **wanted_versions(host), **recorded.get("versions", {})},
+                **{key: True for key in NEW_DEFAULTS if recorded.get(key) or not (recorded or recovers(host))},
+                "versions": recorded.get("versions") or _first_versions(host),
             }
         )
     )

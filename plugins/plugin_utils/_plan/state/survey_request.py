@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from posixpath import normpath
 
-from ....module_utils._base.paths import Layout
+from ....module_utils._base.paths import KUBELET_DIR, Layout
 from ....module_utils._base.urls import url_for
 from ....module_utils._model.survey import DiscoverCluster, ReadHost, Survey
-from ..._formats import tokens
+from ..._formats import cron, tokens
 from ..._formats.registries import tls_files
 from ..._options.resolve import DEFAULT_FILES
 from ..._options.settings import Settings
@@ -25,6 +26,18 @@ def argument_value(arguments: tuple[str, ...], key: str) -> str:
     return next((item.partition("=")[2] for item in reversed(arguments) if argument_key(item) == key), "")
 
 
+def provider_option(settings: Settings, part: str) -> str:
+    """The kubelet's argument of the same name wins over the option."""
+    name = f"image-credential-provider-{part}"
+    return argument_value(settings["kubelet-arg"], name) or settings[name]
+
+
+def kubelet_dir(settings: Settings) -> str:
+    """Empty for the kubelet's default."""
+    given = argument_value(settings["kubelet-arg"], "root-dir")
+    return "" if not given or normpath(given) == KUBELET_DIR else normpath(given)
+
+
 def wanted(host: Host) -> ReadHost:
     settings, runtime = host.settings, external_runtime(host)
     named = [
@@ -38,13 +51,16 @@ def wanted(host: Host) -> ReadHost:
         settings["config"],
         settings["resolv-conf"],
         f"{settings['config']}.d",
-        settings["image-credential-provider-config"],
+        provider_option(settings, "config"),
         argument_value(settings["kubelet-arg"], "config"),
         settings["datastore-cafile"],
         EXTERNAL_CONTAINERD_CONFIG if "containerd" in runtime else "",
     ]
     listed = [
-        settings["image-credential-provider-bin-dir"],
+        provider_option(settings, "bin-dir"),
+        kubelet_dir(settings),
+        cron.zone_file(settings["etcd-snapshot-schedule-cron"]),
+        *(each.path for each in settings.variables.runtimes.values()),
         settings["resolv-conf"],
         *tls_files(settings.registries),
         settings["data-dir"],

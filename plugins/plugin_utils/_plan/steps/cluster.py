@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ....module_utils._base.urls import url_for
 from ....module_utils._model.node_steps import Admit, ClusterSetup, WaitForNodes
-from ..components import certificates, cloud, permissions
+from ..components import certificates, cloud, permissions, runtime
 from ..state import cluster as cluster_settings
 from ..state import inputs
 from ..state.controller_steps import ExportKubeconfig
@@ -29,6 +29,7 @@ def admit(plan: Plan, situation: Situation, lead: Node) -> None:
         cluster=_setup(situation, servers) if servers else None,
         nodes=[node_steps.wanted_node(node, situation) for node in nodes],
         mint=any(node_steps.needs_certificate(node, situation) for node in nodes if not node.host.is_server),
+        runtime_classes=[] if "runtimes" in lead["disable"] else runtime.runtime_classes(situation.selected),
     )
     plan.add(
         None,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ....module_utils._base import paths
 from ....module_utils._model.component import Need, compare
 from ....module_utils._model.component_steps import RestartComponents, StartKubeletEarly
 from ....module_utils._model.host_steps import PullImages
@@ -21,7 +20,7 @@ ROOM = {"cpu": "64", "memory": "256Gi", "ephemeral-storage": "1Ti", "pods": "110
 def pull_spec(node: Node, situation: Situation, wanted: Components, present: Components | None = None) -> PullImages:
     images = executor.of(node).images(wanted.in_order)
     own = not node.external_runtime
-    endpoint = node["image-service-endpoint"] or node.external_runtime or paths.CONTAINERD_SOCKET
+    endpoint = node["image-service-endpoint"] or node.external_runtime or runtime.socket(node)
     containerd = [each for each in (present or wanted).runtime if each.name == "containerd"]
     return PullImages(
         data_dir=node.layout.data,
@@ -29,6 +28,7 @@ def pull_spec(node: Node, situation: Situation, wanted: Components, present: Com
         images=[*images, runtime.pause_image(node, situation)] if images and own else images,
         ctr=node.program("containerd", "ctr") if own else "",
         runtime=RestartComponents(node.layout.data, containerd, node.timeout),
+        ctr_address=runtime.socket(node),
     )
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ....module_utils._base import paths
 from ....module_utils._model.host_steps import CheckPorts, Target
-from ..components import node_services
+from ..._formats.credential_config import TOKEN_GATE
+from ..components import host_network, kubelet_settings, node_services
 from ..state.controller_steps import ModuleCall
 from ..state.model import Plan
 from ..state.node import Node
@@ -32,10 +33,13 @@ def _selinux(plan: Plan, node: Node) -> None:
 
 def _credential_providers(plan: Plan, node: Node) -> None:
     if node_services.providers_available(node):
+        bin_dir, config = node_services.provider_places(node)
+        gate = kubelet_settings.feature_gate(node, TOKEN_GATE)
         arguments = {
-            "bin_dir": node["image-credential-provider-bin-dir"],
-            "config": node["image-credential-provider-config"],
+            "bin_dir": bin_dir,
+            "config": config,
             "kubernetes_version": node.versions["kubernetes"],
+            "feature_gates": {} if gate is None else {TOKEN_GATE: gate},
         }
         variable = node.host.settings.origin("image-credential-provider-config")
         plan.add(
@@ -56,7 +60,7 @@ def _targets(node: Node, situation: Situation) -> list[Target]:
     return [
         Target(target.host.name, _called_at(target, port, api_port), port)
         for target, port in pairs
-        if target is not node and target.ip and not _opens_later(target)
+        if target is not node and target.ip and not _opens_later(target, situation)
     ]
 
 
@@ -64,5 +68,5 @@ def _called_at(node: Node, port: int, api_port: int) -> str:
     return {api_port: node.advertised, paths.KUBELET_PORT: node.ips[0]}.get(port, node.ip)
 
 
-def _opens_later(node: Node) -> bool:
-    return bool(node.host.survey.firewall and node.host.settings.variables.manage_firewall and node.host.selected)
+def _opens_later(node: Node, situation: Situation) -> bool:
+    return host_network.manages_firewall(node, situation) and node.host.selected

@@ -95,8 +95,7 @@ def test_the_trust_store_follows_the_sites_cas_wherever_a_run_dies(machine, monk
     anchors, store = machine.root / "anchors", machine.root / "store"
     anchors.mkdir()
     (anchors / "slipway-theirs.crt").write_text("theirs")
-    monkeypatch.setattr(site_ca, "DEBIAN_ANCHORS", str(anchors))
-    monkeypatch.setattr(site_ca, "RED_HAT_ANCHORS", f"{machine.root}/absent")
+    monkeypatch.setattr(site_ca, "_anchors", lambda: str(anchors))
     monkeypatch.setattr(site_ca, "which", lambda name: name)
 
     def rebuild(command, timeout):

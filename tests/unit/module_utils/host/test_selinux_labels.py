@@ -5,7 +5,7 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import paths
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
-from ansible_collections.slipway.k8s.plugins.module_utils._host import packages, selinux, selinux_labels
+from ansible_collections.slipway.k8s.plugins.module_utils._host import distributions, packages, selinux, selinux_labels
 from ansible_collections.slipway.k8s.plugins.module_utils._model.host_steps import SelinuxLabels
 from hypothesis import given
 from hypothesis import strategies as st
@@ -89,13 +89,14 @@ def test_a_policy_that_does_not_build_is_named(host):
 
 @pytest.fixture
 def rhel(host, monkeypatch):
-    monkeypatch.setattr(packages, "which", lambda name: name if name == "dnf" else None)
+    for module in (packages, distributions):
+        monkeypatch.setattr(module, "which", lambda name: name if name == "dnf" else None)
     return host
 
 
 def test_container_selinux_counts_once_its_module_is_in_the_store(rhel):
     rhel.tool("dnf")
-    with pytest.raises(SlipwayError, match="dnf reinstall container-selinux"):
+    with pytest.raises(SlipwayError, match="Reinstall that package"):
         packages.install(["container_policy"], {})
     rhel.tool("dnf", f"install -D /dev/null {rhel.module.parents[2]}/200/container/cil")
     packages.install(["container_policy"], {})

@@ -6,7 +6,7 @@ from subprocess import CompletedProcess
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base import process
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
-from ansible_collections.slipway.k8s.plugins.module_utils._services import pod_network
+from ansible_collections.slipway.k8s.plugins.module_utils._services import checksum_offload, pod_network
 from ansible_collections.slipway.k8s.plugins.module_utils._services.sync_peers import Peer
 
 PEER = Peer("two", IPv4Network("10.42.2.0/24"), "192.0.2.12")
@@ -24,6 +24,8 @@ IN_ORDER = {
     ROUTES: "10.42.2.0/24 via 10.42.2.0 dev slipway.vx onlink\n10.9.0.0/24 via 192.0.2.9 dev eth0 table 7",
     "iptables -t nat -C POSTROUTING -j SLIPWAY-POSTROUTING": "",
     "iptables -t filter -C FORWARD -j SLIPWAY-FORWARD": "",
+    "iptables -t nat -S POSTROUTING": "-P POSTROUTING ACCEPT\n-A POSTROUTING -j SLIPWAY-POSTROUTING",
+    "iptables -t filter -S FORWARD": "-P FORWARD DROP\n-A FORWARD -j SLIPWAY-FORWARD",
     "iptables -t nat -S SLIPWAY-POSTROUTING": "-N SLIPWAY-POSTROUTING\n"
     "-A SLIPWAY-POSTROUTING -s 10.42.0.0/16 -d 10.42.0.0/16 -j RETURN\n"
     "-A SLIPWAY-POSTROUTING -s 10.42.0.0/16 -d 224.0.0.0/4 -j RETURN\n"
@@ -118,10 +120,31 @@ def test_no_cni_list_without_a_network(host):
 
 def test_flushed_rules_come_back(host):
     host.prints["iptables -t filter -S SLIPWAY-FORWARD"] = "-N SLIPWAY-FORWARD"
-    del host.prints["iptables -t filter -C FORWARD -j SLIPWAY-FORWARD"]
+    host.prints["iptables -t filter -S FORWARD"] = "-P FORWARD DROP"
     converge()
     assert host.changes[0] == "*filter"
     assert host.changes[-2:] == ["COMMIT", "iptables -t filter -A FORWARD -j SLIPWAY-FORWARD"]
+
+
+@pytest.mark.parametrize("last", ["-j REJECT --reject-with icmp-host-prohibited", '-m comment --comment "a b" -j DROP'])
+def test_the_jump_moves_before_a_rule_that_stops_everything(host, last):
+    rules = ("-j KUBE-FORWARD", "-s 198.51.100.7/32 -j DROP", last, "-j SLIPWAY-FORWARD")
+    host.prints["iptables -t filter -S FORWARD"] = "\n".join(["-P FORWARD ACCEPT", *(f"-A FORWARD {r}" for r in rules)])
+    converge()
+    assert host.changes == [f"iptables -t filter {how} -j SLIPWAY-FORWARD" for how in ("-D FORWARD", "-I FORWARD 3")]
+
+
+def test_the_tunnel_computes_its_own_checksums_over_vmxnet3(host, monkeypatch, tmp_path):
+    turned_off = []
+    monkeypatch.setattr(checksum_offload, "LINKS", str(tmp_path))
+    monkeypatch.setattr(checksum_offload, "turn_off", lambda device: turned_off.append(device) or [])
+    (tmp_path / "eth0/lower_ens192").mkdir(parents=True)
+    (tmp_path / "ens192/device").mkdir(parents=True)
+    converge()
+    assert not turned_off
+    (tmp_path / "ens192/device/driver").symlink_to("../../drivers/vmxnet3")
+    converge()
+    assert turned_off == ["slipway.vx"]
 
 
 @pytest.mark.parametrize("bridge", [False, True])

@@ -74,7 +74,7 @@ def test_ready_needs_every_list_and_a_valid_range(settings):
 
 def test_heartbeats_cause_no_work_but_drift_is_repaired(settings):
     service = sync.Service(settings)
-    for now, calls in ((0, 1), (10, 1), (59, 1), (60, 2)):
+    for now, calls in ((0, 1), (10, 1), (29, 1), (30, 2)):
         step(service, now, nodes=node("me", "10.42.1.0/24", heartbeat=now))
         assert pod_network.converge.call_count == calls
 

@@ -35,7 +35,7 @@ architecture = "arm64" if "--platform=linux/arm64" in sys.argv and "only-amd64" 
 (layout / "blobs/sha256/m").write_text(json.dumps({"config": {"digest": "sha256:c"}}))
 (layout / "index.json").write_text(json.dumps({"manifests": [{"mediaType": "m", "digest": "sha256:m", "size": 1}]}))
 """
-KUBELET = "dl.k8s.io/release/v1.34.3/bin/linux/amd64/kubelet"
+KUBELET = "dl.k8s.io/release/v1.36.4/bin/linux/amd64/kubelet"
 
 
 class Site:
@@ -148,8 +148,8 @@ def test_images_follow_the_mirrors_logins_and_proxy(site):
     }
     site.fill(slipway_registries=registries, slipway_env={"HTTPS_PROXY": "http://proxy.example"})
     first, second = site.calls.read_text().splitlines()[:2]
-    assert first.endswith("linux/amd64 down.example/pause:3.10.1 http://proxy.example False")
-    assert "--insecure cache.example:5000/hub/pause:3.10.1" in second
+    assert first.endswith("linux/amd64 down.example/pause:3.10.2 http://proxy.example False")
+    assert "--insecure cache.example:5000/hub/pause:3.10.2" in second
     assert second.endswith('{"auths": {"cache.example:5000": {"auth": "bWU6aHVudGVyMg=="}}}')
 
 
@@ -204,10 +204,10 @@ def test_any_catalogue_gives_paths_inside_the_bundle_or_a_message(document):
 
 def test_an_upgrade_is_staged_from_the_bundle(site):
     site.fill()
-    old = {"slipway_versions": {"runc": "1.1.14"}}
+    old = {"slipway_versions": {"runc": "1.4.2"}}
     survey = replace(builders.cluster("s1", variables=old)["s1"], bundle=catalogue.survey(str(site.root)))
-    plan = builders.plan({"s1": survey}, {"airgap_dir": str(site.root), "slipway_versions": {"runc": "1.1.15"}})
+    plan = builders.plan({"s1": survey}, {"airgap_dir": str(site.root), "slipway_versions": {"runc": "1.4.3"}})
     spec = plan.steps["s1"][Task.PROVISION].spec
-    (staged,) = (each for each in spec.downloads if "/v1.1.15/" in each.bundled)
+    (staged,) = (each for each in spec.downloads if "/v1.4.3/" in each.bundled)
     assert staged.sha256 == hashlib.sha256((site.root / staged.bundled).read_bytes()).hexdigest()
     assert spec.bundle == str(site.root)

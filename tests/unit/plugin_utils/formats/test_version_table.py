@@ -15,7 +15,10 @@ GATE = "AnonymousAuthConfigurableEndpoints=true"
 def plan(version="1.34.3", config=None, *, cgroup_v2=True, **versions):
     variables = {"slipway_version": version, "slipway_versions": versions, "slipway_server_config": config}
     surveys = {name: builders.fresh(name, cgroup_v2=cgroup_v2) for name in ("s1", "a1")}
-    return builders.plan(surveys, variables)
+    found = builders.plan(surveys, variables)
+    # The end of support has tests of its own.
+    found.warnings = [warning for warning in found.warnings if "that this run installs" not in warning]
+    return found
 
 
 def file_of(found, component, ending):
@@ -120,7 +123,12 @@ def test_a_newer_kubernetes_is_set_up_like_the_last_known_with_a_warning():
 
 
 def test_kubernetes_1_38_warns_of_containerd_1():
-    assert any("containerd 2.0 or later" in warning for warning in plan("1.38.0").warnings)
+    assert any("containerd 2.0 or later" in warning for warning in plan("1.38.0", containerd="1.7.30").warnings)
+
+
+@pytest.mark.parametrize(("version", "given"), [("1.37.0", True), ("1.38.0", False)])
+def test_from_1_38_the_kubelet_is_given_no_cgroup_driver(version, given):
+    assert ("cgroupDriver" in file_of(plan(version), "kubelet", "kubelet.json")) == given
 
 
 def test_a_newer_etcd_gets_a_warning_on_the_servers_alone():

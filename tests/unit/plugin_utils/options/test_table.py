@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.plugin_utils._options import page
 from ansible_collections.slipway.k8s.plugins.plugin_utils._options.table import BY_SPELLING, OPTIONS
+from ansible_collections.slipway.k8s.plugins.plugin_utils._reference import page
 
 CANARY = "canary-0f3a9c1d7e"
 

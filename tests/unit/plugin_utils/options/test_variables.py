@@ -101,12 +101,18 @@ def test_bad_variable_is_named(fault, name, value, said):
     assert said in line
 
 
-@pytest.mark.parametrize(("name", "refusal"), k3s_ansible.REFUSED.items())
-def test_refused_variable_is_accepted_only_empty_or_at_its_default(clean, fault, name, refusal):
-    accepted, reason, alternative = refusal
+@pytest.mark.parametrize(("name", "row"), k3s_ansible.IGNORED.items())
+def test_a_variable_with_no_effect_warns_unless_it_is_empty_or_at_its_default(clean, name, row):
+    accepted, reason, alternative = row
     for value in (accepted, "", []):
-        clean(**{name: value})
-    assert fault(**{name: "yes"}).endswith(f"{reason} {alternative}")
+        assert not clean(**{name: value}).warnings
+    [warning] = clean(**{name: "yes"}).warnings
+    assert warning.endswith(f"{reason} {alternative}")
+
+
+@pytest.mark.parametrize("value", [{"INSTALL_K3S_EXEC": "--disable=traefik"}, ["K3S_NODE_NAME=a"]])
+def test_options_for_the_install_script_are_not_dropped(fault, value):
+    assert "would be lost" in fault(extra_install_envs=value)
 
 
 def test_a_variable_named_after_an_option_is_pointed_to_it(clean):

@@ -129,7 +129,7 @@ def test_the_old_boot_line_is_kept_before_the_reboot(tmp_path, monkeypatch):
 def test_modules_are_found_as_files_built_in_or_loaded(tmp_path):
     assert resources.missing_modules(str(tmp_path), str(tmp_path)) == []
     (tmp_path / "modules.dep").write_text("kernel/net/bridge/br_netfilter.ko.zst: kernel/net/bridge/bridge.ko.zst\n")
-    (tmp_path / "modules.builtin").write_text("kernel/fs/overlayfs/overlay.ko\n")
+    (tmp_path / "modules.builtin").write_text("fs/overlay.ko\nnet/nft_compat.ko\nnet/xt_conntrack.ko\n")
     assert resources.missing_modules(str(tmp_path), str(tmp_path)) == ["vxlan"]
     (tmp_path / "vxlan").mkdir()
     assert resources.missing_modules(str(tmp_path), str(tmp_path)) == []

@@ -69,9 +69,10 @@ def test_only_rbac_objects_have_their_bodies_logged():
 
 
 def test_the_kernel_is_set_up_for_a_kubelet_that_will_not_do_it():
-    surveys = {name: builders.fresh(name, kernel={}) for name in ("s1", "a1")}
-    for config in ({}, {"protect-kernel-defaults": True}):
-        plan = builders.plan(surveys, {**ON, "slipway_config": config})
+    surveys = {name: builders.fresh(name) for name in ("s1", "a1")}
+    option = {"slipway_config": {"protect-kernel-defaults": True}}
+    for variables in (ON, option, {**ON, **option}):
+        plan = builders.plan(surveys, variables)
         assert plan.faults == []
         for name in surveys:
             spec = plan.steps[name][Task.PROVISION].spec

@@ -158,14 +158,15 @@ def test_pods_get_name_servers_that_they_can_reach(own, others, expected):
 @pytest.mark.parametrize(
     ("variables", "managed"),
     [
-        ({}, False),
+        ({}, True),
+        ({"slipway_manage_firewall": "no"}, False),
         ({"manage_firewall": True}, True),
         ({"slipway_manage_firewall": "yes", "manage_firewall": False}, True),
         ({"slipway_firewall_ports": 80}, True),
         ({"slipway_firewall_ports": 80, "manage_firewall": False}, False),
     ],
 )
-def test_a_firewall_is_opened_on_request_and_otherwise_named(variables, managed):
+def test_a_firewall_is_opened_unless_refused_and_then_named(variables, managed):
     found = built({"s1": fresh("s1", firewall="ufw")}, {}, **variables)
     assert bool(provision(found).firewall) == managed
     assert any("ufw is active" in warning for warning in found.warnings) != managed

@@ -63,7 +63,7 @@ def test_agents_and_manifests_of_units_know_nothing_of_pods():
 def test_images_are_the_official_ones_under_the_default_registry():
     plan = lone(slipway_config={"system-default-registry": "r.example"}, slipway_version="1.34.3")
     assert plan.steps["s1"][Task.PULL].spec.images == [
-        "r.example/etcd:3.5.16-0",
+        "r.example/etcd:3.5.33-0",
         *(f"r.example/{name}:v1.34.3" for name in CONTROL_PLANE[1:]),
         "r.example/pause:3.10.1",
     ]
@@ -166,7 +166,7 @@ def test_what_an_executor_cannot_honour_is_refused(variables, words):
 
 def test_a_bundle_takes_the_images_along_and_one_without_them_is_refused(site):
     site.fill()
-    assert "The bundle lacks registry.k8s.io/etcd:3.5.16-0, " in builders.report(site.plan(PODS))
+    assert "The bundle lacks registry.k8s.io/etcd:3.5.33-0, " in builders.report(site.plan(PODS))
     site.fill(**PODS)
     steps = site.plan(PODS).steps["s1"]
     assert set(steps[Task.PULL].spec.images) <= {image.name for image in steps[Task.IMAGES].spec.bundled_images}

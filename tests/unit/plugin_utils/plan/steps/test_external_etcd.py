@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._model.etcd_steps import AttachExternalEtcd
 from ansible_collections.slipway.k8s.plugins.module_utils._model.removal_steps import WithdrawServer
@@ -87,7 +89,9 @@ def test_a_bootstrap_claims_the_etcd_and_has_nothing_of_a_member():
     assert plan.cluster_steps[Task.KEYS_SHARE].spec.claim.etcd_endpoints == [URL]
     assert plan.steps["s2"][Task.DATASTORE].spec.may_be_empty
     assert not {"etcd", "snapshot"} & builders.components_of(plan, "s2").keys()
-    assert plan.steps["s2"][Task.PROVISION].spec.firewall.ports == ["10250/tcp", "6443/tcp", "8472/udp"]
+    assert plan.steps["s2"][Task.PROVISION].spec.firewall.ports == ["6443/tcp"]
+    [inner] = [file for file in plan.steps["s2"][Task.PROVISION].spec.files if file.path.endswith("inner-ports.json")]
+    assert json.loads(inner.content)["ports"] == ["10250/tcp", "8472/udp"]
     assert {target.port for target in plan.steps["s2"][Task.PORTS].spec.targets} == {6443}
     assert ",etcd.example" in builders.text_of(plan, "s2", "kube-apiserver")
     assert JOB in plan.summary["notes"][0]

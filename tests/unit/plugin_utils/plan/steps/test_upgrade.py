@@ -15,10 +15,11 @@ NAMES = ("s1", "s2", "s3", "a1")
 SERVERS = NAMES[:3]
 CONTROL_PLANE = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 OLD, PATCH, NEW = "1.33.4", "1.33.5", "1.34.3"
+BEFORE = {"etcd": "3.5.16", "containerd": "1.7.24", "runc": "1.1.15", "cni": "1.1.1"}
 
 
 def at(version, **packages):
-    return {"slipway_version": version, "slipway_versions": packages}
+    return {"slipway_version": version, "slipway_versions": {**BEFORE, **packages}}
 
 
 @pytest.fixture(scope="module")

@@ -11,10 +11,10 @@ from typing import Any
 
 import yaml
 
-from . import variables
-from .option import Option
-from .table import OPTIONS
-from .values import TYPES
+from .._options import variables
+from .._options.option import Option
+from .._options.table import OPTIONS
+from .._options.values import TYPES
 
 ENTRY_POINT = "variables"
 _HEADER = "# Written by scripts/options-page. Change plugins/plugin_utils/_options/ and run it again.\n"
@@ -25,7 +25,8 @@ _AFTER_PREFLIGHT = "The role follows the plan that slipway.k8s.preflight has mad
 CONCERNS = {
     "addons": "addons addon_runner dns kubeconfig api_endpoint",
     "agent": "agent_config wait_timeout",
-    "host": "version versions mirror airgap_dir checksums registries env ca_certificates manage_firewall allow_reboot",
+    "host": "version versions mirror airgap_dir checksums registries env ca_certificates manage_firewall allow_reboot "
+    "runtimes containerd_config",
     "reboot": "confirm serial drain_timeout wait_timeout",
     "remove_node": "confirm remove drain_timeout wait_timeout",
     "reset": "confirm",

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from . import k3s_ansible, variables
-from .option import Option
-from .resolve import CONTROLLER_NAMES
-from .table import OPTIONS
-from .values import TYPES
+from .._options import k3s_ansible, variables
+from .._options.option import Option
+from .._options.resolve import CONTROLLER_NAMES
+from .._options.table import OPTIONS
+from .._options.values import TYPES
 
 _PAGE = """\
 <!-- Written by scripts/options-page. Change plugins/plugin_utils/_options/ and run it again. -->
@@ -25,7 +25,7 @@ slipway_config:
 slipway_server_config:
   tls-san: [api.example]
 slipway_host_config:
-  kubelet-arg+: ["eviction-hard=memory.available<250Mi"]
+  kubelet-arg+: ["eviction-hard=memory.available<250Mi,nodefs.available<5%,imagefs.available<5%"]
 ```
 
 ## Sources
@@ -77,14 +77,20 @@ These must be equal on every server.
 
 ## Options with one fixed behaviour
 
-The values below are accepted and change nothing. k3s's default, where it differs, gives a warning. Other values
-are refused.
+The values below are accepted and change nothing. Other values give a warning. Only an `advertise-port` that
+differs is refused.
 
 {holds}
 
+## Options with no effect
+
+The run warns and goes on. An empty value, or k3s's default, gives no warning.
+
+{ignored}
+
 ## Refused options
 
-An empty value, or k3s's default, is accepted.
+Going on without these would do harm, or break what you rely on. An empty value, or k3s's default, is accepted.
 
 {refused}
 
@@ -102,11 +108,11 @@ a path is given.
 
 {theirs}
 
-## Refused variables
+## Variables with no effect
 
-An empty value is accepted.
+The run warns and goes on. It refuses an `extra_install_envs` that carries options or a version.
 
-{refused_variables}
+{ignored_variables}
 """
 
 
@@ -127,17 +133,18 @@ def render() -> str:
         (_code(name), _code(getattr(variables.Variables, name.removeprefix("slipway_"), None)), variable.help)
         for name, variable in variables.OWN.items()
     )
-    refused_variables = (
+    ignored_variables = (
         (_code(name), _code(accepted), reason, _prose(alternative))
-        for name, (accepted, reason, alternative) in k3s_ansible.REFUSED.items()
+        for name, (accepted, reason, alternative) in k3s_ansible.IGNORED.items()
     )
     return _PAGE.format(
         controller=", ".join(f"`{name}` (for {'s and '.join(roles)}s)" for name, roles in CONTROLLER_NAMES.items()),
         holds=_table(("Option", "Accepted", "Why", "Otherwise"), holding),
-        refused=_table(("Options", "Why", "Instead"), _refusal_rows()),
+        ignored=_table(("Options", "Why", "Instead"), _declined_rows("ignored")),
+        refused=_table(("Options", "Why", "Instead"), _declined_rows("refused")),
         own=_table(("Variable", "Default", "Meaning"), own),
         theirs=_table(("Variable", "Meaning"), ((_code(name), text) for name, text in k3s_ansible.MEANINGS.items())),
-        refused_variables=_table(("Variable", "Accepted", "Why", "Instead"), refused_variables),
+        ignored_variables=_table(("Variable", "Accepted", "Why", "Instead"), ignored_variables),
         **effective,
     )
 
@@ -158,10 +165,10 @@ def _held(option: Option) -> str:
     return ", ".join(map(_code, option.holds)) or "the port of `https-listen-port`"
 
 
-def _refusal_rows() -> list[tuple[str, ...]]:
+def _declined_rows(status: str) -> list[tuple[str, ...]]:
     grouped: dict[tuple[str, str], list[str]] = {}
     for option in OPTIONS:
-        if option.status == "refused":
+        if option.status == status:
             grouped.setdefault((option.reason, _prose(option.alternative)), []).append(_spellings(option))
     return [(", ".join(names), *why) for why, names in grouped.items()]
 

@@ -1,6 +1,6 @@
 import pytest
 import yaml
-from ansible_collections.slipway.k8s.plugins.plugin_utils._options import argument_specs
+from ansible_collections.slipway.k8s.plugins.plugin_utils._reference import argument_specs
 from unit.docs import pages
 
 
