@@ -87,7 +87,7 @@ def recorded_names():
 
 
 def test_the_network_arrives_as_an_addon_and_dns_answers_pods_through_it(scenario, kube):
-    assert not scenario.first_run.warnings
+    assert not scenario.first_run.warnings_but_for_versions
     assert kube.ready_nodes() == set(lab.hosts())
     assert recorded_names() == {"cluster-dns", "network"}
     assert not lab.exists(lab.hosts("server")[0], "/opt/slipway/helm")

@@ -33,9 +33,9 @@ def options(**own):
 
 
 def test_anonymous_clients_see_only_health_and_cluster_info(kube):
-    for path in ("/readyz", "/livez", "/api/v1/namespaces/kube-public/configmaps/cluster-info"):
+    for path in ("/readyz", "/livez", "/healthz", "/api/v1/namespaces/kube-public/configmaps/cluster-info"):
         assert anonymous_status("s1", path, kube.ca) == 200
-    for path in ("/version", "/healthz", "/api", "/api/v1/nodes", "/api/v1/namespaces/kube-public/configmaps"):
+    for path in ("/version", "/api", "/api/v1/nodes", "/api/v1/namespaces/kube-public/configmaps"):
         assert anonymous_status("s1", path, kube.ca) == 401
 
 

@@ -38,7 +38,7 @@ def kubelets_protect(kube):
 
 
 def test_dns_the_addons_job_and_verify_work(scenario, server):
-    assert not scenario.first_run.warnings
+    assert not scenario.first_run.warnings_but_for_versions
     assert probes.dns_answers(server)
     started = addons.listed("kube-system", "events", "--field-selector=reason=Started")
     assert any(event["involvedObject"]["name"].startswith("slipway-addon-cluster-dns") for event in started)

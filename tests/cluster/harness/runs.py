@@ -91,6 +91,11 @@ class Run:
         return re.findall(r"\[(?:DEPRECATION )?WARNING\].*", self.output)
 
     @property
+    def warnings_but_for_versions(self):
+        """The releases that the lab can have are out of support, which every install says."""
+        return [warning for warning in self.warnings if "Of the versions that this run installs" not in warning]
+
+    @property
     def faults(self):
         """Each with its hosts in front. Preflight's report gives one a line."""
         found = []

@@ -3,15 +3,20 @@
 import contextlib
 import itertools
 import secrets
-import socket
 import urllib.request
 
 from . import lab, probes
-from .kube import strict_context
 from .waiting import until
 
 IMAGE = "docker.io/library/busybox:latest"
 PORT = 8080
+_VERIFY_KUBELETS = """
+import socket, ssl, sys
+context = ssl.create_default_context(cafile=sys.argv[1])
+context.verify_flags |= ssl.VERIFY_X509_STRICT
+for address in sys.argv[2:]:
+    context.wrap_socket(socket.create_connection((address, 10250), 5), server_hostname=address).close()
+"""
 
 
 def web_pod(name, node):
@@ -105,9 +110,8 @@ def _check_kubelet_certificates(kube, addresses):
     (path,) = lab.flag(kube.server, "kube-apiserver", "kubelet-certificate-authority")
     ca = lab.read(kube.server, path)
     assert ca != kube.ca, "a kubelet's certificate must mean nothing to the API's clients"
-    for address in addresses:
-        with socket.create_connection((address, 10250), 5) as connection:
-            strict_context(ca).wrap_socket(connection, server_hostname=address).close()
+    # From the server, since a firewall lets only nodes call that port.
+    lab.python(kube.server, _VERIFY_KUBELETS, path, *addresses)
 
 
 def _check_encryption(kube, namespace):

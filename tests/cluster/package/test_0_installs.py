@@ -40,7 +40,7 @@ def test_each_install_brings_up_a_cluster(users):
         for running in runs.values():
             running.kill()
     for way, user in users.items():
-        assert not finished[way].warnings
+        assert not finished[way].warnings_but_for_versions
         kubeconfig = user.home / ".kube/slipway-default.yaml"
         row = user.call("kubectl", "--kubeconfig", kubeconfig, "get", "nodes", "--no-headers").split()
         assert row[:2] == [hosts[way], "Ready"]

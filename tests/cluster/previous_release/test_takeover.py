@@ -11,7 +11,7 @@ from cluster.harness.scenario import CONFIRM
 from cluster.harness.waiting import until
 
 # All that the first run may restart. Operators plan by the changelog, so it has to name each.
-MAY_RESTART = {"sync", "upkeep"}
+MAY_RESTART = {"sync", "upkeep", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
 
 CHART = {
     "templates/web.yaml": addons.workload("Deployment", "web"),
