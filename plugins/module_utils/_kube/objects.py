@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._base.outcome import Outcome
-from .api import Api
+from .api import Api, ApiError
 
 _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "creationTimestamp", "uid")
 
@@ -25,8 +25,14 @@ def label_of(item: Mapping[str, Any]) -> str:
 
 def apply(api: Api, item: Mapping[str, Any], outcome: Outcome, check_mode: bool) -> bool:
     path = path_of(item)
-    before = _text(api.get(path))
-    after = _text(api.apply(path, item, dry_run=check_mode))
+    live = api.get(path)
+    try:
+        before, after = _text(live), _text(api.apply(path, item, dry_run=check_mode))
+    except ApiError as error:
+        # Webhooks see even an apply that changes nothing. The run must get on to the addon that corrects a broken one.
+        if "webhook" in str(error) and _holds(live, item):
+            return False
+        raise
     if before == after:
         return False
     outcome.change(label_of(item), *(() if item["kind"] == "Secret" else (before, after)))
@@ -38,6 +44,12 @@ def delete(api: Api, item: Mapping[str, Any], outcome: Outcome, check_mode: bool
         outcome.change(f"delete {label_of(item)}")
         if not check_mode:
             api.delete(path_of(item))
+
+
+def _holds(live: Any, wanted: Any) -> bool:
+    if isinstance(live, Mapping) and isinstance(wanted, Mapping):
+        return all(_holds(live.get(key), value) for key, value in wanted.items())
+    return bool(live == wanted)
 
 
 def _text(item: Mapping[str, Any] | None) -> str:
