@@ -43,11 +43,18 @@ def fill_to(kube, size):
             add_ballast(kube, MIB // 16)
 
 
-def fill_up(kube):
-    with pytest.raises(ApiException, match="database space exceeded"):
-        for _ in itertools.repeat(None, 400):
-            add_ballast(kube)
-    until("the alarm", lambda: "NOSPACE" in probes.etcdctl("s1", "alarm list"))
+def fill_up(kube, quota=QUOTA):
+    """With live data. Free pages count towards the quota too, and site.yml would cure that by defragmenting."""
+    for size in (MIB // 2, MIB // 16, MIB // 32, MIB // 64):
+        with pytest.raises(ApiException, match="database space exceeded"):
+            for _ in itertools.repeat(None, 400):
+                add_ballast(kube, size)
+        until("the alarm", lambda: "NOSPACE" in probes.etcdctl("s1", "alarm list"))
+        if min(each["dbSizeInUse"] for each in statuses().values()) > 0.96 * quota:
+            return
+        probes.etcdctl("s1", "defrag --cluster --command-timeout=60s")
+        probes.etcdctl("s1", "alarm disarm")
+    pytest.fail("etcd's files stay too loosely filled.")
 
 
 def delete_ballast(kube):
@@ -114,7 +121,7 @@ def test_one_run_delivers_a_larger_quota_under_the_alarm(scenario):
 
 
 def test_one_run_cures_it_once_the_data_is_deleted(scenario, kube):
-    fill_up(kube)
+    fill_up(kube, QUOTA + 16 * MIB)
     saved = scenario.playbook("snapshot").data["slipway_saved_snapshot"]
     (scenario.logs / "full-snapshot").write_text(saved["path"])
     delete_ballast(kube)
