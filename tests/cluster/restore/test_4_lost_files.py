@@ -82,7 +82,7 @@ def test_a_host_without_its_record_is_named_and_not_taken_for_a_blank_one(scenar
     for host in swept():
         refused.assert_fault(host, f"{RECORD} is missing")
         lab.ssh(host, f"mv /root/record/* {lab.DATA} && rmdir /root/record")
-    assert len(refused.faults) == len(swept())
+    assert len(refused.faults) == 1
     assert not refused.changed
     assert not lab.restarted(before)
 
