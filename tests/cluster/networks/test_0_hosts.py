@@ -38,6 +38,9 @@ def test_hosts_that_resolve_to_one_address_are_refused(scenario):
     lab.each(rewire)
     until("an advertised route", lambda: net.advertise_router(9000) or net.advertised_route(), 15)
 
+    route = f"ip route replace default via {lab.GATEWAY}"
+    lab.each(lambda host: lab.ssh(host, f"{route} src {net.SHARED_ADDRESS}"))
     run = scenario.site(overlay={host: {"slipway_host_config": {}} for host in lab.hosts()}, ok=False)
+    lab.each(lambda host: lab.ssh(host, route))
     for host in lab.hosts():
         run.assert_fault(host, f"all have the address {net.SHARED_ADDRESS}")
