@@ -47,7 +47,8 @@ def routes(table: str = "/proc/net/route") -> list[Route]:
 def default_source() -> str:
     """The address from which the host would call the outside. Connecting a UDP socket sends nothing."""
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe, contextlib.suppress(OSError):
-        probe.connect(("203.0.113.254", 9))
+        # The destination by which Ansible finds its fact default_ipv4, so that the two agree.
+        probe.connect(("8.8.8.8", 9))
         return str(probe.getsockname()[0])
     return ""
 
