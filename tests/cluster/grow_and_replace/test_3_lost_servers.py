@@ -29,7 +29,8 @@ def test_a_wiped_first_server_bootstraps_nothing_and_then_rejoins(scenario, kube
 
 def balanced_servers(host):
     """Those on disk, and those in the running haproxy."""
-    script = f"from slipway._balancer import *; print(backends(load_settings('{lab.DATA}/config/balancer.json')))"
+    settings = f"{lab.DATA}/config/balancer.json"
+    script = f"from slipway._services.balancer import *; print(backends(load_settings('{settings}')))"
     running = lab.ssh(host, f'PYTHONPATH=/opt/slipway/node.pyz python3 -c "{script}"')
     assert lab.address("s1") in running
     return running + lab.read(host, f"{lab.DATA}/agent/servers.json")
