@@ -2,7 +2,7 @@ all:
   vars:
     slipway_config:
       kubelet-arg:
-        - eviction-hard=memory.available<250Mi,nodefs.available<7%
+        - eviction-hard=memory.available<250Mi,nodefs.available<7%,imagefs.available<5%
     slipway_server_config:
       tls-san: [api.example]
       kube-apiserver-arg:

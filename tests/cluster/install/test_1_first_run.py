@@ -49,7 +49,8 @@ def test_kubectl_works_for_root_on_the_server():
 
 
 def test_arguments_arrive_byte_for_byte():
-    assert lab.flag("a1", "kubelet", "eviction-hard") == ["memory.available<250Mi,nodefs.available<7%"]
+    thresholds = "memory.available<250Mi,nodefs.available<7%,imagefs.available<5%"
+    assert lab.flag("a1", "kubelet", "eviction-hard") == [thresholds]
     assert lab.flag("s1", "kube-apiserver", "requestheader-extra-headers-prefix") == [
         "X-Remote-Extra-",
         "$corp%i:",
