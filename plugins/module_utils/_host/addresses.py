@@ -6,8 +6,10 @@ import contextlib
 import os
 import socket
 import struct
+from ipaddress import ip_network
 
-from .._base import files
+from .._base import files, paths
+from .._base.errors import SlipwayError
 from .._model.survey import Address
 from . import pod_process
 
@@ -85,3 +87,12 @@ def foreign_listeners() -> dict[str, str]:
 
 def _is_ours(pid: str) -> bool:
     return "/slipway-" in (files.read_text(f"/proc/{pid}/cgroup") or "") or bool(pod_process.mark_of(pid))
+
+
+def pod_ranges(path: str = paths.CNI_CONFIG) -> list[str]:
+    """What the built-in pod network gives addresses from. None, if the file is damaged or the operator's own."""
+    try:
+        ranges = files.read_json(path, {})["plugins"][0]["ipam"]["ranges"]
+        return [str(ip_network(entries[0]["subnet"])) for entries in ranges]
+    except (SlipwayError, LookupError, TypeError, ValueError):
+        return []

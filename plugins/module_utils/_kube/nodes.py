@@ -10,7 +10,7 @@ from .._base import paths
 from .._base.outcome import Outcome
 from .._model.cluster import NodeSummary
 from .._model.node_steps import WantedNode
-from . import cloud
+from . import cloud, pod_ranges
 from .api import Api
 
 # Lists the labels and taints that Slipway set, so that it removes no others.
@@ -54,7 +54,9 @@ def admit(api: Api, wanted: Sequence[WantedNode], outcome: Outcome, check_mode: 
     if changes and not check_mode:
         set_pins(api, changes)
     existing = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
-    for node in wanted:
+    kept = pod_ranges.to_keep(api, wanted, existing)
+    # Those that keep their ranges come first, or the controller manager might give these to the others.
+    for node in sorted(wanted, key=lambda node: node.name not in kept):
         found = existing.get(node.name)
         if found is None:
             outcome.change(f"create Node {node.name}")
@@ -66,6 +68,8 @@ def admit(api: Api, wanted: Sequence[WantedNode], outcome: Outcome, check_mode: 
             if node.provider_id:
                 # A kubelet sets this only on a Node that it creates itself.
                 new["spec"]["providerID"] = node.provider_id
+            if node.name in kept:
+                new["spec"].update(podCIDR=kept[node.name][0], podCIDRs=kept[node.name])
             new.update({"status": node.status} if node.status else {})
             found = api.create("/api/v1/nodes", cloud.as_registered(new, node.cloud) if node.cloud else new)
         elif not node.cloud and cloud.handed_over(found):

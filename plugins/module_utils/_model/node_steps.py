@@ -38,6 +38,8 @@ class WantedNode:
     cloud: Optional[CloudNode] = None
     # What a new Node has until its kubelet reports.
     status: Mapping[str, Any] = field(default_factory=dict)
+    # What its host gives pods their addresses from, in the order of cluster-cidr.
+    pod_ranges: Sequence[str] = ()
 
     @property
     def pin(self) -> dict[str, Any]:

@@ -243,6 +243,8 @@ class Survey:
     node_ca: str = ""
     identity_expiry: float = 0
     known_servers: Sequence[str] = field(default_factory=list)
+    # What the built-in pod network gives addresses from on this host.
+    pod_ranges: Sequence[str] = field(default_factory=list)
     damage: Sequence[Damage] = field(default_factory=list)
     # Without a record: the data-dir that Slipway once used here, and the hash of a CA that was put there by hand.
     lost_state: str = ""

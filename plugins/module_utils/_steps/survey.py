@@ -149,6 +149,7 @@ def _with_own_state(machine: Survey, configured: str) -> Survey:
         node_ca=pem.file_hash(layout.node_ca),
         identity_expiry=pem.expiry(paths.KUBELET_CLIENT),
         known_servers=files.read_whole_json(layout.known_servers, []),
+        pod_ranges=addresses.pod_ranges(),
     )
     return damage.assessed(server_survey.extended(node, layout), layout)
 

@@ -6,10 +6,11 @@ import re
 import secrets
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 
 import pytest
-from cluster.harness import lab, probes
+from cluster.harness import lab, probes, workload
 from cluster.harness.scenario import CONFIRM
 from cluster.harness.waiting import until
 
@@ -51,12 +52,10 @@ def test_a_lost_key_is_named_spoils_no_snapshot_and_comes_back(scenario):
     lab.ssh(first, TIMER_JOB)
 
 
-def test_deleted_nodes_get_their_labels_back_and_containerd_its_socket(scenario, kube):
+def test_deleted_nodes_get_their_labels_and_ranges_back_and_containerd_its_socket(scenario, kube):
     server, (deleted, robbed) = lab.hosts("server")[1], lab.hosts("agent")
     labels = {name: node.metadata.labels for name, node in kube.nodes().items()}
     before = lab.pids()
-    for name in (server, deleted):
-        kube.core.delete_node(name)
 
     ours = lab.ssh(robbed, f"stat -c %i {SOCKET}")
     other = f"{lab.argv(robbed, 'containerd')[0]} --root=/srv/other/root --state=/srv/other/state"
@@ -65,7 +64,13 @@ def test_deleted_nodes_get_their_labels_back_and_containerd_its_socket(scenario,
     scenario.site(ok=False).assert_fault(robbed, "containerd.service", "Disable it")
     lab.ssh(robbed, "systemctl stop containerd && rm -r /srv/other")
 
-    scenario.site()
+    with workload.web_pods(kube, [deleted]) as (__, addresses):
+        for name in (server, deleted):
+            kube.core.delete_node(name)
+        scenario.site()
+        assert ip_address(addresses[deleted]) in ip_network(kube.nodes()[deleted].spec.pod_cidr)
+        fetch = f"curl -sfm 2 http://{addresses[deleted]}:{workload.PORT}"
+        until("the page of the pod that stayed", lambda: lab.ssh(robbed, fetch).strip() == deleted)
     assert {name: node.metadata.labels for name, node in kube.nodes().items()} == labels
     assert kube.ready_nodes() == set(lab.hosts())
     assert lab.restarted(before) == {(server, "kubelet"), (deleted, "kubelet"), (robbed, "containerd")}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from ipaddress import ip_network
 from typing import Any
 
 from ....module_utils._model.record import NodeRecord
@@ -96,3 +97,13 @@ def ipv6(host: Host, beside: str, cluster: Mapping[str, Any], faults: list[Fault
         problem = f"The cluster is dual-stack, and {interface} has no lasting IPv6 address."
         faults.append(host.fault("node-ip", problem, f"Give it one, or set node-ip to {beside} and an IPv6 address."))
     return found
+
+
+def pod_ranges(host: Host, cluster: Mapping[str, Any]) -> list[str]:
+    """The host's part of each range of cluster-cidr, in that order. None, unless it has a part of each."""
+    own = [ip_network(text) for text in host.survey.pod_ranges]
+    parts = [
+        [str(part) for part in own if part.network_address in whole and part.prefixlen >= whole.prefixlen]
+        for whole in (ip_network(text, strict=False) for text in cluster["cluster-cidr"])
+    ]
+    return [found[0] for found in parts] if all(parts) else []

@@ -14,6 +14,7 @@ from ....module_utils._model.own_state import MendFiles, Remedy
 from ..components import certificates, cloud, node_labels, node_services, provision, stages, staging
 from ..components.stages import Components
 from ..state import inputs, survey_request
+from ..state.addresses import pod_ranges
 from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
@@ -66,6 +67,7 @@ def wanted_node(node: Node, situation: Situation) -> WantedNode:
         provider_id=cloud.provider_id(node),
         cloud=cloud.of_node(node, situation),
         status=executor_steps.first_status(node),
+        pod_ranges=pod_ranges(node.host, situation.cluster),
     )
 
 
