@@ -18,6 +18,15 @@ LIMIT = 900
 DELIVERY = 0.15
 
 
+def warnings(output):
+    return re.findall(r"\[(?:DEPRECATION )?WARNING\].*", output)
+
+
+def warnings_but_for_versions(output):
+    """The releases that the lab can have are out of support, which every install says."""
+    return [warning for warning in warnings(output) if "Of the versions that this run installs" not in warning]
+
+
 def read_events(path):
     """Those of the last playbook, or of the last site.yml among molecule's."""
     playbooks = []
@@ -88,12 +97,11 @@ class Run:
 
     @property
     def warnings(self):
-        return re.findall(r"\[(?:DEPRECATION )?WARNING\].*", self.output)
+        return warnings(self.output)
 
     @property
     def warnings_but_for_versions(self):
-        """The releases that the lab can have are out of support, which every install says."""
-        return [warning for warning in self.warnings if "Of the versions that this run installs" not in warning]
+        return warnings_but_for_versions(self.output)
 
     @property
     def faults(self):

@@ -4,7 +4,7 @@ import base64
 import json
 
 import pytest
-from cluster.harness import awx, lab, outsider
+from cluster.harness import awx, lab, outsider, runs
 
 CREDENTIAL = {"passphrase": "canary-{{ passphrase }}-5d1e", "token": "canary-token-7c41f09be2a6"}
 
@@ -25,7 +25,7 @@ def launch(scenario, hosts):
         inventory = outsider.groups(hosts[:1], agents)
         job = awx.launch(name, inventory, CREDENTIAL, log, variables={**artifacts, **(answers or {})}, limit=limit)
         artifacts.update(job.artifacts)
-        assert ("[WARNING]" in job.output) == warns, log
+        assert bool(runs.warnings_but_for_versions(job.output)) == warns, log
         said = json.dumps(job.events)
         assert "SSH: EXEC" in said
         assert [secret for secret in secrets(hosts[0]) if secret in said] == [], log
