@@ -23,7 +23,10 @@ def name(value: Any) -> str:
 
 def declared(value: Any) -> dict[str, Runtime]:
     if isinstance(value, str):
-        value = next(iter(filter(None, yaml_reader.load_documents(value, "slipway_runtimes"))), {})
+        documents = yaml_reader.load_documents(value, "slipway_runtimes")
+        if len(documents) > 1:
+            raise Invalid(f"This is {len(documents)} YAML documents.", "Put all the runtimes in one mapping.")
+        value = documents[0] if documents else {}
     if not isinstance(value, dict):
         raise Invalid(f"This is {kind_of(value)}, not a mapping.", "Write it as `crun: {path: /usr/bin/crun}`.")
     return {name(key): _runtime(name(key), entry) for key, entry in value.items()}

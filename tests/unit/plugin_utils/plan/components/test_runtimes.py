@@ -68,6 +68,7 @@ def test_a_login_in_it_stays_out_of_diffs():
         ({"slipway_runtimes": {"kata": {}}}, "names no program"),
         ({"slipway_runtimes": {"kata": {"path": RUNSC, "option": {}}}}, "Did you mean `options`"),
         ({"slipway_runtimes": ["crun"]}, "not a mapping"),
+        ({"slipway_runtimes": f"one: {RUNSC}\n---\ntwo: {RUNSC}\n"}, "2 YAML documents"),
         ({"slipway_containerd_config": "a = 1\n[b\n"}, "line 2"),
         ({"slipway_containerd_config": "a = 2026-01-01"}, "cannot be written as TOML"),
         ({"slipway_containerd_config": {"debug": None}}, "has no value"),
