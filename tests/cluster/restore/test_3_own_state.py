@@ -69,7 +69,8 @@ def test_deleted_nodes_get_their_labels_and_ranges_back_and_containerd_its_socke
             kube.core.delete_node(name)
         scenario.site()
         assert ip_address(addresses[deleted]) in ip_network(kube.nodes()[deleted].spec.pod_cidr)
-        fetch = f"curl -sfm 2 http://{addresses[deleted]}:{workload.PORT}"
+        url = f"http://{addresses[deleted]}:{workload.PORT}"
+        fetch = f"python3 -c 'import urllib.request as r; print(r.urlopen(\"{url}\", timeout=2).read().decode())'"
         until("the page of the pod that stayed", lambda: lab.ssh(robbed, fetch).strip() == deleted)
     assert {name: node.metadata.labels for name, node in kube.nodes().items()} == labels
     assert kube.ready_nodes() == set(lab.hosts())
