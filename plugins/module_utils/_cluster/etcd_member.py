@@ -35,7 +35,9 @@ def announce(spec: AnnounceLearner, check_mode: bool) -> Outcome:
     etcd, layout = Etcd.of(access), access.layout
     with cluster_lock(etcd, access.node_name, spec.timeout) as lock:
         members = etcd.members()
-        if not _resumable(layout, members, access.peer_url):
+        # Another run may have made this server a member again since the survey.
+        damaged = spec.lost_files and has_wal(layout.wal) and etcd_files.lost(layout)
+        if damaged or not _resumable(layout, members, access.peer_url):
             members = _enter_anew(etcd, lock, spec, outcome)
     names = {member.peer_url: member.name or member.id for member in members}
     names[access.peer_url] = access.node_name
@@ -49,8 +51,6 @@ def _resumable(layout: Layout, members: list[Member], peer_url: str) -> bool:
         return False
     recorded = files.read_whole_json(layout.member, {}).get("id")
     if has_wal(layout.wal):
-        if os.path.exists(layout.bootstrapped) and etcd_files.lost(layout):
-            return False
         return recorded == mine.id if recorded else not mine.learner and os.path.exists(layout.bootstrapped)
     return recorded == mine.id and not mine.name
 

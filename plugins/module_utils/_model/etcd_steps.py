@@ -25,6 +25,8 @@ class AnnounceLearner(Spec):
     timeout: int
     # The name and peer URL of each other member that has lost its data, and would keep etcd from taking a learner.
     also_stale: Sequence[Sequence[str]]
+    # The survey missed one of this member's files, and the plan found that the others keep their quorum without it.
+    lost_files: bool = False
 
 
 @dataclass(frozen=True)

@@ -140,7 +140,8 @@ def _join(plan: Plan, situation: Situation, node: Node, own: Components, later: 
     names = (node.name, *former_names(node, situation.servers))
     stale = any(member.peer_url == node.peer_url or member.name in names for member in live)
     announcing = f"{'drop or resume its old member, and ' if stale else ''}announce {node.peer_url} as a learner"
-    plan.add(host, Task.JOIN_ANNOUNCE, AnnounceLearner(access, node.timeout, also_stale), check_message=announcing)
+    announce = AnnounceLearner(access, node.timeout, also_stale, bool(host.survey.damaged(Remedy.REJOIN)))
+    plan.add(host, Task.JOIN_ANNOUNCE, announce, check_message=announcing)
 
     members = inputs.output_of(Task.JOIN_ANNOUNCE, "initial_cluster", host.name)
     plan.add(host, Task.JOIN_CONFIG, ModuleCall({**control_plane.etcd_options(node), "initial_cluster": members}))

@@ -75,6 +75,20 @@ def test_a_server_that_lost_only_its_log_gets_a_new_identity(joiner):
     assert joiner.memory.members[-1]["ID"] != old
 
 
+@pytest.mark.parametrize("marker_too", [False, True])
+def test_a_server_that_has_its_log_but_no_database_gets_a_new_identity(joiner, marker_too):
+    join(joiner)
+    old = joiner.memory.members[-1]["ID"]
+    os.remove(joiner.layout.database)
+    if marker_too:
+        os.remove(joiner.layout.bootstrapped)
+    etcd_member.announce(AnnounceLearner(joiner.access, 5, [], lost_files=True), False)
+    start(joiner)
+    promote(joiner)
+    assert joiner.voters() == ["me", "s1", "s2"]
+    assert joiner.memory.members[-1]["ID"] != old
+
+
 def test_a_dead_voter_is_dropped_only_if_the_plan_saw_it_fresh(joiner):
     joiner.add_member("s3", up=False)
     with pytest.raises(SlipwayError, match="s3 is not healthy"):

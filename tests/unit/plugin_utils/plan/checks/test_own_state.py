@@ -52,6 +52,7 @@ def test_a_snapshot_is_taken_on_a_server_that_has_every_key():
 def test_a_member_that_has_lost_its_data_rejoins_only_while_the_others_have_a_quorum():
     plan = builders.plan(without(THREE, LAYOUT.database, "s2", wal=False))
     assert (plan.faults, plan.groups["joiners"]) == ([], ["s2"])
+    assert plan.steps["s2"][Task.JOIN_ANNOUNCE].spec.lost_files
     report = builders.report(builders.plan(without(THREE, LAYOUT.database, "s2", "s3", wal=False)))
     assert LAYOUT.database in report
     assert "Do not restart etcd" in report
