@@ -129,10 +129,7 @@ def render() -> str:
         for option in OPTIONS
         if option.status == "holds"
     )
-    own = (
-        (_code(name), _code(getattr(variables.Variables, name.removeprefix("slipway_"), None)), variable.help)
-        for name, variable in variables.OWN.items()
-    )
+    own = (_variable_row(name, variable.help) for name, variable in variables.OWN.items())
     ignored_variables = (
         (_code(name), _code(accepted), reason, _prose(alternative))
         for name, (accepted, reason, alternative) in k3s_ansible.IGNORED.items()
@@ -159,6 +156,11 @@ def _effect_row(option: Option) -> tuple[str, ...]:
         "" if "Unset:" in option.help else _code(default),
         " ".join(filter(None, notes)),
     )
+
+
+def _variable_row(name: str, meaning: str) -> tuple[str, ...]:
+    default = getattr(variables.Variables, name.removeprefix("slipway_"), None)
+    return _code(name), "" if "Unset:" in meaning else _code(default), meaning
 
 
 def _held(option: Option) -> str:
