@@ -94,12 +94,12 @@ def variables_of(
             cause = next(
                 (line for line in str(error).split(": ")[::-1] if "undefined" in line or "has no attribute" in line), ""
             )
-            problems[name] = (
-                f"Its template fails{f' ({cause.splitlines()[0].strip()})' if cause else ''}. Correct it, or "
-                f"tag text that holds `{{{{` with !unsafe."
+            remedy = (
+                "Ansible has that fact only on a host with the program `ip` and a default route. Install iproute2."
+                if "default_ipv" in cause
+                else "Correct it, or tag text that holds `{{` with !unsafe."
             )
-            if "default_ipv" in cause:
-                problems[name] += " Ansible has that fact only on a host with a default route and the program `ip`."
+            problems[name] = f"Its template fails{f' ({cause.splitlines()[0].strip()})' if cause else ''}. {remedy}"
         except (TypeError, ValueError):
             problems[name] = "It has a key that is not text. Quote it."
     return found, problems
