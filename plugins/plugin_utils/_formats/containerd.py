@@ -145,13 +145,23 @@ def conflicts(extra: Mapping[str, Any], version: str) -> Iterator[tuple[str, str
             yield f"containerd {version} does not read these settings under {_OLD_CRI}.", remedy
 
 
-def handlers_in(extra: Mapping[str, Any]) -> list[str]:
-    found: list[str] = []
+def programs_in(extra: Mapping[str, Any]) -> list[str]:
+    """The paths that its handlers name. containerd starts without them, and then cannot start a pod."""
+    found = []
+    for handler in handlers_in(extra).values():
+        if isinstance(handler, Mapping):
+            options = handler.get("options")
+            found += [handler.get("runtime_path"), options.get("BinaryName") if isinstance(options, Mapping) else None]
+    return [path for path in found if isinstance(path, str) and path.startswith("/")]
+
+
+def handlers_in(extra: Mapping[str, Any]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
     for plugin in (_OLD_CRI, "io.containerd.cri.v1.runtime"):
         table: Any = extra
         for key in ("plugins", plugin, "containerd", "runtimes"):
             table = table.get(key) if isinstance(table, Mapping) else None
-        found += table if isinstance(table, Mapping) else ()
+        found.update(table if isinstance(table, Mapping) else {})
     return found
 
 

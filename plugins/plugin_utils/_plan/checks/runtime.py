@@ -44,16 +44,25 @@ def _own(node: Node) -> Findings:
         remedy = "Disable it. To keep both, take the host out with remove_node and run site.yml again."
         yield "container-runtime-endpoint", problem, remedy
     for name, each in variables.runtimes.items():
-        if each.path and not (survey.kind_of(each.path) == "file" and survey.listings[each.path].get("executable")):
+        if each.path and not _is_program(node, each.path):
             problem = f"The runtime {name} is {each.path}, which is no program on this host."
             yield "slipway_runtimes", problem, "Install it, or set the variable only for the hosts that have it."
+    for path in containerd.programs_in(variables.containerd_config):
+        if not _is_program(node, path):
+            problem = f"It names the runtime {path}, which is no program on this host."
+            yield "slipway_containerd_config", problem, "Install it, or correct the path."
     known = ["runc", *runtime.handlers(node), *containerd.handlers_in(variables.containerd_config)]
     if node["default-runtime"] not in known:
-        problem = f"This host has no runtime {node['default-runtime']}, only {', '.join(known)}."
+        problem = f"This host has no runtime {node['default-runtime']} for default-runtime, only {', '.join(known)}."
         yield "default-runtime", problem, "Install it, or declare it in slipway_runtimes."
     if variables.containerd_config:
         for problem, remedy in containerd.conflicts(variables.containerd_config, node.versions["containerd"]):
             yield "slipway_containerd_config", problem, remedy
+
+
+def _is_program(node: Node, path: str) -> bool:
+    survey = node.host.survey
+    return survey.kind_of(path) == "file" and bool(survey.listings[path].get("executable"))
 
 
 def warnings(node: Node, situation: Situation) -> Iterator[str]:

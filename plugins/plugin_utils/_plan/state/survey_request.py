@@ -8,7 +8,7 @@ from posixpath import normpath
 from ....module_utils._base.paths import KUBELET_DIR, Layout
 from ....module_utils._base.urls import url_for
 from ....module_utils._model.survey import DiscoverCluster, ReadHost, Survey
-from ..._formats import cron, tokens
+from ..._formats import containerd, cron, tokens
 from ..._formats.registries import tls_files
 from ..._options.resolve import DEFAULT_FILES
 from ..._options.settings import Settings
@@ -61,6 +61,7 @@ def wanted(host: Host) -> ReadHost:
         kubelet_dir(settings),
         cron.zone_file(settings["etcd-snapshot-schedule-cron"]),
         *(each.path for each in settings.variables.runtimes.values()),
+        *containerd.programs_in(settings.variables.containerd_config),
         settings["resolv-conf"],
         *tls_files(settings.registries),
         settings["data-dir"],

@@ -1,5 +1,6 @@
 import pytest
 from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import toml_writer
+from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state import survey_request
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,6 +10,7 @@ tomllib = pytest.importorskip("tomllib")
 
 CRI = "io.containerd.cri.v1.runtime"
 FOUND = {"nvidia": "/usr/bin/nvidia-container-runtime", "spin": "/usr/local/bin/containerd-shim-spin-v2"}
+RUNC = f'[plugins."{CRI}".containerd.runtimes.runc'
 RUNSC = "/opt/containerd-shim-runsc-v1"
 
 
@@ -54,6 +56,14 @@ def test_text_and_a_mapping_are_merged_alike():
     assert merged["plugins"][CRI]["cni"] == {**config(plan())["plugins"][CRI]["cni"], "max_conf_num": 2}
 
 
+def test_a_program_that_it_names_is_looked_for_on_the_host():
+    text = f'{RUNC}.options]\nBinaryName = "{RUNSC}"'
+    host = builders.host("a1", builders.fresh("a1"), {"slipway_containerd_config": text})
+    assert RUNSC in survey_request.wanted(host).listed
+    handlers = config(plan(slipway_containerd_config=text))["plugins"][CRI]["containerd"]["runtimes"]
+    assert handlers["runc"]["options"]["BinaryName"] == RUNSC
+
+
 def test_a_login_in_it_stays_out_of_diffs():
     login = {"registry": {"configs": {"r.example": {"auth": {"password": "hunter22"}}}}}
     assert config_file(plan(slipway_containerd_config={"plugins": {"io.containerd.cri.v1.images": login}})).secret
@@ -69,6 +79,8 @@ def test_a_login_in_it_stays_out_of_diffs():
         ({"slipway_runtimes": {"kata": {"path": RUNSC, "option": {}}}}, "Did you mean `options`"),
         ({"slipway_runtimes": ["crun"]}, "not a mapping"),
         ({"slipway_runtimes": f"one: {RUNSC}\n---\ntwo: {RUNSC}\n"}, "2 YAML documents"),
+        ({"slipway_containerd_config": f'{RUNC}.options]\nBinaryName = "/opt/nope"'}, "/opt/nope, which is no program"),
+        ({"slipway_containerd_config": f'{RUNC}]\nruntime_path = "/opt/nope"'}, "/opt/nope, which is no program"),
         ({"slipway_containerd_config": "a = 1\n[b\n"}, "line 2"),
         ({"slipway_containerd_config": "a = 2026-01-01"}, "cannot be written as TOML"),
         ({"slipway_containerd_config": {"debug": None}}, "has no value"),
