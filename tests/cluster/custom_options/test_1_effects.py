@@ -63,10 +63,12 @@ def test_the_server_follows_its_options():
     until("the Secret", lambda: lab.succeeds("s1", f"grep -rqa k8s:enc:secretbox {DATA}/server/db/etcd"))
 
 
-def test_a_second_run_is_quiet(scenario):
-    run = scenario.site()
-    run.assert_quiet()
-    assert max(run.calls.values()) <= 5
+def test_later_runs_are_quiet(scenario):
+    # slipway-sync has added the agent to ufw's rules since the install, so the first of them looks those rules over.
+    for most_calls in (6, 5):
+        run = scenario.site()
+        run.assert_quiet()
+        assert max(run.calls.values()) <= most_calls
 
 
 def test_an_archive_is_imported_and_a_name_is_added_without_a_restart(scenario):
