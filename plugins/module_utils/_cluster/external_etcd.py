@@ -11,7 +11,7 @@ import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Callable
+from typing import Callable, Optional
 
 from .._base import files, systemd
 from .._base.errors import SlipwayError
@@ -30,7 +30,7 @@ KUBERNETES = "/registry/"
 UNCLAIMED = "data of an API server that Slipway did not set up"
 _ANY_OBJECT = {"key": KUBERNETES, "range_end": "/registry0", "limit": 1, "keys_only": True}
 
-Keys = Callable[[], "Sequence[Mapping[str, str]] | None"]
+Keys = Callable[[], Optional[Sequence[Mapping[str, str]]]]
 
 
 def _holder(claims: Keys, objects: Keys) -> str | None:

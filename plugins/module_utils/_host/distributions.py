@@ -28,27 +28,25 @@ class Family:
 
 
 # `{python}` is the version of the host's Python without its dot, and `{kernel}` that of its running kernel.
-# fmt: off
+# The packages are those of apt-get, dnf and zypper.
 _PACKAGES = {
-    # need              apt-get                   dnf                     zypper
-    "haproxy":          ("haproxy",                "haproxy",              "haproxy"),
-    "iptables":         ("iptables",               "iptables-nft",         "iptables"),
-    "nft":              ("nftables",               "nftables",             "nftables"),
-    "ipset":            ("ipset",                  "ipset",                "ipset"),
-    "ip":               ("iproute2",               "iproute",              "iproute2"),
-    "conntrack":        ("conntrack",              "conntrack-tools",      "conntrack-tools"),
-    "modprobe":         ("kmod",                   "kmod",                 "kmod"),
-    "mount":            ("mount",                  "util-linux",           "util-linux"),
-    "apparmor_parser":  ("apparmor",               "apparmor-parser",      "apparmor-parser"),
-    "semodule":         ("policycoreutils",        "policycoreutils",      "policycoreutils"),
-    "container_policy": ("selinux-policy-default", "container-selinux",    "container-selinux"),
-    "libseccomp":       ("libseccomp2",            "libseccomp",           "libseccomp2"),
-    "cryptography":     ("python3-cryptography",   "python3-cryptography", "python{python}-cryptography"),
-    "certificates":     ("ca-certificates",        "ca-certificates",      "ca-certificates-mozilla"),
-    "rclone":           ("rclone",                 "rclone",               "rclone"),
-    "kernel_modules":   ("",                       "kernel{flavour}-modules-extra-{kernel}", ""),
+    "haproxy": ("haproxy", "haproxy", "haproxy"),
+    "iptables": ("iptables", "iptables-nft", "iptables"),
+    "nft": ("nftables", "nftables", "nftables"),
+    "ipset": ("ipset", "ipset", "ipset"),
+    "ip": ("iproute2", "iproute", "iproute2"),
+    "conntrack": ("conntrack", "conntrack-tools", "conntrack-tools"),
+    "modprobe": ("kmod", "kmod", "kmod"),
+    "mount": ("mount", "util-linux", "util-linux"),
+    "apparmor_parser": ("apparmor", "apparmor-parser", "apparmor-parser"),
+    "semodule": ("policycoreutils", "policycoreutils", "policycoreutils"),
+    "container_policy": ("selinux-policy-default", "container-selinux", "container-selinux"),
+    "libseccomp": ("libseccomp2", "libseccomp", "libseccomp2"),
+    "cryptography": ("python3-cryptography", "python3-cryptography", "python{python}-cryptography"),
+    "certificates": ("ca-certificates", "ca-certificates", "ca-certificates-mozilla"),
+    "rclone": ("rclone", "rclone", "rclone"),
+    "kernel_modules": ("", "kernel{flavour}-modules-extra-{kernel}", ""),
 }
-# fmt: on
 
 
 def _column(index: int) -> dict[str, str]:

@@ -19,12 +19,12 @@ class WrongShapeError(SlipwayError):
 
 def optional(default: Callable[[], T]) -> T:
     """A field that is left out while it has its default, so that what earlier releases stored keeps its digest."""
-    return field(default_factory=default, metadata={"optional": True})
+    return field(default_factory=default, metadata={"optional": True})  # pylint: disable=invalid-field-call
 
 
 def stored_as(key: str, default: Callable[[], T]) -> T:
     """A field that is stored under another name in files on hosts."""
-    return field(default_factory=default, metadata={"key": key})
+    return field(default_factory=default, metadata={"key": key})  # pylint: disable=invalid-field-call
 
 
 def _key(each: Field) -> str:

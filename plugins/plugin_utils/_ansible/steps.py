@@ -49,7 +49,8 @@ def insist_on_required_hosts(step: Step) -> None:
 
 def filled_in(spec: T, check_mode: bool) -> T:
     """The spec with a value for each placeholder."""
-    assert is_dataclass(spec) and not isinstance(spec, type)
+    if not is_dataclass(spec) or isinstance(spec, type):
+        raise TypeError(f"{type(spec).__name__} is not a spec.")
     return replace(spec, **{each.name: value_of(getattr(spec, each.name), check_mode) for each in fields(spec)})
 
 
