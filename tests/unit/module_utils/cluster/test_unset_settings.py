@@ -38,7 +38,8 @@ def test_a_token_that_is_revoked_and_not_replaced_is_named(monkeypatch, before, 
     api = SimpleNamespace(items=lambda path: [{"metadata": {"name": f"bootstrap-token-{name}"}} for name in before])
     admission._standing_tokens(api, [(name, "secret") for name in now], outcome, check_mode=True)
     assert set(deleted) == set(before) - set(now)
-    assert [notice[: len(start)] for notice, start in zip(outcome.notices, said, strict=True)] == said
+    assert len(outcome.notices) == len(said)
+    assert all(map(str.startswith, outcome.notices, said))
 
 
 def test_labels_and_taints_that_a_node_loses_are_named():
