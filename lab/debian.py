@@ -43,9 +43,9 @@ INSTALLABLE = (
     "network-manager",
     "systemd-resolved",
     "curl",
-    *("docker.io", "docker-cli", "crun"),
-    *("dnf", "zypper", "rpm", "createrepo-c"),
 )
+# Only in the usual containers: Debian 12 lacks some of them.
+OTHER_SOFTWARE = ("docker.io", "docker-cli", "crun", "dnf", "zypper", "rpm", "createrepo-c")
 PROGRAMS = (
     "busybox-static",
     "docker-registry",
@@ -139,15 +139,15 @@ def build_emulator(base: Path, target: Path) -> None:
 
 
 def build_signed_apt_source(image: Path, target: Path) -> None:
-    build_apt_source(image, target)
+    build_apt_source(image, INSTALLABLE, target)
     slow("sh", "-ec", _SIGN, "sh", target)
 
 
-def build_apt_source(image: Path, target: Path) -> None:
-    """A flat repository of INSTALLABLE and of all they need that the image lacks."""
+def build_apt_source(image: Path, packages: tuple[str, ...], target: Path) -> None:
+    """A flat repository of the packages and of all they need that the image lacks."""
     root = target / "root"
     _working_copy(image, root)
-    _apt(root, "install", "--download-only", "--reinstall", "--no-install-recommends", *INSTALLABLE)
+    _apt(root, "install", "--download-only", "--reinstall", "--no-install-recommends", *packages)
     stanzas = []
     for downloaded in sorted(root.glob("var/cache/apt/archives/*.deb")):
         package = downloaded.rename(target / re.sub(r"_\d+%3a", "_", downloaded.name))

@@ -86,7 +86,8 @@ def standard() -> Builds:
     with _building():
         _install_tools(_TOOLS)
         image = _image(debian.SUITE)
-        apt = cached("apt", "the apt source", partial(debian.build_apt_source, image), image.name, debian.INSTALLABLE)
+        packages = (*debian.INSTALLABLE, *debian.OTHER_SOFTWARE)
+        apt = cached("apt", "the apt source", partial(debian.build_apt_source, image, packages), image.name, packages)
         programs = _programs()
         conda = _conda("Kubernetes and CoreDNS", *_kubernetes(releases.KUBERNETES), "coredns")
         clients = _clients()
