@@ -25,7 +25,7 @@ class AnnounceLearner(Spec):
     timeout: int
     # The name and peer URL of each other member that has lost its data, and would keep etcd from taking a learner.
     also_stale: Sequence[Sequence[str]]
-    # The survey missed one of this member's files, and the plan found that the others keep their quorum without it.
+    # One of this member's files is missing or cut short. The plan has checked that the others keep their quorum.
     lost_files: bool = False
 
 
