@@ -289,6 +289,9 @@ class Survey:
         """`file`, `directory` or `missing`, for a path that was listed."""
         return self.listings[path]["kind"] if path in self.listings else "missing"
 
+    def is_program(self, path: str) -> bool:
+        return self.kind_of(path) == "file" and bool(self.listings[path].get("executable"))
+
     def entries_of(self, path: str) -> Mapping[str, Sequence[int]]:
         return self.listings[path]["entries"] if path in self.listings else {}
 

@@ -44,11 +44,11 @@ def _own(node: Node) -> Findings:
         remedy = "Disable it. To keep both, take the host out with remove_node and run site.yml again."
         yield "container-runtime-endpoint", problem, remedy
     for name, each in variables.runtimes.items():
-        if each.path and not _is_program(node, each.path):
+        if each.path and not survey.is_program(each.path):
             problem = f"The runtime {name} is {each.path}, which is no program on this host."
             yield "slipway_runtimes", problem, "Install it, or set the variable only for the hosts that have it."
     for path in containerd.programs_in(variables.containerd_config):
-        if not _is_program(node, path):
+        if not survey.is_program(path):
             problem = f"It names the runtime {path}, which is no program on this host."
             yield "slipway_containerd_config", problem, "Install it, or correct the path."
     known = ["runc", *runtime.handlers(node), *containerd.handlers_in(variables.containerd_config)]
@@ -58,11 +58,6 @@ def _own(node: Node) -> Findings:
     if variables.containerd_config:
         for problem, remedy in containerd.conflicts(variables.containerd_config, node.versions["containerd"]):
             yield "slipway_containerd_config", problem, remedy
-
-
-def _is_program(node: Node, path: str) -> bool:
-    survey = node.host.survey
-    return survey.kind_of(path) == "file" and bool(survey.listings[path].get("executable"))
 
 
 def warnings(node: Node, situation: Situation) -> Iterator[str]:

@@ -130,7 +130,7 @@ def faults(node: Node, situation: Situation) -> Findings:
     if node[OPTION] and not own.provider and not any(fault.variable == VARIABLE for fault in host.settings.faults):
         remedy = "Remove it." if node["disable-cloud-controller"] else f"Set {VARIABLE}, or remove it."
         yield OPTION, f"{OPTION} has no effect, as no cloud controller runs.", remedy
-    if own.path and not host.survey.listings[own.path].get("executable"):
+    if own.path and not host.survey.is_program(own.path):
         yield VARIABLE, f"{own.path} is not an executable file on this host.", "Put the program on every server."
     if own.url and host.settings.variables.airgap_dir:
         yield VARIABLE, "The bundle does not hold a cloud controller.", "Copy it to the servers, and give its path."
