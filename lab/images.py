@@ -10,11 +10,11 @@ import struct
 import tarfile
 from pathlib import Path
 
-from .releases import KUBERNETES
+from .releases import KUBERNETES, TRAEFIK
 from .system import run, write
 
 # Raise it when an image changes or is added, so that caches build them again.
-REVISION = 1
+REVISION = 2
 
 _Entry = tuple[tarfile.TarInfo, bytes]
 _MANIFEST = "application/vnd.oci.image.manifest.v1+json"
@@ -87,7 +87,12 @@ def etcd(programs: Path, version: str, host_image: Path, target: Path) -> None:
     _publish(target / "storage", "etcd", [f"{version}-0"], entries, {})
 
 
-def build(conda: Path, programs: Path, host_image: Path, target: Path) -> None:
+def traefik(binary: Path, version: str, host_image: Path, target: Path) -> None:
+    entries = _program(binary, host_image)
+    _publish(target / "storage", "library/traefik", [f"v{version}"], entries, {"Entrypoint": ["traefik"]})
+
+
+def build(conda: Path, ingress: Path, programs: Path, host_image: Path, target: Path) -> None:
     """Fills `target` with the storage of the open registry and of the private one."""
     storage = target / "storage"
     busybox = programs / "usr/bin/busybox"
@@ -119,6 +124,7 @@ def build(conda: Path, programs: Path, host_image: Path, target: Path) -> None:
         {"Entrypoint": ["/coredns"], "User": "65532:65532"},
     )
 
+    traefik(ingress / "bin/traefik", TRAEFIK, host_image, target)
     kubectl(conda / "bin/kubectl", KUBERNETES, host_image, target)
     control_plane(conda / "bin", KUBERNETES, host_image, target)
     etcd(programs, (programs / "etcd-server.version").read_text(), host_image, target)

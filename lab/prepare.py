@@ -93,8 +93,9 @@ def standard() -> Builds:
         clients = _clients()
         inputs = (conda.name, programs.name, clients.name, image.name, _REVISION)
         mirror = cached("releases", "the release files", partial(releases.build, conda, clients, programs), *inputs)
-        build = partial(images.build, conda, programs, image)
-        registry = cached("registry", "the container images", build, *inputs, images.REVISION)
+        ingress = _conda("Traefik", f"traefik=={releases.TRAEFIK}")
+        build = partial(images.build, conda, ingress, programs, image)
+        registry = cached("registry", "the container images", build, *inputs, ingress.name, images.REVISION)
     return Builds(image=str(image), apt=str(apt), releases=str(mirror), registry=str(registry))
 
 

@@ -12,6 +12,7 @@ from .system import write
 
 KUBERNETES = "1.34.3"
 HELM = "4.2.0"
+TRAEFIK = "3.7.1"
 _BINARIES = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy", "kubectl")
 _PACKAGES = {"etcd": "etcd-server", "containerd": "containerd", "runc": "runc", "cni": "containernetworking-plugins"}
 
