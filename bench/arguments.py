@@ -7,10 +7,11 @@ import argparse
 from lab.layout import Host
 from lab.system import LabError
 
-from .parts import addons, idle, install, large, plan, release, scale
+from .parts import addons, idle, install, large, packaged, plan, release, scale
 
-# In this order, `addons` and `idle` find a cluster that the part before them has built.
-PARTS = {part.__name__.rpartition(".")[2]: part for part in (plan, release, install, addons, large, idle, scale)}
+# In this order, `addons`, `packaged` and `idle` find a cluster that the part before them has built.
+ORDER = (plan, release, install, addons, packaged, large, idle, scale)
+PARTS = {part.__name__.rpartition(".")[2]: part for part in ORDER}
 
 
 def parse() -> argparse.Namespace:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 import urllib3
+from ansible_collections.slipway.k8s.plugins.module_utils._model.packaged import NAMES
 from kubernetes import client, config
 
 from lab.layout import GATEWAY, KUBECONFIG
@@ -68,7 +69,7 @@ def await_working(nodes: Collection[str], asking: str) -> None:
 
 
 def ensure(hosts: Hosts) -> None:
-    """Keeps a cluster of Slipway's that is there, or else installs one."""
+    """Keeps a cluster of Slipway's that is there, or else installs one. It gets every packaged component."""
     if not (hosts.present and KUBECONFIG.exists() and "kubernetes-admin" not in KUBECONFIG.read_text()):
         hosts.fresh(hosts.standard)
-        runs.playbook("cluster", runs.SITE)
+    runs.playbook("cluster", runs.SITE, runs.packaged(NAMES))

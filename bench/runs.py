@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import subprocess
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,6 +31,10 @@ class Run:
     # When each play began, in seconds from the start.
     plays: dict[str, float] = field(default_factory=dict)
     changed: bool = False
+
+
+def packaged(names: Sequence[str]) -> str:
+    return f"--extra-vars={json.dumps({'slipway_packaged': names})}"
 
 
 def playbook(

@@ -15,7 +15,7 @@ def measure(hosts: Hosts, results: Results, rounds: int) -> None:
     for number in range(1, rounds + 1):
         _install(hosts, results, "kubeadm", number, runs.PLAYBOOKS / "kubeadm_install.yml", baseline)
         _add_agent(hosts, results, "kubeadm", number, runs.PLAYBOOKS / "kubeadm_add_agent.yml", baseline)
-        _install(hosts, results, "slipway", number, runs.SITE)
+        _install(hosts, results, "slipway", number, runs.SITE, runs.packaged([]))
         _quiet(results, number)
         _add_agent(hosts, results, "slipway", number, runs.SITE)
 

@@ -30,7 +30,8 @@ def measure(hosts: Hosts, results: Results, rounds: int) -> None:
 
 def _one_side(hosts: Hosts, results: Results, side: str, root: Path, number: int) -> None:
     hosts.fresh(hosts.standard)
-    run = runs.playbook(f"release-install-{side}-{number}", root / "site.yml", root=root)
+    alike = [runs.packaged([])] if side == "current" else []
+    run = runs.playbook(f"release-install-{side}-{number}", root / "site.yml", *alike, root=root)
     cluster.await_working(hosts.present, hosts.agents[-1])
     results.add(f"release.install.{side}", time.monotonic() - run.started)
     for __ in range(QUIET_RUNS):

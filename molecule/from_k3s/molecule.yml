@@ -5,6 +5,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/packaged.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/from_k3s/connection.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/from_k3s/inventory.yml
         - --diff

@@ -5,5 +5,6 @@ ansible:
   executor:
     args:
       ansible_playbook:
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/packaged.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/inventory.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/real_site/inventory.yml

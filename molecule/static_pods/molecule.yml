@@ -5,6 +5,7 @@ ansible:
   executor:
     args:
       ansible_playbook:
+        - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/shared/packaged.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/.lab/inventory.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/install/inventory.yml
         - --inventory=${MOLECULE_PROJECT_DIRECTORY}/molecule/static_pods/inventory.yml

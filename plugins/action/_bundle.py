@@ -41,7 +41,10 @@ class ActionModule(Action):
             bundles.setdefault(catalogue.located(settings.variables.airgap_dir), []).append((role, settings))
         server = next((settings for role, settings in hosts.values() if role == "server"), None)
         files, check_mode = addon_files.files_of(self, task_vars), self._task.check_mode
-        changes = [each for root, own in bundles.items() for each in build.fill(root, server, own, files, check_mode)]
+        filled = [build.fill(root, server, own, files, check_mode) for root, own in bundles.items()]
+        changes = [change for outcome in filled for change in outcome.changes]
+        for warning in (notice for outcome in filled for notice in outcome.notices):
+            Display().warning(run_state.masked(warning))
         return {
             "changed": bool(changes),
             "msg": f"The bundle is in {', '.join(map(str, bundles))}.",

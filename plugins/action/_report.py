@@ -21,7 +21,15 @@ class ActionModule(Action):
             member.update(live.get(member["peer_url"], {}))
         for entry in status.get("snapshots", ()):
             entry.update(steps.output(Task.STATUS_SNAPSHOTS, entry["host"]))
+        packaged = steps.output(Task.STATUS_PACKAGED)
+        status["packaged"] = packaged.get("components", [])
+        found = {
+            node["name"]: steps.output(Task.STATUS_VOLUMES, node["host"]) for node in status["nodes"] if node["host"]
+        }
+        for volume in status["volumes"]:
+            if found.get(volume["node"], {}).get(volume["path"]):
+                volume["state"] = "present"
         Display().display(status_text.render(run_state.masked(status)))
-        for warning in status_text.warnings(status):
+        for warning in run_state.masked([*status_text.warnings(status), *packaged.get("warnings", ())]):
             Display().warning(warning)
         return {"changed": False, "status": status}

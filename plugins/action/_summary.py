@@ -28,6 +28,8 @@ class ActionModule(Action):
             Display().display(run_state.masked("\n".join(shown)))
         if "success" in summary and not (check or failed):
             Display().display(summary["success"])
+            if worked := steps.output(Task.VERIFY_INSIDE).get("worked"):
+                Display().display(f"These work too: {', '.join(worked)}.")
         if summary["postponed"]:
             raise SlipwayError("\n".join(["Not all was done:", *(f"- {line}" for line in summary["postponed"])]))
         if not summary["artifact"]:

@@ -10,7 +10,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._base.errors import SlipwayError
 from ..module_utils._base.outcome import Outcome
-from ..module_utils._model.addon_steps import ReadServer
+from ..module_utils._model.addon_steps import PackagedAddons, ReadServer
 from ..module_utils._model.serialization import load
 from ..module_utils._model.survey import Survey
 from ..plugin_utils._addons import declared, loading
@@ -25,6 +25,7 @@ from ..plugin_utils._options.report import Report
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._options.settings import Settings
 from ..plugin_utils._plan.state.model import Host
+from ..plugin_utils._plan.state.packaged import displaced_by
 from ..plugin_utils._plan.steps import addon_specs
 
 STATES = ("present", "absent")
@@ -72,7 +73,9 @@ class ActionModule(Action):
         helm_step = addon_specs.helm_download(host, faults) if addons.has_charts else None
         _raise(faults)
         before = push.call(self, helm_step, task_vars) if helm_step else Outcome()
-        spec = replace(addon_specs.run(host, cluster, host.record.access, listed), owner="module", absent=absent)
+        displaced = PackagedAddons(absent=sorted(name for addon in addons.listed for name in displaced_by(addon)))
+        spec = addon_specs.run(host, cluster, host.record.access, listed)
+        spec = replace(spec, owner="module", absent=absent, packaged=displaced)
         outcome = push.call(self, spec, task_vars)
         return Outcome([*before.changes, *outcome.changes], outcome.diffs, [*addons.warnings, *outcome.notices])
 

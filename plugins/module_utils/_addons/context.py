@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 from collections.abc import Iterator
 
 from .._base.errors import SlipwayError
@@ -32,6 +33,12 @@ class Context:
         # What this run has changed or, in check mode, would have.
         self.touched: set[Key] = set()
         self._diff_size = 0
+
+    def with_spec(self, spec: ApplyAddons) -> Context:
+        """For another owner's addons, in the same run."""
+        other = copy.copy(self)
+        other.spec, other.wanted, other.unknown = spec, {}, set()
+        return other
 
     def save(self, record: Record) -> None:
         if self.check_mode:

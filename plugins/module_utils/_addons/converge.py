@@ -8,12 +8,8 @@ from dataclasses import replace
 from typing import Any
 
 from .._base.errors import SlipwayError
-from .._base.outcome import Outcome
 from .._base.waiting import wait_for
-from .._host import delivery
-from .._model.addon_steps import ApplyAddons
-from . import charts, jobs, manifests, pruning, readiness, releases, sources
-from .client import Client
+from . import charts, jobs, manifests, pruning, readiness, releases
 from .context import Context
 from .objects import NAMESPACE, Item, Key, is_object
 from .record import Record
@@ -24,31 +20,7 @@ NETWORK_SECONDS = 120
 UNLISTED = "The inventory no longer has the addon {}, so this run removes it and deletes what it created."
 
 
-def converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
-    if not (check_mode and spec.helm_download):
-        return _converge(spec, check_mode)
-    if request := delivery.request([spec.helm_download], spec.delivered):
-        return request
-    with sources.temporary_helm(spec.helm_download, spec) as helm:
-        return _converge(replace(spec, helm=helm), check_mode)
-
-
-def _converge(spec: ApplyAddons, check_mode: bool) -> Outcome:
-    with contextlib.closing(Client(spec.access, spec.timeout)) as client:
-        context = Context(spec, check_mode, client)
-        try:
-            _run(context, spec.addons)
-        except SlipwayError:
-            # The first failure is the one to show.
-            with contextlib.suppress(SlipwayError):
-                client.limit = 0
-                context.store.flush()
-            raise
-        context.store.flush()
-        return context.outcome
-
-
-def _run(context: Context, addons: Sequence[Addon]) -> None:
+def run(context: Context, addons: Sequence[Addon]) -> None:
     leaving = _leaving(context, [addon["name"] for addon in addons])
     context.outcome.notices += [UNLISTED.format(name) for name in sorted(leaving) if context.spec.complete]
     listed = _list_objects(context, addons)

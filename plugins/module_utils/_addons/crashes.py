@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from .._base.errors import SlipwayError
 from .._kube.draining import pod_path, selects
+from .._model.packaged import LABEL, METRICS_SERVER
 from .client import Client
 from .objects import JOB, Key, Object, dig
 
@@ -47,6 +48,8 @@ class Watch:
 
     def hopeless(self, unready: Mapping[Key, Object], pods: Sequence[Object]) -> bool:
         """Whether each of these workloads keeps crashing. `pods` are theirs, and those that they may depend on."""
+        # metrics-server may wait for its image for ever, and nothing crashes for want of it.
+        pods = [pod for pod in pods if dig(pod, "metadata", "labels", LABEL) != METRICS_SERVER]
         pods = [pod for pod in pods if not pod["metadata"].get("deletionTimestamp")]
         if set(unready) != self._workloads or any(map(_starting, pods)):
             self._workloads, self._first_seen = set(unready), {}

@@ -41,6 +41,8 @@ KUBELET_PORT = 10250
 CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 CLUSTER_MAP = "slipway-cluster"
 CLUSTER_RECORD = f"{CONFIG_MAPS}/{CLUSTER_MAP}"
+CLUSTER_WATCH = f"{CONFIG_MAPS}?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
+CLUSTER_KEY = f"kube-system/{CLUSTER_MAP}"
 KUBELET_CA_MAP = "slipway-kubelet-ca"
 NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
 CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
@@ -140,6 +142,16 @@ class Layout:
     @property
     def images(self) -> str:
         return f"{self.data}/agent/images"
+
+    @property
+    def volume_records(self) -> str:
+        """One file for each volume's directory that this host has made."""
+        return f"{self.data}/volume-records"
+
+    @property
+    def storage(self) -> str:
+        """The default place of volumes."""
+        return f"{self.data}/storage"
 
     @property
     def pod_manifests(self) -> str:

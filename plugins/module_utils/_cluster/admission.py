@@ -16,6 +16,7 @@ from .._base.waiting import wait_for
 from .._kube import kubeconfig, nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
+from .._model import packaged
 from .._model.node_steps import Admit, ClusterSetup
 from .server_survey import cluster_record
 
@@ -61,8 +62,11 @@ def _cluster(api: Api, cluster: ClusterSetup, ca: str, outcome: Outcome, check_m
     for item in cluster.surplus:
         objects.delete(api, item, outcome, check_mode)
     # Only remove_node takes a server off this list.
-    servers = {**cluster_record(api).servers, **cluster.servers}
-    data = {"format": str(paths.FORMAT), "settings": json.dumps(cluster.settings, sort_keys=True)}
+    recorded = cluster_record(api)
+    servers = {**recorded.servers, **cluster.servers}
+    # A run that rebuilds the servers of an external etcd is planned before this record can be read.
+    kept = {key: value for key, value in recorded.settings.items() if key == packaged.KEY}
+    data = {"format": str(paths.FORMAT), "settings": json.dumps({**kept, **cluster.settings}, sort_keys=True)}
     objects.apply(api, _config_map(paths.CLUSTER_MAP, {**data, **server_lists(servers)}), outcome, check_mode)
     if api.get(paths.NODE_PINS) is None and not check_mode:
         api.create(paths.CONFIG_MAPS, _config_map("slipway-nodes", {}))

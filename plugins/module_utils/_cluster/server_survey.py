@@ -14,11 +14,12 @@ from .._base.errors import SlipwayError
 from .._base.paths import Layout
 from .._components.health_checks import has_wal
 from .._host import helm_versions
-from .._kube import nodes
+from .._kube import nodes, volumes
 from .._kube.access import admin_api
 from .._kube.api import Api
 from .._model import stored
 from .._model.cluster import ClusterView
+from .._model.packaged import KEY
 from .._model.record import Bootstrap, RestoreMarker
 from .._model.survey import Survey
 from .._pki import pem
@@ -84,7 +85,8 @@ def view(api: Api) -> ClusterView:
     hosts = {name: pin.get("host", "") for name, pin in nodes.pins(api).items()}
     named = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
     summaries = {name: replace(nodes.summary(node), host=hosts.get(name, "")) for name, node in named.items()}
-    return replace(cluster_record(api), nodes=summaries)
+    record = cluster_record(api)
+    return replace(record, nodes=summaries, volumes=volumes.listed(api) if KEY in record.settings else [])
 
 
 def cluster_record(api: Api) -> ClusterView:

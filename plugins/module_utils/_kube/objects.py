@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,7 @@ _BOOKKEEPING = ("managedFields", "resourceVersion", "generation", "creationTimes
 def path_of(item: Mapping[str, Any]) -> str:
     version, metadata = item["apiVersion"], item["metadata"]
     namespace = f"/namespaces/{metadata['namespace']}" if "namespace" in metadata else ""
-    plural = item["kind"].lower() + ("es" if item["kind"].endswith("s") else "s")
+    plural = re.sub("y$", "ie", re.sub("s$", "se", item["kind"].lower())) + "s"
     return f"/{'apis' if '/' in version else 'api'}/{version}{namespace}/{plural}/{metadata['name']}"
 
 

@@ -42,18 +42,32 @@ class InstallHelm(BundleSpec):
 
 
 @dataclass(frozen=True)
+class PackagedAddons:
+    """By the packaged components' names. One that is in neither `objects` nor `absent` is left as it is."""
+
+    objects: Mapping[str, Sequence[Mapping[str, Any]]] = field(default_factory=dict)
+    absent: Sequence[str] = ()
+    # What slipway_packaged lists, if it is set.
+    chosen: Sequence[str] = ()
+    wait: bool = True
+    # Whether servicelb is to give Traefik its addresses.
+    balanced: bool = False
+
+
+@dataclass(frozen=True)
 class ApplyAddons(BundleSpec):
-    function = "_addons.converge.converge"
+    function = "_addons.step.apply"
 
     access: Access
     timeout: int
     # In order, as plugin_utils/_addons/loading.py gives them.
     addons: Sequence[Mapping[str, Any]]
-    # `inventory` or `module`. Neither touches the other's addons.
+    # `inventory`, `module` or `packaged`. None touches another's addons.
     owner: str = "inventory"
     # Whether `addons` are all that the owner has, so that any other is removed. If not, only `absent` are.
     complete: bool = False
     absent: Sequence[str] = ()
+    packaged: PackagedAddons = field(default_factory=PackagedAddons)
     runner: str = "direct"
     job_image: str = ""
     # Helm's path. Empty if no chart is listed.

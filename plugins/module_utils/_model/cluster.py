@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .packaged import LocalVolume
+
 
 @dataclass(frozen=True)
 class Member:
@@ -68,6 +70,7 @@ class ClusterView:
     # The address and port of each server, by its node's name.
     servers: Mapping[str, str] = field(default_factory=dict)
     nodes: Mapping[str, NodeSummary] = field(default_factory=dict)
+    volumes: Sequence[LocalVolume] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return self.answered

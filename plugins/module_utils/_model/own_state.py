@@ -107,6 +107,7 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
         OwnFile(paths.KUBELET_CLIENT, Remedy.NEW_IDENTITY, wholeness.certificate_with_key),
         OwnFile(paths.KUBELET_SERVING, Remedy.RESTART_KUBELET, wholeness.certificate_with_key),
         OwnFile(paths.CNI_CONFIG, Remedy.RESTART_SYNC, json),
+        OwnFile(f"{own.volume_records}/*.json", Remedy.DISCARD, json),
         # A server.
         *(OwnFile(own.key(name), Remedy.COPY_FROM_SERVER, wholeness.key_file) for name in SHARED),
         OwnFile(own.bootstrap, Remedy.DISCARD, json),

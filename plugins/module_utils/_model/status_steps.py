@@ -1,10 +1,11 @@
 """The steps of status.yml and verify.yml."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from .access import Access
 from .cluster import Member
+from .packaged import Packaged
 from .spec import Spec
 
 
@@ -27,6 +28,23 @@ class ReadSnapshots(Spec):
 
 
 @dataclass(frozen=True)
+class ReadPackaged(Spec):
+    function = "_steps.status_packaged.components"
+    takes_host_lock = False
+
+    access: Access
+    packaged: Packaged
+
+
+@dataclass(frozen=True)
+class FindDirectories(Spec):
+    function = "_steps.status_packaged.directories"
+    takes_host_lock = False
+
+    paths: Sequence[str]
+
+
+@dataclass(frozen=True)
 class VerifyCluster(Spec):
     function = "_steps.verify.verify"
     takes_host_lock = False
@@ -34,3 +52,4 @@ class VerifyCluster(Spec):
     access: Access
     timeout: int
     image: str
+    packaged: Packaged = field(default_factory=Packaged)

@@ -7,6 +7,7 @@ from typing import Any, Optional, TypedDict
 from .cluster import ClusterView, FullEtcd, Member
 from .component import State
 from .own_state import Damage, Remedy
+from .packaged import VolumeRecord
 from .record import Bootstrap, NodeRecord, RestoreMarker
 from .spec import Spec
 
@@ -245,6 +246,7 @@ class Survey:
     known_servers: Sequence[str] = field(default_factory=list)
     # What the built-in pod network gives addresses from on this host.
     pod_ranges: Sequence[str] = field(default_factory=list)
+    volumes: Sequence[VolumeRecord] = field(default_factory=list)
     damage: Sequence[Damage] = field(default_factory=list)
     # Without a record: the data-dir that Slipway once used here, and the hash of a CA that was put there by hand.
     lost_state: str = ""

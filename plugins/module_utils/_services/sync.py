@@ -13,11 +13,11 @@ from typing import Any
 from .._base import files, process, urls
 from .._base.errors import SlipwayError
 from .._base.journal import say
-from .._base.paths import CLUSTER_MAP, POINTER
-from . import balancer, pod_network, sync_host, sync_peers, sync_settings
-from .sync_watch import Follower
+from .._base.paths import CLUSTER_KEY, CLUSTER_MAP, CLUSTER_WATCH, POINTER
+from .._kube.follower import Follower
+from .._model.packaged import Packaged
+from . import balancer, pod_network, sync_host, sync_packaged, sync_peers, sync_settings
 
-CLUSTER_PATH = f"/api/v1/namespaces/kube-system/configmaps?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
 ENDPOINTS_PATH = (
     "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices"
     "?labelSelector=kubernetes.io%2Fservice-name%3Dkubernetes"
@@ -109,7 +109,7 @@ class Service:
         self.settings = settings
         self.wake = threading.Event()
         self.followers: dict[str, Follower] = {}
-        self._follow(CLUSTER_PATH, lambda config_map: config_map.get("data") or {})
+        self._follow(CLUSTER_WATCH, lambda config_map: config_map.get("data") or {})
         if settings.get("balancer"):
             self._follow(ENDPOINTS_PATH, endpoint_addresses)
         if settings.get("network") or settings.get("firewall"):
@@ -117,10 +117,13 @@ class Service:
         self._balancer = Duty(self._keep_balancer, BALANCER_SECONDS)
         self._network = Duty(self._keep_network, REPAIR_SECONDS)
         self._proxy = Duty(self._keep_kube_proxy, REPAIR_SECONDS)
-        self._host = sync_host.Host((files.read_text(POINTER) or "").strip())
+        data_dir = (files.read_text(POINTER) or "").strip()
+        self._host = sync_host.Host(data_dir)
+        self._reporters = sync_packaged.Reporters(settings["api"], settings["node_name"], data_dir)
+        self._packaged = Duty(self._keep_reporters, REPAIR_SECONDS)
         self._repair = Duty(self._host.repair, REPAIR_SECONDS)
         self._firewall = Duty(self._host.open_ports, FIREWALL_SECONDS)
-        self._duties = (self._balancer, self._network, self._proxy, self._repair, self._firewall)
+        self._duties = (self._balancer, self._network, self._proxy, self._repair, self._firewall, self._packaged)
         self._network_in_place = False
         self._peers: list[str] = []
         self._servers: list[str] = []
@@ -134,7 +137,7 @@ class Service:
     def run(self, stop: threading.Event) -> None:
         self._report(listed=False)
         for follower in self.followers.values():
-            threading.Thread(target=follower.run, args=(stop,), daemon=True).start()
+            follower.start(stop)
         while not stop.is_set():
             self.wake.clear()
             self.step(time.monotonic())
@@ -143,10 +146,11 @@ class Service:
 
     def step(self, now: float) -> None:
         seen = {path: follower.objects for path, follower in self.followers.items()}
-        cluster = (seen[CLUSTER_PATH] or {}).get(CLUSTER_MAP, {})
+        cluster = (seen[CLUSTER_WATCH] or {}).get(CLUSTER_KEY, {})
         self._balancer.attend((cluster.get("servers"), seen.get(ENDPOINTS_PATH)), now)
         self._network.attend(seen.get(NODES_PATH), now)
         self._proxy.attend(cluster.get("settings"), now)
+        self._packaged.attend(cluster.get("settings"), now)
         self._repair.attend(None, now)
         self._firewall.attend(self._host.callers(seen.get(NODES_PATH)), now)
         self._report(listed=None not in seen.values())
@@ -231,6 +235,11 @@ class Service:
                 raise SlipwayError(f"Cannot {self._owed_to_proxy[0]} {KUBE_PROXY_UNIT}: {result.stderr.strip()}")
             log(f"kube-proxy: turned {'off' if disabled else 'on'}")
             self._owed_to_proxy = []
+        return []
+
+    def _keep_reporters(self, text: str | None) -> list[str]:
+        if text is not None:
+            self._reporters.keep(Packaged.of(_decode(text, "settings", dict)))
         return []
 
     def _report(self, listed: bool) -> None:

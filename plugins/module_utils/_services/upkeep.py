@@ -1,4 +1,4 @@
-"""The service on every server that renews its certificates, decides the kubelets' requests and defragments etcd."""
+"""The service on every server: certificates, the kubelets' requests, defragmentation and the packaged controllers."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from .._base import files, paths, systemd
 from .._base.journal import say
 from .._base.paths import Layout
 from .._cluster import certificates, identity
+from .._controllers import manager
 from .._kube.access import admin_api
 from .._model.access import Access
 from .._model.serialization import load
@@ -25,6 +26,7 @@ def main(settings_path: str) -> None:
     threading.Thread(target=_keep_renewing, args=(access.layout,), daemon=True).start()
     if not access.datastore:
         threading.Thread(target=defragmentation.keep_defragmenting, args=(access,), daemon=True).start()
+    threading.Thread(target=manager.run, args=(access,), daemon=True).start()
     approval.serve(admin_api(access))
 
 

@@ -12,7 +12,7 @@ from .._base import files, mounts, paths, stamps, systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run
-from .._host import apparmor, firewall_nodes, network_manager, selinux_labels, site_ca
+from .._host import apparmor, firewall_nodes, network_manager, selinux_labels, site_ca, volume_directories
 from .._model.record import NodeRecord
 from .._model.removal_steps import ResetHost, StopComponents
 from .._services import pod_network
@@ -30,6 +30,7 @@ CNI_RESULTS = "/var/lib/cni/results/slipway-*"
 KUBECONFIG_STAMPS = ("certificates", "certificates-personal")
 ALL_KEPT = "etcd's data, the cluster's keys and the snapshots are now in {}. Delete them when you no longer need them."
 KEYS_KEPT = "The external etcd was not touched. The cluster's keys, without which its data is of no use, are now in {}."
+VOLUMES_KEPT = "The volumes' data is still in {}. Delete it when you no longer need it."
 
 
 def units(directory: str) -> list[str]:
@@ -121,19 +122,30 @@ def remove_state(
         """A disk that the operator gave to etcd stays mounted."""
         return mounts.below(f"{point}/", f"{data}/server")
 
+    volumes = volume_directories.existing(layout)
+    spared = volume_directories.entries_to_keep(layout, volumes)
+
+    def holds_volumes(point: str) -> bool:
+        return any(mounts.below(f"{point}/", f"{data}/{name}") for name in spared)
+
     disks = [point for point in mounts.points() if point in (f"{data}/agent", f"{data}/agent/containerd")]
     outcome.notices += [f"{point} was unmounted, and not emptied. Empty it before you use it again." for point in disks]
-    mounts.unmount(lambda point: any(mounts.below(point, top) for top in tops) and not servers_own(point))
+    mounts.unmount(
+        lambda point: any(mounts.below(point, top) for top in tops) and not (servers_own(point) or holds_volumes(point))
+    )
     places = reset_data.set_aside(layout, time.strftime("%Y%m%dT%H%M%SZ", time.gmtime()))
     if places:
         outcome.notices.append(kept.format(" and ".join(places)))
     left = [point for directory in directories for point in mounts.delete(directory)]
     record = os.path.basename(layout.record)
-    left += mounts.delete(layout.data, lambda name: name == record or reset_data.is_kept(name))
+    left += mounts.delete(layout.data, lambda name: name in (record, *spared) or reset_data.is_kept(name))
     mounts.delete(os.path.dirname(pointer), lambda name: name == os.path.basename(pointer))
     for path in (layout.record, pointer):
         files.remove(path)
         with contextlib.suppress(OSError):
             os.rmdir(os.path.dirname(path))
     outcome.change(f"remove {', '.join([*directories, layout.data])}")
-    outcome.notices += [f"{point} is still mounted, and was left as it is." for point in left if not servers_own(point)]
+    left = [point for point in left if not (servers_own(point) or holds_volumes(point))]
+    outcome.notices += [f"{point} is still mounted, and was left as it is." for point in left]
+    if places := sorted({os.path.dirname(volume.path) for volume in volumes}):
+        outcome.notices.append(VOLUMES_KEPT.format(" and ".join(places)))

@@ -28,6 +28,7 @@ from .._host import (
     resolvers,
     resources,
     runtimes,
+    volume_directories,
 )
 from .._host.selinux import host_mode
 from .._model import stored
@@ -150,6 +151,7 @@ def _with_own_state(machine: Survey, configured: str) -> Survey:
         identity_expiry=pem.expiry(paths.KUBELET_CLIENT),
         known_servers=files.read_whole_json(layout.known_servers, []),
         pod_ranges=addresses.pod_ranges(),
+        volumes=volume_directories.existing(layout),
     )
     return damage.assessed(server_survey.extended(node, layout), layout)
 

@@ -8,16 +8,14 @@ from typing import Any
 
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
-from .._base.waiting import PermanentError, wait_for
+from .._base.waiting import wait_for
 from .._kube import nodes
 from .._kube.access import admin_api, patiently
-from .._kube.api import Api, ApiError
-from .._kube.dns_diagnosis import pod_problem
 from .._model.status_steps import VerifyCluster
+from . import verify_packaged
+from .verify_pods import PORT, create, pod, problem
 
 NAMESPACES = "/api/v1/namespaces"
-PORT = 8080
-NOBODY = 65534
 CLEANUP_LIMIT = 60
 SERVE = f'echo "$WORD" > /www/index.html && exec httpd -f -p {PORT} -h /www'
 # A new Service takes a moment to reach DNS and every node. The last error is the pod's last line.
@@ -41,17 +39,18 @@ def verify(spec: VerifyCluster, check_mode: bool) -> Outcome:
     base = f"{NAMESPACES}/{name}"
     metadata = {"name": name, "labels": {"pod-security.kubernetes.io/enforce": "restricted"}}
     try:
-        _create(api, NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}, limit)
+        create(api, NAMESPACES, {"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}, limit)
         wait_for(
             "the controller manager",
             lambda: "" if api.get(f"{base}/serviceaccounts/default") else "it has made no ServiceAccount",
             limit,
         )
-        _create(api, f"{base}/services", SERVICE, limit)
-        _create(api, f"{base}/pods", pod("web", serving, spec.image, SERVE, word), limit)
-        wait_for(f"a pod on {serving} to serve HTTP", lambda: _problem(api, base, "web"), limit, pause=0.5)
-        _create(api, f"{base}/pods", pod("client", fetching, spec.image, FETCH, word), limit)
-        wait_for(f"a pod on {fetching} to fetch the Service", lambda: _problem(api, base, "client"), limit, pause=0.5)
+        create(api, f"{base}/services", SERVICE, limit)
+        create(api, f"{base}/pods", pod("web", serving, spec.image, SERVE, word), limit)
+        wait_for(f"a pod on {serving} to serve HTTP", lambda: problem(api, base, "web"), limit, pause=0.5)
+        create(api, f"{base}/pods", pod("client", fetching, spec.image, FETCH, word), limit)
+        wait_for(f"a pod on {fetching} to fetch the Service", lambda: problem(api, base, "client"), limit, pause=0.5)
+        verify_packaged.verify(spec, verify_packaged.Trial(base, word, serving), outcome)
     finally:
         try:
             patiently("the API", lambda: api.delete(base), CLEANUP_LIMIT)
@@ -71,81 +70,3 @@ def choose(candidates: Sequence[Mapping[str, Any]]) -> tuple[str, str]:
     if not usable:
         raise SlipwayError("No node is Ready and uncordoned, so no pod can run. The playbook status shows the nodes.")
     return usable[0][1], usable[:2][-1][1]
-
-
-def pod(name: str, node: str, image: str, script: str, word: str) -> dict[str, Any]:
-    container = {
-        "name": name,
-        "image": image,
-        "imagePullPolicy": "IfNotPresent",
-        "command": ["sh", "-c", script],
-        "env": [{"name": "WORD", "value": word}],
-        "volumeMounts": [{"name": "www", "mountPath": "/www"}],
-        "terminationMessagePolicy": "FallbackToLogsOnError",
-        "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-        **({"readinessProbe": {"tcpSocket": {"port": PORT}, "periodSeconds": 1}} if name == "web" else {}),
-    }
-    # Unlike nodeName, this goes through the scheduler.
-    terms = [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]
-    return {
-        "apiVersion": "v1",
-        "kind": "Pod",
-        "metadata": {"name": name, "labels": {"app": name}},
-        "spec": {
-            "containers": [container],
-            "volumes": [{"name": "www", "emptyDir": {}}],
-            "restartPolicy": "Never",
-            "terminationGracePeriodSeconds": 1,
-            "automountServiceAccountToken": False,
-            "tolerations": [{"operator": "Exists"}],
-            "affinity": {
-                "nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}
-            },
-            "securityContext": {
-                "runAsNonRoot": True,
-                "runAsUser": NOBODY,
-                "seccompProfile": {"type": "RuntimeDefault"},
-            },
-        },
-    }
-
-
-def _create(api: Api, path: str, item: Mapping[str, Any], limit: float) -> None:
-    def attempt() -> None:
-        try:
-            api.create(path, item)
-        except ApiError as error:
-            # An earlier attempt arrived, and its answer did not.
-            if error.status != 409:
-                raise
-
-    patiently("the API", attempt, limit)
-
-
-def _problem(api: Api, base: str, name: str) -> str:
-    found = api.get(f"{base}/pods/{name}")
-    if found is None:
-        raise PermanentError(f"The pod {name} was deleted during the test. Run again.")
-    status = found.get("status", {})
-    containers = status.get("containerStatuses", [])
-    if status.get("phase") == "Failed":
-        raise PermanentError(_failure(found))
-    if status.get("phase") == "Succeeded" if name == "client" else any(item["ready"] for item in containers):
-        return ""
-    events = api.items(f"{base}/events?fieldSelector=type%3DWarning,involvedObject.name%3D{name}")
-    causes = [pod_problem(found), *(event.get("message", "") for event in events[-1:])]
-    return "; ".join(filter(None, causes)) or f"{name} is {status.get('phase', 'Pending')}"
-
-
-def _failure(found: Mapping[str, Any]) -> str:
-    name, status = found["metadata"]["name"], found["status"]
-    containers = status.get("containerStatuses", [])
-    ended = containers[0]["state"].get("terminated", {}) if containers else {}
-    cause = " ".join((ended.get("message") or status.get("message") or ended.get("reason", "no message")).split())
-    if "bad address" in cause:
-        hint = "DNS did not resolve the Service's name. Check the CoreDNS pods, and the pod network between nodes."
-    elif cause.startswith("wget:"):
-        hint = "The Service did not answer. Check kube-proxy, and that the nodes pass the pod network's traffic."
-    else:
-        hint = "slipway_verify_image must have busybox's sh, httpd and wget."
-    return f"The pod {name} on {found['spec'].get('nodeName')} failed: {cause.rstrip('.')}. {hint}"

@@ -16,6 +16,7 @@ from pathlib import Path
 from ...module_utils._base import files, image_names
 from ...module_utils._base.errors import SlipwayError
 from ...module_utils._base.http import Network, shown
+from ...module_utils._base.outcome import Outcome
 from ...module_utils._base.process import which
 from ...module_utils._host import binaries, mirror
 from ...module_utils._model.downloads import Download
@@ -25,6 +26,7 @@ from .._formats import releases
 from .._options.settings import Settings
 from .._options.variables import Variables
 from .._plan.components import executor
+from .._plan.components.packaged import addons as packaged
 from .._plan.state import defaults, sources
 from . import addons as bundled_addons
 from . import catalogue, images
@@ -38,8 +40,9 @@ NEW_GLIBC, OLD_GLIBC = "99", "0"
 
 def fill(
     root: Path, server: Settings | None, hosts: Sequence[tuple[str, Settings]], files: Files, check_mode: bool
-) -> list[str]:
-    """`hosts` are roles and settings, and `server` speaks for the cluster. Returns the changes."""
+) -> Outcome:
+    """`hosts` are roles and settings, and `server` speaks for the cluster."""
+    lacking: dict[tuple[str, str], str] = {}
     try:
         first = server or hosts[0][1]
         available = _available(root, first.variables)
@@ -59,12 +62,15 @@ def fill(
                 _release_files(store, variables, versions, architecture, role == "server" or bool(variables.patches))
                 for image in (pause, *own.values(), *of_cluster, variables.verify_image, *variables.bundle_images):
                     _image(store, settings, image_names.canonical(image), architecture)
+                for name, image in packaged.images(first).items():
+                    if (name, architecture) not in lacking:
+                        lacking[name, architecture] = _optional_image(store, settings, name, image, architecture)
         store.finish()
     except OSError as error:
         raise SlipwayError(
             f"{error.filename or root} cannot be written: {error.strerror}. Check slipway_airgap_dir and its disk."
         ) from None
-    return store.changes
+    return Outcome(store.changes, notices=list(filter(None, lacking.values())))
 
 
 def _available(root: Path, variables: Variables) -> Mapping[str, Sequence[str]]:
@@ -126,6 +132,18 @@ def _image(store: Store, settings: Settings, image: str, architecture: str) -> N
     access = (_network(settings.variables), settings.registries, settings["disable-default-registry-endpoint"])
     store.keep(path, lambda stream: images.save(image, architecture, stream, *access))
     store.catalogue.images.setdefault(architecture, {})[image] = path
+
+
+def _optional_image(store: Store, settings: Settings, name: str, image: str, architecture: str) -> str:
+    """A cluster works without a packaged component's image. Returns a warning, or nothing."""
+    try:
+        _image(store, settings, image_names.canonical(image), architecture)
+    except SlipwayError as error:
+        return (
+            f"The bundle lacks the {architecture} image of {name}, which will not start without it. {error} "
+            f"To do without {name}, add it to `disable`."
+        )
+    return ""
 
 
 def _addons(store: Store, settings: Settings, addon_files: Files) -> list[str]:

@@ -14,6 +14,14 @@ ALARMS = {
     "NOSPACE": FULL,
     "CORRUPT": "etcd's members hold different data (the alarm CORRUPT), and it refuses requests. Restore a snapshot.",
 }
+VOLUMES = {
+    "missing": "The claim {claim} has lost its directory, {path} on {node}, so its pod cannot start. Mount its disk or "
+    "restore the directory from a backup. To start again with no data, delete the claim and its pod.",
+    "node gone": "The claim {claim} has its data in {path} on {node}, which is not a node now. Join that host again. "
+    "To start again with no data, delete the claim, its pod and the volume {name}.",
+    "left over": "{path} on {node} was made for the claim {claim}, and no volume names it now. It is never removed for "
+    "you. docs/storage.md shows how to use it again.",
+}
 VOTES = {True: "learner", False: "voter", None: "unknown"}
 
 
@@ -53,6 +61,7 @@ def render(status: Mapping[str, Any]) -> str:
         [each["host"], "failing" if each["failure"] else ANSWERS[each["scheduled"]], each["taken"], each["path"]]
         for each in status["snapshots"]
     ]
+    packaged = [[each["name"], each["state"], each["detail"].partition("\n")[0]] for each in status["packaged"]]
     blocks = [
         [f"{name + ':':<10}{value}" for name, value in facts.items() if value],
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
@@ -62,6 +71,7 @@ def render(status: Mapping[str, Any]) -> str:
         table(["HOST", "EXTERNAL ETCD", "USABLE"], external),
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
+        table(["PACKAGED", "STATE", "WHY"], packaged),
         _remarks(status),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -82,6 +92,11 @@ def _sizes(status: Mapping[str, Any]) -> list[list[str]]:
 
 
 def warnings(status: Mapping[str, Any]) -> list[str]:
+    volumes = [VOLUMES[each["state"]].format(**each) for each in status["volumes"] if each["state"] in VOLUMES]
+    return [*_etcd_warnings(status), *volumes]
+
+
+def _etcd_warnings(status: Mapping[str, Any]) -> list[str]:
     members = [each for each in status["etcd_members"] if each["size"]]
     if alarms := sorted({alarm for each in members for alarm in each["alarms"]}):
         return [ALARMS.get(alarm, f"etcd has raised the alarm {alarm}.") for alarm in alarms]

@@ -27,7 +27,7 @@ class CloudController:
 
 def read(value: Any) -> CloudController:
     fields = {}
-    for key, item in (pair for mapping in layers.mappings(value, VARIABLE) for pair in mapping.items()):
+    for key, item in layers.joined(value, VARIABLE).items():
         if key not in _READERS:
             raise Invalid(describe_unknown(key, tuple(_READERS)), "")
         try:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Callable, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._formats.unknown_keys import describe_unknown
 from . import layers, names, network, scalars, values
 from .option import Given
-from .report import Invalid, Report, kind_of, shown
+from .report import Invalid, Report, shown
 
 VARIABLE = "slipway_dns"
 IMAGES = {"coredns": ("coredns",), "kube-dns": ("kubedns", "dnsmasq", "sidecar", "autoscaler"), "none": ()}
@@ -48,8 +47,8 @@ class Dns:
 def read(value: Any) -> Dns:
     if isinstance(value, str) and ":" not in value and "\n" not in value.strip():
         value = {"provider": value}
-    written = {key: item for mapping in layers.mappings(value, VARIABLE) for key, item in mapping.items()}
-    dns = Dns(**_fields({_RKE_SPELLINGS.get(key, key): item for key, item in written.items()}, _READERS))
+    written = layers.joined(value, VARIABLE)
+    dns = Dns(**layers.fields({_RKE_SPELLINGS.get(key, key): item for key, item in written.items()}, _READERS))
     provider = dns.provider or "coredns"
     if provider == "none":
         if dns != Dns(provider, dns.address, dns.domain):
@@ -83,27 +82,6 @@ def _shapes_pods(dns: Dns) -> bool:
     return dns != Dns(address=dns.address, domain=dns.domain)
 
 
-def _fields(written: Any, readers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
-    found, problems = {}, []
-    for key, value in _mapping(written).items():
-        if key not in readers:
-            problems.append(describe_unknown(key, tuple(readers)))
-        elif not scalars.is_empty(value):
-            try:
-                found[key] = readers[key](value)
-            except Invalid as error:
-                problems.append(f"{key}: {error}")
-    if problems:
-        raise Invalid(" ".join(problems), "")
-    return found
-
-
-def _mapping(value: Any) -> dict[Any, Any]:
-    if not isinstance(value, dict):
-        raise Invalid(f"This is {kind_of(value)}, not a mapping.", "Write one `key: value` a line.")
-    return value
-
-
 def _items(value: Any, read_one: Callable[[Any], str]) -> tuple[str, ...]:
     listed = value if isinstance(value, list) else [value]
     return tuple(dict.fromkeys(read_one(part) for item in listed for part in scalars.comma_separated(item)))
@@ -131,7 +109,7 @@ def _server(value: Any) -> str:
 
 def _stub_domains(value: Any) -> dict[str, tuple[str, ...]]:
     found = {}
-    for domain, servers in _mapping(value).items():
+    for domain, servers in layers.mapping(value).items():
         if scalars.is_empty(servers):
             raise Invalid(f"{shown(str(domain))} has no server.", "List at least one address.")
         found[network.dns_name(domain)] = _items(servers, _server)
@@ -139,13 +117,13 @@ def _stub_domains(value: Any) -> dict[str, tuple[str, ...]]:
 
 
 def _node_selector(value: Any) -> dict[str, str]:
-    pairs = (names.label(f"{key}={scalars.text(item)}").partition("=") for key, item in _mapping(value).items())
+    pairs = (names.label(f"{key}={scalars.text(item)}").partition("=") for key, item in layers.mapping(value).items())
     return {key: item for key, __, item in pairs}
 
 
 def _scaling(value: Any) -> Scaling:
     keys = ("min", "max", "nodes_per_replica", "cores_per_replica")
-    scaling = Scaling(**_fields(value, dict.fromkeys(keys, lambda count: scalars.number(count, 1, 100_000))))
+    scaling = Scaling(**layers.fields(value, dict.fromkeys(keys, lambda count: scalars.number(count, 1, 100_000))))
     if 0 < scaling.max < scaling.min:
         raise Invalid("max is below min.", "Raise it.")
     return scaling
@@ -155,7 +133,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "provider": _provider,
     "address": lambda value: _items(value, network.address),
     "domain": network.dns_name,
-    "images": lambda value: _fields(
+    "images": lambda value: layers.fields(
         value, {name: values.TYPES["image"].read for own in IMAGES.values() for name in own}
     ),
     "upstream_servers": lambda value: _items(value, _server),

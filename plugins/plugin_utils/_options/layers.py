@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...module_utils._base.errors import SlipwayError
+from .._formats.unknown_keys import describe_unknown
 from .._formats.yaml_reader import MAX_BYTES, MAX_DEPTH, load_documents
 from . import flags, scalars
 from .report import Invalid, kind_of
@@ -103,3 +104,29 @@ def from_environment(names: Mapping[str, Any], where: str = "") -> list[Layer]:
         for name, option in BY_ENVIRONMENT.items()
         if name in names and not scalars.is_empty(names[name])
     ]
+
+
+def joined(value: Any, origin: str) -> dict[Any, Any]:
+    """Of several documents, a later one's keys replace an earlier one's."""
+    return {key: item for document in mappings(value, origin) for key, item in document.items()}
+
+
+def fields(written: Any, readers: Mapping[str, Callable[[Any], Any]]) -> dict[str, Any]:
+    found, problems = {}, []
+    for key, value in mapping(written).items():
+        if key not in readers:
+            problems.append(describe_unknown(key, tuple(readers)))
+        elif not scalars.is_empty(value):
+            try:
+                found[key] = readers[key](value)
+            except Invalid as error:
+                problems.append(f"{key}: {error}")
+    if problems:
+        raise Invalid(" ".join(problems), "")
+    return found
+
+
+def mapping(value: Any) -> dict[Any, Any]:
+    if not isinstance(value, dict):
+        raise Invalid(f"This is {kind_of(value)}, not a mapping.", "Write one `key: value` a line.")
+    return value

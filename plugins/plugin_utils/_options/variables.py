@@ -16,6 +16,7 @@ from . import (
     layers,
     lifetime,
     network,
+    packaged,
     scalars,
     secrets,
     site_formats,
@@ -25,6 +26,7 @@ from . import runtimes as runtime_formats
 from . import variable_formats as formats
 from .cloud import CloudController
 from .dns import Dns
+from .packaged import Traefik
 from .report import Report, nearest, shown_key
 from .table import BY_ENVIRONMENT, BY_NAME
 
@@ -38,6 +40,9 @@ class Variables:
     env: dict[str, str] = field(default_factory=dict, repr=False)
     dns: Dns = field(default_factory=Dns)
     cloud_controller: CloudController = field(default_factory=CloudController)
+    # None if it is not set. An empty list asks for none.
+    packaged: tuple[str, ...] | None = None
+    traefik: Traefik = field(default_factory=Traefik)
     # As written. See READ_ONCE.
     addons: Any = field(default=None, repr=False)
     extra_manifests: Any = field(default=None, repr=False)
@@ -117,6 +122,11 @@ OWN = {
         "A directory on the controller with patches for static pods, the kubelet and CoreDNS, named as for kubeadm. "
         "See [patches](patches.md).", scalars.text),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
+    "slipway_packaged": Variable(
+        "The [packaged components](packaged.md) to run, from `servicelb`, `local-storage`, `traefik` and "
+        "`metrics-server`. Unset: all for a new cluster, else what the cluster has.", packaged.names),
+    "slipway_traefik": Variable(
+        "Traefik's `args`, `replicas` and `image`. See [ingress](ingress.md).", packaged.traefik),
     "slipway_cloud_controller": Variable(
         "A [cloud controller](cloud-controller.md) for the servers to run: `provider`, and `path` or `url` with "
         "`sha256`.", cloud.read),
@@ -238,6 +248,9 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
         if variable.read and (source := source_of(name, variables)):
             with report.reading(source):
                 fields[name.removeprefix("slipway_")] = variable.read(variables[source])
+    if variables.get(packaged.VARIABLE) == []:
+        fields["packaged"] = ()
+    report.secrets |= packaged.secrets_in(fields.get("traefik", Traefik()))
     fields["api_endpoint"], port = fields.get("api_endpoint", ("", None))
     if port is None and source_of(k3s_ansible.PORT, variables):
         with report.reading(k3s_ansible.PORT):

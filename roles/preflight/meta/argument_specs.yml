@@ -579,14 +579,20 @@ argument_specs:
           disable:
             type: list
             description:
-              - Packaged components to leave out. Only C(coredns) and C(runtimes) are installed.
+              - Packaged components (docs/packaged.md) to leave out. C(ccm) is never installed.
               - 'Type: coredns, traefik, servicelb, local-storage, metrics-server, runtimes, ccm.
                 Scope: cluster.'
             elements: str
+          default-local-storage-path:
+            type: str
+            description:
+              - 'Where each node keeps new volumes (docs/storage.md). Unset: C(storage) in the servers''
+                C(data-dir).'
+              - 'Type: path. Scope: cluster.'
           system-default-registry:
             type: str
             description:
-              - Registry of the sandbox, DNS and static pod images.
+              - Registry of the images that Slipway itself runs.
               - 'Type: registry. Scope: cluster.'
           disable-kube-proxy:
             type: bool
@@ -657,6 +663,16 @@ argument_specs:
         type: raw
         description:
           - 'The DNS addon: its provider and settings. See docs/dns.md.'
+      slipway_packaged:
+        type: raw
+        description:
+          - 'The packaged components (docs/packaged.md) to run, from C(servicelb), C(local-storage),
+            C(traefik) and C(metrics-server). Unset: all for a new cluster, else what the cluster
+            has.'
+      slipway_traefik:
+        type: raw
+        description:
+          - Traefik's C(args), C(replicas) and C(image). See docs/ingress.md.
       slipway_cloud_controller:
         type: raw
         description:

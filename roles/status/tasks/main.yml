@@ -8,6 +8,16 @@
   slipway.k8s._step:
     name: status_snapshots
 
+- name: Check the packaged components
+  slipway.k8s._step:
+    name: status_packaged
+  run_once: true
+  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
+
+- name: Check the volumes' directories
+  slipway.k8s._step:
+    name: status_volumes
+
 - name: Show the status
   slipway.k8s._report:
   run_once: true

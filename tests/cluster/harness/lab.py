@@ -18,6 +18,7 @@ from .waiting import until
 ROOT = Path(__file__).resolve().parents[3]
 OUTPUT = ROOT / ".lab"
 KUBECONFIG = OUTPUT / "kubeconfig"
+WITHOUT_IMAGES = ROOT / "molecule/shared/packaged.yml"
 STATE = Path("/var/lib/slipway-lab")
 NETWORK = STATE / "inside.net"
 CA = STATE / "tls/ca.crt"

@@ -26,6 +26,7 @@ def groups(servers, agents=(), **variables):
     """The lab's inventory with these hosts in these roles, and the default place for the kubeconfig."""
     shared = yaml.safe_load((lab.OUTPUT / "inventory.yml").read_text())["all"]["vars"]
     del shared["slipway_kubeconfig"]
+    shared.update(yaml.safe_load(lab.WITHOUT_IMAGES.read_text())["all"]["vars"])
     members = {
         group: {"hosts": {host: {"ansible_host": lab.address(host)} for host in hosts}}
         for group, hosts in (("server", servers), ("agent", agents))

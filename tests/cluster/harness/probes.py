@@ -1,5 +1,6 @@
 """Questions that only a process on a host can ask."""
 
+import inspect
 import json
 from urllib.parse import urlsplit
 
@@ -13,14 +14,16 @@ context = ssl.create_default_context(cafile="{lab.DATA}/agent/ca.crt")
 print(urllib.request.urlopen("https://127.0.0.1:6444/readyz", timeout=2, context=context).read().decode())
 """
 
-_ASK_DNS = r"""
-import socket
-name = b"".join(bytes([len(label)]) + label for label in b"kubernetes.default.svc.cluster.local.".split(b"."))
-with socket.socket(type=socket.SOCK_DGRAM) as client:
-    client.settimeout(5)
-    client.sendto(b"id\1\0\0\1\0\0\0\0\0\0" + name + b"\0\1\0\1", ("10.43.0.10", 53))
-    print(socket.inet_ntoa(client.recv(512)[-4:]))
-"""
+
+def ask_dns(server="10.43.0.10", port=53):
+    """The address of the Service kubernetes. This also runs on hosts, so it imports what it needs."""
+    import socket
+
+    name = b"".join(bytes([len(label)]) + label for label in b"kubernetes.default.svc.cluster.local.".split(b"."))
+    with socket.socket(type=socket.SOCK_DGRAM) as client:
+        client.settimeout(5)
+        client.sendto(b"id\1\0\0\1\0\0\0\0\0\0" + name + b"\0\1\0\1", (server, port))
+        return socket.inet_ntoa(client.recv(512)[-4:])
 
 
 def reaches_api(host):
@@ -28,7 +31,7 @@ def reaches_api(host):
 
 
 def dns_answers(host):
-    return lab.python(host, _ASK_DNS).strip() == "10.43.0.1"
+    return lab.python(host, f"{inspect.getsource(ask_dns)}print(ask_dns())").strip() == "10.43.0.1"
 
 
 def etcdctl(host, words):

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import urllib.request
 
-from cluster.harness import lab, workload
+from cluster.harness import application, lab, workload
 from cluster.harness.waiting import until
 
 MTU = 1400
@@ -69,17 +69,17 @@ def check_traffic(kube, namespace, addresses):
     for pod in addresses:
         kube.core.patch_namespaced_pod(pod, namespace, {"metadata": {"labels": {"on": pod}}})
         kube.execute(namespace, pod, "head -c 300000 /dev/urandom >/var/www/large")
-    for source, target in itertools.permutations(addresses):
+    for port, (source, target) in enumerate(itertools.permutations(addresses), 8000):
         spec = {
-            "type": "NodePort",
+            "type": "LoadBalancer",
             "ipFamilyPolicy": "RequireDualStack",
             "selector": {"on": target},
-            "ports": [{"port": 80, "targetPort": workload.PORT}],
+            "ports": [{"port": port, "targetPort": workload.PORT}],
         }
         service = kube.core.create_namespaced_service(namespace, {"metadata": {"name": target}, "spec": spec}).spec
         assert sorted(":" in address for address in addresses[target]) == [False, True]
         places = [url(address, workload.PORT) for address in addresses[target]]
-        places += [url(address, 80) for address in service.cluster_ips]
+        places += [url(address, port) for address in service.cluster_ips]
         for place in places:
             await_output(kube, namespace, source, f"timeout 4 wget -qO- {place}large | wc -c", "300000")
         lookup = f"nslookup {target}.{namespace}.svc.cluster.local"
@@ -87,6 +87,10 @@ def check_traffic(kube, namespace, addresses):
             await_output(kube, namespace, source, lookup, f"Address: {address}")
         for address in (lab.address(source), ipv6(source, "2001:db8")):
             await_page(url(address, service.ports[0].node_port), target)
+        published = [address for host in addresses for address in (lab.second_address(host), ipv6(host))]
+        application.await_addresses(target, published, namespace=namespace)
+        for address in published:
+            await_output(kube, namespace, source, f"timeout 4 wget -qO- {url(address, port)}", target)
 
 
 def await_page(place, expected):

@@ -5,6 +5,7 @@ import json
 import re
 
 from cluster.harness import addons, lab, probes
+from cluster.harness import application as app
 from cluster.harness.addons import get, kubectl, listed, uids
 from cluster.harness.kube import Kube
 from cluster.harness.scenario import CONFIRM
@@ -132,13 +133,23 @@ def test_the_old_releases_addons_are_pruned_when_they_leave_the_list(today):
     assert not helm_revisions()
 
 
+def test_it_gains_the_packaged_components_only_when_they_are_asked_for(today):
+    app.apply(app.deployment("web"), app.balancer("web", 8000))
+    today.run("site", slipway_addons=[]).assert_quiet()
+    assert not listed("", "storageclasses,ingressclasses") and not app.addresses("web")
+    today.run("site", slipway_addons=[], slipway_packaged=["servicelb", "local-storage"])
+    app.await_page("web", lab.address("s1"), 8000)
+    today.run("site", slipway_addons=[]).assert_quiet()
+    assert uids("", "storageclasses,ingressclasses").keys() == {"StorageClass/local-path"}
+
+
 def test_the_old_snapshot_restores(today, published):
     kubectl("delete", "secret/kept")
     kubectl("create", "configmap", "later")
     today.run("restore", CONFIRM, slipway_snapshot=published["slipway_saved_snapshot"]["fetched"])
     assert_works()
     assert base64.b64decode(get("default", "secret", "kept")["data"]["value"]) == b"precious"
-    assert not get("default", "configmap", "later")
+    assert not get("default", "configmap", "later") and not listed("", "storageclasses")
 
 
 def test_the_old_bundle_installs_without_mirror_and_registry(today, bundle):

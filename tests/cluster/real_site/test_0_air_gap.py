@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 import yaml
-from cluster.harness import lab
+from cluster.harness import application, lab
 from cluster.harness.kube import Kube
 from cluster.harness.waiting import until
 
@@ -16,6 +16,7 @@ pytestmark = pytest.mark.before_converge
 INVENTORY = [lab.OUTPUT / "inventory.yml"]
 BUSYBOX = "docker.io/library/busybox:latest"
 PRIVATE = f"{lab.PRIVATE_REGISTRY}/private/busybox:latest"
+PACKAGED = {"slipway_packaged": ["servicelb", "traefik"]}
 LOGIN = dict(zip(("username", "password"), lab.LOGIN))
 
 
@@ -48,6 +49,7 @@ def addons(scenario, chart):
 def make_bundle(scenario, bundle, by_digest, addons):
     registries = yaml.safe_load(INVENTORY[0].read_text())["all"]["vars"]["slipway_registries"]
     variables = {
+        **PACKAGED,
         "airgap_dir": str(bundle),
         "slipway_bundle_images": [by_digest],
         "slipway_addons": addons,
@@ -62,7 +64,7 @@ def install(scenario, bundle, server, addons):
     def run(*arguments, ok=True):
         # The server's registries come from its own file.
         overlay = {"all": {"ansible_user": "deploy", "slipway_airgap_dir": str(bundle), "slipway_addons": addons}}
-        overlay[server] = {"slipway_registries": ""}
+        overlay[server] = {"slipway_registries": "", **PACKAGED}
         return scenario.site(*arguments, inventories=INVENTORY, overlay=overlay, ok=ok)
 
     return run
@@ -121,6 +123,7 @@ def test_the_install_needs_neither_mirror_nor_registry(install, run_pod, by_dige
         assert kube.core.read_namespaced_config_map("note", "default")
         lookup = "timeout 4 nslookup kubernetes.default.svc.cluster.local"
         until("DNS", lambda: "10.43.0.1\n" in kube.execute("default", "tag", lookup) + "\n")
+        application.await_page("404 page not found", lab.address(agent), 80)
         again = install()
     assert "haproxy" in " ".join(run.output.partition("These packages are missing")[2].split()[:20])
     again.assert_quiet()

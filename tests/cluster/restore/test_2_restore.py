@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
+from cluster.harness import application as app
 from cluster.harness import lab, probes, workload
 from cluster.harness.kube import Kube
 from cluster.harness.scenario import CONFIRM
@@ -34,6 +35,8 @@ def test_the_cluster_moves_on(scenario, kube):
     scenario.site()
     assert kube.ready_nodes() == set(lab.hosts())
     kube.core.create_namespaced_config_map("default", {"metadata": {"name": "later"}})
+    app.apply(app.stateful_set("later", "a1"))
+    app.await_starts("later", 1)
 
 
 def test_what_cannot_be_restored_is_refused_before_anything_stops(scenario, saved, tmp_path):
@@ -82,6 +85,11 @@ def test_a_restore_in_place_survives_a_kill_and_leaves_no_cache_stale(scenario, 
     for server in lab.hosts("server"):
         assert lab.succeeds(server, f"grep -rqa configmaps/default/later {lab.DATA}/server/db/etcd-old-*")
         assert lab.exists(server, f"{lab.DATA}/server/pki-old-*/ca.key")
+
+
+def test_a_volume_that_is_newer_than_the_snapshot_keeps_its_data(scenario):
+    assert "made for the claim default/data-later-0, and no volume names it" in scenario.playbook("status").output
+    assert lab.read("a1", f"{lab.DATA}/storage/pvc-*_data-later-0/starts").startswith("start")
 
 
 def test_wiped_servers_are_restored_from_the_bucket(scenario, saved):

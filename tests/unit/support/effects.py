@@ -87,6 +87,7 @@ EFFECTS = {
     "server": Effect("https://s1:6443", each(("kubelet", PROXY, "sync"), '"https://s1:6443"'),
                      beside={"disable-apiserver-lb": True}, host="a1"),
     "data-dir": Effect("/srv/state", each((*SERVICES, "snapshot", "provision"), "/srv/state")),
+    "default-local-storage-path": Effect("/srv/volumes", each(("snapshot", "admit"), "/srv/volumes")),
     "node-name": Effect("Alpha", named("alpha")),
     "with-node-id": Effect(True, named("s1-")),
     "node-label": Effect(["tier=gold"], {"mark_control_plane": '"tier": "gold"'}),

@@ -15,6 +15,7 @@ from ..._options.network import is_dns_name
 from ..state.node import Node
 from ..state.situation import Situation
 from . import common
+from .common import SERVER_USER
 from .control_plane import FRONT_PROXY_CLIENT
 
 ADMINS = "slipway:admins"
@@ -79,7 +80,7 @@ def spec(node: Node, situation: Situation) -> IssueCertificates:
     both = ("client", "server")
     logins = survey.logins if variables.user_kubectl else survey.logins[:1]
     leaves = {
-        "admin": leaf("ca", "slipway:server", ["system:masters"]),
+        "admin": leaf("ca", SERVER_USER, ["system:masters"]),
         "etcd": leaf("etcd-ca", "etcd", usages=both, hosts=local),
         "etcd-client": leaf("etcd-ca", "etcd-client"),
         "front-proxy-client": leaf("front-proxy-ca", FRONT_PROXY_CLIENT),

@@ -13,6 +13,8 @@ from ....module_utils._model.serialization import dump
 from ..state.node import Node
 
 DEBUG_VERBOSITY = 4
+# As whom a server's steps and services call the API.
+SERVER_USER = "slipway:server"
 WILDCARDS = ("0.0.0.0", "::")
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._options.dns import Dns
-from . import dns_parts
+from . import dns_parts, workloads
 
 PORTS = (*dns_parts.PORTS, ("metrics", 9153, "TCP"))
 CLUSTER_ZONE = """\
@@ -53,8 +53,8 @@ def objects(cluster: Mapping[str, Any], dns: Dns, images: Mapping[str, str], nod
         digest = hashlib.sha256(text.encode()).hexdigest()[:16]
         deployment["spec"]["template"]["metadata"]["annotations"] = {"slipway/corefile": digest}
     return [
-        *dns_parts.account("coredns", dns_parts.READ_SERVICES),
-        dns_parts.namespaced("v1", "ConfigMap", "coredns", data={"Corefile": text}),
+        *workloads.account("coredns", dns_parts.READ_SERVICES),
+        workloads.namespaced("v1", "ConfigMap", "coredns", data={"Corefile": text}),
         dns_parts.service(cluster, PORTS),
         deployment,
     ]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from ....module_utils._model import packaged
 from ....module_utils._model.component import File
 from ....module_utils._model.host_settings import KUBELET_EXPECTS
 from ..state.model import Findings
@@ -22,7 +23,7 @@ _NODES = {"userGroups": ["system:nodes"]}
 _LEASES = [{"group": "coordination.k8s.io", "resources": ["leases"]}]
 
 # The first rule that matches decides. Only the one for RBAC keeps a body: any other object may hold a secret.
-AUDIT_POLICY = {
+AUDIT_POLICY: dict[str, Any] = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
     "omitStages": ["RequestReceived"],
@@ -58,13 +59,23 @@ def is_on(situation: Situation) -> bool:
     return bool(situation.cluster.get("hardened"))
 
 
+def _audit_policy(situation: Situation) -> dict[str, Any]:
+    """The controllers' Lease is left out only where it exists, since a new policy restarts the API servers."""
+    own = (
+        [{"level": "None", "resources": _LEASES, "users": [common.SERVER_USER]}]
+        if packaged.KEY in situation.cluster
+        else []
+    )
+    return {**AUDIT_POLICY, "rules": [*own, *AUDIT_POLICY["rules"]]}
+
+
 def api_server(node: Node, situation: Situation) -> tuple[dict[str, Any], list[File]]:
     """Default arguments, and the files that they name. A file of the operator's takes the place of ours."""
     if not is_on(situation):
         return {}, []
     given = set(map(argument_key, node[ARGUMENTS]))
     documents = {
-        "audit-policy-file": ("audit-policy.json", AUDIT_POLICY),
+        "audit-policy-file": ("audit-policy.json", _audit_policy(situation)),
         ADMISSION_FILE: ("admission.json", ADMISSION),
     }
     files = {

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..._options.dns import Dns
-from . import dns_parts, permissions
+from . import dns_parts, permissions, workloads
 
 AUTOSCALER = "kube-dns-autoscaler"
 # dnsmasq has port 53, and hands the cluster's zones to kubedns at this one.
@@ -27,8 +27,8 @@ def objects(cluster: Mapping[str, Any], dns: Dns, images: Mapping[str, str], nod
         "volumes": [{"name": "config", "configMap": {"name": "kube-dns"}}],
     }
     return [
-        *dns_parts.account("kube-dns", dns_parts.READ_SERVICES),
-        dns_parts.namespaced("v1", "ConfigMap", "kube-dns", **({"data": data} if data else {})),
+        *workloads.account("kube-dns", dns_parts.READ_SERVICES),
+        workloads.namespaced("v1", "ConfigMap", "kube-dns", **({"data": data} if data else {})),
         dns_parts.service(cluster, dns_parts.PORTS),
         dns_parts.deployment("kube-dns", dns, pod),
         *_autoscaler(dns, images["autoscaler"]),
@@ -94,7 +94,7 @@ def _autoscaler(dns: Dns, image: str) -> list[dict[str, Any]]:
         permissions.rule(["configmaps"], ["get"], names=[AUTOSCALER]),
         permissions.rule(["deployments/scale"], ["get", "update"], "apps", ["kube-dns"]),
     ]
-    arguments = [f"--namespace={dns_parts.NAMESPACE}", f"--configmap={AUTOSCALER}", "--target=Deployment/kube-dns"]
+    arguments = [f"--namespace={workloads.NAMESPACE}", f"--configmap={AUTOSCALER}", "--target=Deployment/kube-dns"]
     # Otherwise it logs to files, and exits when the read-only root refuses them.
     arguments.append("--logtostderr=true")
     container = {
@@ -105,8 +105,8 @@ def _autoscaler(dns: Dns, image: str) -> list[dict[str, Any]]:
         "securityContext": _UNPRIVILEGED,
     }
     return [
-        *dns_parts.account(AUTOSCALER, rules),
+        *workloads.account(AUTOSCALER, rules),
         # The autoscaler reads its --default-params only once, so the figures are in its ConfigMap.
-        dns_parts.namespaced("v1", "ConfigMap", AUTOSCALER, data={"linear": json.dumps(linear)}),
+        workloads.namespaced("v1", "ConfigMap", AUTOSCALER, data={"linear": json.dumps(linear)}),
         dns_parts.deployment(AUTOSCALER, dns, {"containers": [container]}, {"k8s-app": AUTOSCALER}),
     ]

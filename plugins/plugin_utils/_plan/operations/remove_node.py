@@ -14,7 +14,7 @@ from ....module_utils._model.removal_steps import (
     WithdrawServer,
 )
 from ..._formats.faults import Fault, name_hosts
-from ..checks import disabled
+from ..checks import disabled, volumes
 from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
 from ..state.tasks import Task
@@ -56,6 +56,8 @@ def plan(request: Request) -> Plan:
         return result
     # Dead servers go first: removing each makes the remaining quorum safer.
     targets = sorted(_targets(cluster, names, result.faults), key=lambda target: target.serving)
+    for target in targets:
+        result.warnings += volumes.stranded(target.name, target.nodes, target.host, cluster.view)
     healthy = {host.record.access.peer_url for host in cluster.servers if host.state("etcd").healthy}
     members = cluster.members
     if problem := removal_refusal(

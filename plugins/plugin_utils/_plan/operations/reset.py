@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ....module_utils._model.removal_steps import ResetHost
 from ..._formats.faults import Fault, name_hosts
+from ..checks import volumes
 from ..state import identity
 from ..state.controller_steps import RemoveKubeconfigs
 from ..state.model import Host, Plan, Request
@@ -19,6 +20,8 @@ def plan(request: Request) -> Plan:
     hosts = [host for host in cluster.selected if host.record]
     result.faults += cluster.unconfirmed(hosts, "This ends all pods on these hosts, and takes Slipway off them.")
     result.faults += [fault for host in hosts for fault in _still_needed(host, request)]
+    for host in hosts:
+        result.warnings += volumes.stranded(host.name, [host.record.node_name], host, cluster.view)
     if result.faults:
         return result
     for host in hosts:
@@ -39,6 +42,8 @@ def add(result: Plan, host: Host) -> None:
         check_message += ", setting the keys aside and leaving the external etcd as it is"
     elif host.survey.ca or host.survey.wal:
         check_message += ", setting etcd's data, the keys and the snapshots aside"
+    if host.survey.volumes:
+        check_message += ", and keep the volumes"
     result.add(host, Task.RESET, ResetHost(host.name, host.record), check_message=check_message)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.version_numbers import numbers
+from ....module_utils._model import packaged
 from ....module_utils._model.backup_steps import (
     BeginRestore,
     InstallSnapshot,
@@ -99,7 +100,10 @@ def _settings(servers: Sequence[Host], taken: Mapping[str, Any], faults: list[Fa
         if wanted.get(name, chosen[name]) != chosen[name]:
             problem = f"The snapshot was taken under {name} {versions[name]}, and cannot start under {wanted[name]}."
             faults += [host.fault(variable, problem, "Restore with that version, then upgrade.") for host in servers]
-    return {**own, "versions": chosen}
+    # What a cluster was given when it was new comes back with it, and nothing that it lacked is added.
+    given = (*cluster_settings.NEW_DEFAULTS, packaged.KEY)
+    kept = {key: value for key, value in own.items() if key not in given}
+    return {**kept, **{key: taken[key] for key in given if key in taken}, "versions": chosen}
 
 
 def _afterwards(request: Request, first: str, ca: str, cluster: Mapping[str, Any]) -> Situation:

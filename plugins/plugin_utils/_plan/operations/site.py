@@ -11,6 +11,7 @@ from ..checks import cluster as cluster_checks
 from ..checks import disabled, own_state
 from ..checks import executor as executor_checks
 from ..checks import host as host_checks
+from ..checks import packaged as packaged_checks
 from ..checks import resources as resource_checks
 from ..checks import versions as version_checks
 from ..components import stages
@@ -26,7 +27,7 @@ from ..steps import node as node_steps
 from ..steps import server as server_steps
 
 FROM_K3S = (
-    "Unlike k3s, there is no Traefik, ServiceLB, local storage or NetworkPolicy, and state is in /var/lib/slipway.",
+    "Unlike k3s, NetworkPolicy is not enforced, Traefik has only Ingress objects, and state is in /var/lib/slipway.",
     "docs/coming-from-k3s.md says what to do about each.",
 )
 
@@ -69,6 +70,7 @@ def _check(result: Plan, situation: Situation) -> None:
     result.faults += situation.membership.faults
     result.faults += external_etcd.faults(situation)
     result.faults += disabled.faults(situation)
+    result.faults += packaged_checks.faults(situation)
     result.faults += version_checks.faults(situation)
     selected = [node for node in situation.nodes if node.host.selected]
     for node in selected:
@@ -100,6 +102,7 @@ def _check(result: Plan, situation: Situation) -> None:
     result.warnings += own_state.warnings(node.host for node in situation.nodes if not node.host.selected)
     result.warnings += cluster_checks.warnings(situation)
     result.warnings += disabled.warnings(situation)
+    result.warnings += packaged_checks.warnings(situation)
     addon_steps.check(result, situation)
 
 

@@ -7,7 +7,9 @@ from typing import Any
 
 from ....module_utils._base.paths import Layout
 from ....module_utils._base.urls import url_for
-from ....module_utils._model.status_steps import ReadMembers, ReadSnapshots
+from ....module_utils._model.packaged import KEY, Packaged
+from ....module_utils._model.serialization import dump
+from ....module_utils._model.status_steps import FindDirectories, ReadMembers, ReadPackaged, ReadSnapshots
 from ..._formats import support
 from ..checks import ca_expiry, own_state
 from ..components import certificates, snapshots
@@ -27,6 +29,9 @@ def plan(request: Request) -> Plan:
     if cluster.lead and cluster.members:
         spec = ReadMembers(cluster.lead.record.access, cluster.members)
         result.add(None, Task.STATUS_MEMBERS, spec, supports_check_mode=True)
+    if cluster.lead and KEY in cluster.view.settings:
+        packaged = ReadPackaged(cluster.lead.record.access, Packaged.of(cluster.settings))
+        result.add(None, Task.STATUS_PACKAGED, packaged, supports_check_mode=True)
     hosts = [host for host in request.hosts if host.record]
     for host in request.hosts:
         if host.survey and host not in hosts and not host.survey.damage:
@@ -49,6 +54,8 @@ def plan(request: Request) -> Plan:
         "snapshots": [
             _snapshots(result, host) for host in hosts if host.selected and host.survey.ca and not host.datastore
         ],
+        "packaged": [],
+        "volumes": _volumes(result, cluster, hosts),
         "unreachable": [host.name for host in request.hosts if not host.survey],
     }
     cluster.appoint(result)
@@ -68,6 +75,29 @@ def _snapshots(result: Plan, host: Host) -> dict[str, Any]:
     spec = ReadSnapshots(snapshots.directory(host), host.record.node_name)
     result.add(host, Task.STATUS_SNAPSHOTS, spec, supports_check_mode=True)
     return {"host": host.name, "scheduled": host.state("snapshot").active, "path": "", "taken": "", "failure": ""}
+
+
+def _volumes(result: Plan, cluster: Recorded, hosts: list[Host]) -> list[dict[str, str]]:
+    """Where a host has no record of a directory, its step tells whether that is `missing` or was put back by hand."""
+    by_node, rows = {host.record.node_name: host for host in hosts if host.selected}, []
+    recorded = {(node, volume.name) for node, host in by_node.items() for volume in host.survey.volumes}
+    for volume in cluster.view.volumes:
+        if volume.node not in cluster.nodes:
+            state = "node gone"
+        elif volume.node not in by_node or not volume.made or volume.to_delete:
+            state = "unknown"
+        else:
+            state = "present" if (volume.node, volume.name) in recorded else "missing"
+        rows.append(
+            {"name": volume.name, "claim": volume.claim, "node": volume.node, "path": volume.path, "state": state}
+        )
+    known = {volume.name for volume in cluster.view.volumes}
+    for node, host in by_node.items():
+        if doubtful := [row["path"] for row in rows if (row["node"], row["state"]) == (node, "missing")]:
+            result.add(host, Task.STATUS_VOLUMES, FindDirectories(doubtful), supports_check_mode=True)
+        left = [volume for volume in host.survey.volumes if cluster.view and volume.name not in known]
+        rows += [{**dump(volume), "node": node, "state": "left over"} for volume in left]
+    return rows
 
 
 def endpoint(cluster: Recorded) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ....module_utils._model.packaged import Packaged
 from ....module_utils._model.status_steps import VerifyCluster
 from ..state.controller_steps import ModuleCall
 from ..state.model import Plan, Request
@@ -16,8 +17,10 @@ def plan(request: Request) -> Plan:
     if lead is None or result.faults:
         return result
     cluster.appoint(result)
-    spec = VerifyCluster(lead.record.access, variables.wait_timeout, variables.verify_image)
-    check_message = "run two pods and a Service in a namespace of their own, and delete it"
+    spec = VerifyCluster(
+        lead.record.access, variables.wait_timeout, variables.verify_image, Packaged.of(cluster.settings)
+    )
+    check_message = "run a small application in a namespace of its own, and delete it"
     result.add(None, Task.VERIFY_INSIDE, spec, check_message=check_message)
     result.summary["success"] = "The cluster works: one pod fetched a page from another, by its Service's name."
     if variables.verify_outside:

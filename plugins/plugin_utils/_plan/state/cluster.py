@@ -15,7 +15,11 @@ from . import defaults
 from .model import Host
 
 SHARED = tuple(
-    option.name for option in OPTIONS if option.scope == "cluster" and option.status == "effect" and not option.secret
+    option.name
+    for option in OPTIONS
+    if option.scope == "cluster" and option.status == "effect" and not option.secret
+    # This one is recorded with the packaged components.
+    if option.name != "default-local-storage-path"
 )
 FIXED = (
     "cluster-cidr",
@@ -54,9 +58,13 @@ def versions_of(host: Host, cluster: Mapping[str, Any]) -> dict[str, str]:
     return {**cluster["versions"], **recorded, **wanted_versions(host)}
 
 
+def on_record(servers: Sequence[Host], live: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`servers` are those that could be read, and `live` is what the API has on record. Empty for a new cluster."""
+    return live or next((host.record.cluster for host in servers if host.settled and host.record), {})
+
+
 def settle(servers: Sequence[Host], live: Mapping[str, Any], faults: list[Fault]) -> dict[str, Any]:
-    """`servers` are those that could be read, and `live` is what the API has on record."""
-    recorded = live or next((host.record.cluster for host in servers if host.settled and host.record), {})
+    recorded = on_record(servers, live)
     selected = [host for host in servers if host.selected]
     if not selected and recorded:
         return dict(recorded)

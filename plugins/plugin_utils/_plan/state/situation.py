@@ -12,9 +12,10 @@ from ....module_utils._base.urls import join, url_for
 from ....module_utils._model.access import Access
 from ....module_utils._model.cluster import ClusterView
 from ....module_utils._model.own_state import Remedy
+from ....module_utils._model.packaged import Packaged
 from ..._formats.faults import Fault
 from . import cluster as cluster_settings
-from . import identity, membership
+from . import identity, membership, packaged
 from .membership import Membership
 from .model import Host, Request
 from .node import Node, identify
@@ -40,6 +41,10 @@ class Situation:
         return [
             node for node in self.nodes if node.host.selected and (not node.host.is_server or node.host.name in serving)
         ]
+
+    @cached_property
+    def packaged(self) -> Packaged:
+        return Packaged.of(self.cluster)
 
     @cached_property
     def servers(self) -> list[Node]:
@@ -111,6 +116,7 @@ def assess(request: Request, faults: list[Fault]) -> Situation | None:
         return None
     if listed:
         cluster = cluster_settings.settle(servers, view.settings, faults)
+        cluster.update(packaged.settle(request, servers, cluster, cluster_settings.on_record(servers, view.settings)))
     else:
         faults += [fault for host in read for fault in _discovery_faults(host)]
         if not view:

@@ -123,6 +123,8 @@ class Task(str, Enum):
     # status.yml and verify.yml
     STATUS_MEMBERS = "status_members", ONCE
     STATUS_SNAPSHOTS = "status_snapshots", "cluster"
+    STATUS_PACKAGED = "status_packaged", ONCE
+    STATUS_VOLUMES = "status_volumes", "cluster"
     VERIFY_INSIDE = "verify_inside", ONCE
     VERIFY_OUTSIDE = "verify_outside", ONCE
 

@@ -16,7 +16,7 @@ from ..state.model import Plan
 from ..state.node import Node
 from ..state.situation import Situation
 from ..state.tasks import Task
-from . import addon_specs
+from . import addon_specs, packaged
 
 
 def _due(situation: Situation) -> bool:
@@ -60,8 +60,10 @@ def add(plan: Plan, situation: Situation, lead: Node, watched: Sequence[Node]) -
     nodes = len({*situation.view.nodes, *(node.name for node in situation.selected)})
     objects = patches.coredns(lead, situation, dns.objects(cluster, lead.host.settings.variables.dns, nodes))
     listed = [*_dns_addon(objects), *addon_specs.for_cluster(addons, lead.host, cluster, [])]
-    spec = replace(addon_specs.run(lead.host, cluster, access, listed), complete=addons.complete)
-    check_message = f"apply the addons {', '.join(addon['name'] for addon in listed)}" if listed else ""
+    own = packaged.spec(situation, lead)
+    spec = replace(addon_specs.run(lead.host, cluster, access, listed), complete=addons.complete, packaged=own)
+    names = [*(addon["name"] for addon in listed), *own.objects]
+    check_message = f"apply the addons {', '.join(names)}" if names else ""
     plan.add(None, Task.ADDONS, spec, supports_check_mode=bool(situation.view), check_message=check_message)
     awaited = [node.name for node in watched] if may_bring_network(situation, lead) else []
     dns_check = _dns_check(situation, lead, objects, awaited)

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from ....module_utils._base.urls import url_for
+from ....module_utils._model import packaged
 from ....module_utils._model.node_steps import Admit, ClusterSetup, WaitForNodes
 from ..components import certificates, cloud, permissions, runtime
+from ..components.packaged import servicelb
 from ..state import cluster as cluster_settings
 from ..state import inputs
 from ..state.controller_steps import ExportKubeconfig
@@ -46,12 +49,18 @@ def admit(plan: Plan, situation: Situation, lead: Node) -> None:
 def _setup(situation: Situation, servers: Sequence[Node]) -> ClusterSetup:
     has_cloud = "cloud-provider" in situation.cluster
     had_cloud = not has_cloud and any(node.host.state(cloud.NAME).manifest for node in servers)
+    objects = permissions.objects()
+    surplus: list[dict[str, Any]] = []
+    if has_cloud or had_cloud:
+        (objects if has_cloud else surplus).extend(cloud.objects(servers[0]))
+    if packaged.KEY in situation.cluster:
+        (objects if situation.packaged.is_on(packaged.SERVICELB) else surplus).extend(servicelb.policy())
     return ClusterSetup(
         settings=situation.cluster,
         servers={node.name: situation.known_servers[node.name] for node in servers},
         tokens=cluster_settings.standing_tokens(servers[0].host),
-        objects=[*permissions.objects(), *(cloud.objects(servers[0]) if has_cloud else ())],
-        surplus=cloud.objects(servers[0]) if had_cloud else (),
+        objects=objects,
+        surplus=surplus,
     )
 
 

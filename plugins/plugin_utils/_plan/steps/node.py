@@ -55,10 +55,11 @@ def wanted_node(node: Node, situation: Situation) -> WantedNode:
         *node.extra_addresses,
         {"type": "Hostname", "address": node.name},
     ]
+    left_out = node_labels.for_servers_only(node, situation)
     return WantedNode(
         name=node.name,
         host=node.host.name,
-        labels=node_labels.labels(node),
+        labels={key: value for key, value in node_labels.labels(node).items() if key not in left_out},
         taints=node_labels.taints(node),
         addresses=addresses if node.extra_addresses else [],
         certificate_hosts=sorted({entry["address"] for entry in addresses}),

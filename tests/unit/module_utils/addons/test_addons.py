@@ -7,7 +7,7 @@ import random
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._addons import client, readiness, record
-from ansible_collections.slipway.k8s.plugins.module_utils._addons.converge import converge
+from ansible_collections.slipway.k8s.plugins.module_utils._addons.step import apply as converge
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import objects
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError

@@ -6,10 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._addons import chart_crds, charts, client, crashes
-from ansible_collections.slipway.k8s.plugins.module_utils._addons.converge import converge
 from ansible_collections.slipway.k8s.plugins.module_utils._addons.objects import Key
 from ansible_collections.slipway.k8s.plugins.module_utils._addons.record import Entry, Record
 from ansible_collections.slipway.k8s.plugins.module_utils._addons.releases import RELEASE
+from ansible_collections.slipway.k8s.plugins.module_utils._addons.step import apply as converge
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError
 from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access

@@ -9,6 +9,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import Sl
 from ansible_collections.slipway.k8s.plugins.module_utils._services import balancer, pod_network, sync, sync_peers
 
 A, B, C = "192.0.2.1:6443", "192.0.2.2:6443", "192.0.2.3:6443"
+FOLLOWED = {"cluster": sync.CLUSTER_WATCH, "endpoints": sync.ENDPOINTS_PATH, "nodes": sync.NODES_PATH}
 
 
 def node(name, cidr, heartbeat=0):
@@ -17,7 +18,7 @@ def node(name, cidr, heartbeat=0):
 
 
 def cluster(servers=(A,), off=False):
-    return {"slipway-cluster": {"servers": json.dumps(servers), "settings": json.dumps({"disable-kube-proxy": off})}}
+    return {sync.CLUSTER_KEY: {"servers": json.dumps(servers), "settings": json.dumps({"disable-kube-proxy": off})}}
 
 
 @pytest.fixture
@@ -41,7 +42,7 @@ def settings(tmp_path, monkeypatch):
 
 def step(service, now=0, **seen):
     for name, objects in seen.items():
-        service.followers[getattr(sync, f"{name.upper()}_PATH")].objects = objects
+        service.followers[FOLLOWED[name]].objects = objects
     service.step(now)
     return json.loads(Path(service.settings["status_file"]).read_text())
 

@@ -158,3 +158,9 @@ def test_only_this_clusters_export_is_removed(tmp_path, monkeypatch, merge):
     assert (
         (yaml.safe_load((tmp_path / ours.target).read_text())["clusters"] == others) if merge else not files(tmp_path)
     )
+
+
+def test_volumes_stay_where_they_are(tmp_path):
+    make(tmp_path, *STATE, "data/storage/pvc-1_default_db/table")
+    remove_after(tmp_path, "true")
+    assert files(tmp_path / "data") == {"storage/pvc-1_default_db/table"}

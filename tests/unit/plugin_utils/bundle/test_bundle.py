@@ -55,7 +55,9 @@ class Site:
     def fill(self, check_mode=False, **variables):
         settings = resolve("s1", "server", {"slipway_mirror": self.mirror.as_uri(), **variables}, {}, {})
         assert not settings.faults
-        return build.fill(self.root, settings, [("server", settings)], Files(), check_mode)
+        outcome = build.fill(self.root, settings, [("server", settings)], Files(), check_mode)
+        self.warnings = outcome.notices
+        return outcome.changes
 
     def plan(self, variables=None, **survey):
         found = builders.fresh("s1", bundle=catalogue.survey(str(self.root)), **survey)
@@ -103,8 +105,18 @@ def test_an_unfinished_bundle_is_refused_and_resumed(site):
         site.fill(slipway_bundle_images="absent")
     assert "unfinished" in builders.report(site.plan())
     assert not list(site.root.rglob("*.partial"))
-    assert [change for change in site.fill() if change.startswith("save")] == []
+    assert [change for change in site.fill(slipway_packaged=[]) if change.startswith("save")] == []
     assert site.plan().faults == []
+
+
+def test_a_bundle_has_the_packaged_images_and_only_warns_of_one_that_cannot_be_had(site):
+    site.fill(slipway_traefik={"image": "r.example/absent:1"})
+    [warning] = site.warnings
+    assert "lacks the amd64 image of traefik" in warning
+    assert site.plan().faults == []
+    site.fill()
+    names = " ".join(each.name for each in site.plan().steps["s1"][Task.IMAGES].spec.bundled_images)
+    assert "library/traefik:" in names and "metrics-server/metrics-server:" in names and not site.warnings
 
 
 def test_what_a_bundle_lacks_is_a_fault(site):

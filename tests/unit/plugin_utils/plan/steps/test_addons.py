@@ -16,6 +16,7 @@ from unit.support import builders
 
 OWN_NETWORK = {"slipway_server_config": {"flannel-backend": "none"}}
 EMPTY = {"name": "web", "content": ""}
+CHART = {"name": "web", "chart": "oci://registry.example/web", "version": "1.0.0"}
 
 
 class HostVars(dict):
@@ -45,13 +46,13 @@ def test_dns_goes_first_and_only_a_run_that_saw_the_list_prunes():
 def test_helm_is_downloaded_only_for_a_chart_and_changes_nothing_else():
     built = builders.cluster("s1")
     assert Task.HELM not in plan(built, [EMPTY]).cluster_steps
-    found = plan(built, ["traefik"], {"slipway_versions": {"helm": "3.19.0"}})
+    found = plan(built, [CHART], {"slipway_versions": {"helm": "3.19.0"}})
     assert (found.faults, found.steps) == ([], {})
     download = found.cluster_steps[Task.HELM].spec.download
     assert download.url == "https://get.helm.sh/helm-v3.19.0-linux-amd64.tar.gz"
     assert download.files["helm"] == found.cluster_steps[Task.ADDONS].spec.helm
     assert found.cluster_steps[Task.ADDONS].spec.helm_download == download
-    steps = plan({"s1": replace(built["s1"], helm=[releases.HELM])}, ["traefik"]).cluster_steps
+    steps = plan({"s1": replace(built["s1"], helm=[releases.HELM])}, [CHART]).cluster_steps
     assert Task.HELM not in steps
     assert steps[Task.ADDONS].spec.helm_download is None
 
@@ -144,3 +145,19 @@ def test_servers_must_agree_on_dns():
     own = {"s2": {"slipway_dns": {"upstream_servers": "192.0.2.53"}}}
     found = builders.plan(builders.fresh_hosts("s1", "s2", "s3"), host_variables=own)
     assert [(fault.host, fault.variable) for fault in found.faults] == [("s2", "slipway_dns")]
+
+
+@pytest.mark.parametrize(
+    ("addon", "displaced"),
+    [
+        ("traefik", {"traefik"}),
+        ("metrics-server", {"metrics-server"}),
+        ({**CHART, "chart": "oci://registry.example/charts/metallb"}, {"servicelb"}),
+        ({**CHART, "name": "local-storage"}, set()),
+        (CHART, set()),
+    ],
+)
+def test_an_addon_for_the_same_job_takes_the_place_of_a_packaged_component(addon, displaced):
+    spec = plan(builders.fresh_hosts("s1"), [addon]).cluster_steps[Task.ADDONS].spec.packaged
+    assert spec.balanced == ("servicelb" not in displaced)
+    assert set(spec.objects) == {"local-storage", "traefik", "metrics-server"} - displaced

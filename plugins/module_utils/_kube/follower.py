@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from .._kube.api import Api, ApiError
+from .api import Api, ApiError
 
 FIRST_DELAY = 0.2
 LONGEST_DELAY = 2.0
@@ -20,9 +20,15 @@ PAGE_SIZE = 20
 EXPIRED = 410
 
 
+def key_of(item: Mapping[str, Any]) -> str:
+    metadata = item["metadata"]
+    return f"{metadata['namespace']}/{metadata['name']}" if "namespace" in metadata else str(metadata["name"])
+
+
 class Follower:
     """Keeps a summary of each object, and calls `notify` only when a summary or the problem changes.
 
+    The keys are `name` or `namespace/name`. An object whose summary is None is left out.
     `objects` is None until the first list, and keeps its last value while the API is away.
     It is replaced, never modified, so other threads read it without a lock.
     """
@@ -42,6 +48,10 @@ class Follower:
         self._summarise = summarise
         self._notify = notify
         self._watch_refused = False
+
+    def start(self, stop: threading.Event) -> Follower:
+        threading.Thread(target=self.run, args=(stop,), daemon=True).start()
+        return self
 
     def run(self, stop: threading.Event) -> None:
         delay = FIRST_DELAY
@@ -69,11 +79,12 @@ class Follower:
             delay = min(delay * 2, LONGEST_DELAY)
 
     def _list(self) -> str:
-        objects = {}
+        objects: dict[str, Any] = {}
         try:
             for page in self._api.pages(self._path, PAGE_SIZE):
                 version = page["metadata"]["resourceVersion"]
-                objects.update({item["metadata"]["name"]: self._summarise(item) for item in page.get("items") or []})
+                summaries = ((key_of(item), self._summarise(item)) for item in page.get("items") or [])
+                objects.update((key, summary) for key, summary in summaries if summary is not None)
         finally:
             self._api.close()
         # If only the watch is refused, a good list must not make that problem come and go.
@@ -84,19 +95,26 @@ class Follower:
         self._watch_refused = False
         try:
             for event in self._api.watch(self._path, version):
-                metadata = event["object"]["metadata"]
-                version = metadata["resourceVersion"]
-                objects = dict(self.objects or {})
-                if event["type"] == "DELETED":
-                    objects.pop(metadata["name"], None)
-                elif event["type"] != "BOOKMARK":
-                    objects[metadata["name"]] = self._summarise(event["object"])
-                self._publish(objects, "")
+                version = event["object"]["metadata"]["resourceVersion"]
+                self._publish(self._after(event), "")
         except ApiError as error:
             self._watch_refused = error.status == 403
             raise
         self._publish(self.objects, "")
         return version
+
+    def _after(self, event: Mapping[str, Any]) -> dict[str, Any]:
+        objects = self.objects or {}
+        if event["type"] == "BOOKMARK":
+            return objects
+        key = key_of(event["object"])
+        summary = None if event["type"] == "DELETED" else self._summarise(event["object"])
+        if summary == objects.get(key):
+            return objects
+        changed = {**objects, key: summary}
+        if summary is None:
+            del changed[key]
+        return changed
 
     def _publish(self, objects: dict[str, Any] | None, problem: str) -> None:
         if (objects, problem) != (self.objects, self.problem):

@@ -1,6 +1,6 @@
 import pytest
+from ansible_collections.slipway.k8s.plugins.module_utils._kube import follower as following
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError
-from ansible_collections.slipway.k8s.plugins.module_utils._services import sync_watch
 
 
 def thing(name, value, version="1"):
@@ -42,8 +42,8 @@ class Script:
 def follow(monkeypatch):
     def follow(*answers, cert_file=__file__):
         script = Script(answers)
-        monkeypatch.setattr(sync_watch, "Api", lambda *_: script)
-        follower = sync_watch.Follower(
+        monkeypatch.setattr(following, "Api", lambda *_: script)
+        follower = following.Follower(
             {"url": "", "ca_file": "", "cert_file": cert_file},
             "/things",
             lambda item: item["value"],

@@ -1,0 +1,49 @@
+"""What status finds out about the packaged components."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+from .._addons import packaged_state
+from .._addons.client import Client
+from .._addons.objects import dig
+from .._addons.packaged_state import State
+from .._base.outcome import Outcome
+from .._model.packaged import NAMES, SERVICELB
+from .._model.status_steps import FindDirectories, ReadPackaged
+
+PATIENCE = 5
+MOST_EXPLAINED = 20
+
+
+def components(spec: ReadPackaged, check_mode: bool) -> Outcome:
+    with contextlib.closing(Client(spec.access, PATIENCE)) as client:
+        found = {name: packaged_state.of(client, spec.packaged, name) for name in NAMES}
+        warnings = [
+            packaged_state.warning(name, standing)
+            for name, standing in found.items()
+            if standing.state not in (State.OFF, State.RUNNING)
+        ]
+        warnings += _pending(client) if found[SERVICELB].state == State.RUNNING else []
+    rows = [{"name": name, "state": each.state.value, "detail": each.detail} for name, each in found.items()]
+    return Outcome(output={"components": rows, "warnings": warnings})
+
+
+def _pending(client: Client) -> list[str]:
+    waiting = [
+        service
+        for service in client.items("/api/v1/services?fieldSelector=spec.type%3DLoadBalancer")
+        if not (service["spec"].get("loadBalancerClass") or dig(service, "status", "loadBalancer", "ingress"))
+    ]
+    found = [
+        "The LoadBalancer Service {namespace}/{name} has no address. ".format(**service["metadata"])
+        + packaged_state.why_pending(client, service)
+        for service in waiting[:MOST_EXPLAINED]
+    ]
+    more = len(waiting) - len(found)
+    return found + [f"{more} more LoadBalancer Services have no address."] * bool(more)
+
+
+def directories(spec: FindDirectories, check_mode: bool) -> Outcome:
+    return Outcome(output={path: os.path.isdir(path) for path in spec.paths})
