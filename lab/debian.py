@@ -43,6 +43,10 @@ INSTALLABLE = (
     "network-manager",
     "systemd-resolved",
     "curl",
+    "wireguard-tools",
+    "wireguard-go",
+    "tcpdump",
+    "keepalived",
 )
 # Only in the usual containers: Debian 12 lacks some of them.
 OTHER_SOFTWARE = ("docker.io", "docker-cli", "crun", "dnf", "zypper", "rpm", "createrepo-c")
