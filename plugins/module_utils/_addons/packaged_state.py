@@ -54,8 +54,8 @@ def warning(name: str, standing: Standing) -> str:
 
 
 def rival_of(client: Client, name: str) -> str:
-    title, path = RIVALS[name]
-    return title if client.items(path) else ""
+    title, path = RIVALS.get(name, ("", ""))
+    return title if path and client.items(path) else ""
 
 
 def of(client: Client, packaged: Packaged, name: str) -> Standing:

@@ -30,6 +30,10 @@ CONTAINERD_SOCKET = "/run/containerd/containerd.sock"
 OWN_CONTAINERD_SOCKET = "/run/slipway-containerd/containerd.sock"
 RUNNING = "/run/slipway/running"
 SYNC_STATUS = "/run/slipway/sync.json"
+# Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
+IPAM = "/run/slipway/ipam"
+SANDBOXES = "/run/slipway/sandboxes"
+POLICY_PLUGIN = "slipway-policy"
 
 ETCD_CLIENT_PORT = 2379
 ETCD_PEER_PORT = 2380
@@ -134,6 +138,15 @@ class Layout:
     @property
     def known_servers(self) -> str:
         return f"{self.data}/agent/servers.json"
+
+    @property
+    def policy_rules(self) -> str:
+        """What the servers last sent, for when they cannot be asked."""
+        return f"{self.data}/agent/network-policy.json"
+
+    @property
+    def wireguard_key(self) -> str:
+        return f"{self.data}/agent/wireguard.key"
 
     @property
     def inner_ports(self) -> str:

@@ -44,6 +44,8 @@ class Controller:
     """A subclass follows objects, and its `reconcile` is called whenever their summaries change."""
 
     name = ""
+    # Until the next round, unless an object changes sooner.
+    pause: float = RESYNC_SECONDS
 
     def __init__(self, access: Access, leading: Callable[[], bool], stop: threading.Event) -> None:
         self.api = admin_api(access)
@@ -78,7 +80,7 @@ class Controller:
             if self._problem and self._problem != logged:
                 say(f"{self.name}: {self._problem}")
             logged = self._problem
-            self._wake.wait(RETRY_SECONDS if self._problem else RESYNC_SECONDS)
+            self._wake.wait(RETRY_SECONDS if self._problem else self.pause)
         self.api.close()
 
     @contextlib.contextmanager

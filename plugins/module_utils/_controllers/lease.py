@@ -15,6 +15,19 @@ DEADLINE = 10
 PAUSE = 3
 
 
+def is_renewed(api: Api) -> bool:
+    """Waits for the next renewal only if the last looks old, which a clock that is wrong can also cause."""
+
+    def renewal() -> str:
+        return str((api.get(f"{LEASES}/{NAME}") or {}).get("spec", {}).get("renewTime", ""))
+
+    last = renewal()
+    if last > time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(time.time() - DURATION)):
+        return True
+    time.sleep(PAUSE + 1)
+    return renewal() != last
+
+
 class Lease:
     """Expiry is judged by how long this server has seen no renewal, so the servers' clocks need not agree."""
 

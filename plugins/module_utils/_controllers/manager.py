@@ -19,6 +19,7 @@ from . import lease
 from .controller import Controller, connection
 from .local_storage import LocalStorage
 from .metrics_api import MetricsApi
+from .network_policy import NetworkPolicy, NetworkPolicyOff
 from .servicelb import ServiceLb
 
 
@@ -34,6 +35,8 @@ def _start(access: Access, settings: Mapping[str, Any], held: lease.Lease, stop:
     controllers: list[Controller] = [ServiceLb(*shared, settings), MetricsApi(*shared)]
     if Packaged.of(settings).is_on(packaged.LOCAL_STORAGE):
         controllers.append(LocalStorage(*shared, Packaged.of(settings).storage_path))
+    enforced = Packaged.of(settings).is_on(packaged.NETWORK_POLICY)
+    controllers.append(NetworkPolicy(*shared, settings) if enforced else NetworkPolicyOff(*shared))
     for controller in controllers:
         threading.Thread(target=controller.run, daemon=True).start()
 

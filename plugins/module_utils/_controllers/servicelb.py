@@ -14,6 +14,7 @@ from .._kube.api import FIELD_MANAGER
 from .._kube.rivals import METALLB
 from .._model import packaged
 from .._model.access import Access
+from .._model.host_settings import TUNNEL_OVERHEAD
 from .._model.packaged import Packaged, PortReport, port_name
 from .._model.serialization import WrongShapeError, load
 from . import servicelb_addresses
@@ -27,7 +28,7 @@ LONGEST_HOLDER = 40
 
 def reserved_ports(settings: Mapping[str, Any]) -> dict[str, str]:
     etcd = (paths.ETCD_CLIENT_PORT, paths.ETCD_PEER_PORT, paths.ETCD_METRICS_PORT)
-    tunnel = settings["network"]["backend"] == "vxlan"
+    tunnel = settings["network"]["backend"] in TUNNEL_OVERHEAD
     return {
         port_name(22): "SSH",
         port_name(settings["https-listen-port"]): "the Kubernetes API",

@@ -33,6 +33,8 @@ _PACKAGES = {
     "haproxy": ("haproxy", "haproxy", "haproxy"),
     "iptables": ("iptables", "iptables-nft", "iptables"),
     "nft": ("nftables", "nftables", "nftables"),
+    "wg": ("wireguard-tools", "wireguard-tools", "wireguard-tools"),
+    "wireguard-go": ("wireguard-go", "", ""),
     "ipset": ("ipset", "ipset", "ipset"),
     "ip": ("iproute2", "iproute", "iproute2"),
     "conntrack": ("conntrack", "conntrack-tools", "conntrack-tools"),

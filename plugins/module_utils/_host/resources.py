@@ -7,6 +7,7 @@ import platform
 import struct
 
 from .._base import files, paths
+from .._base.process import which
 from .._model.host_settings import PACKET_FILTER_MODULES
 from .._model.survey import Disk, Resources
 from . import boot_line
@@ -23,6 +24,9 @@ def look(data_dir: str) -> Resources:
         disks={"programs": _disk(paths.PROGRAMS), "data": _disk(data_dir)},
         kernel=platform.release(),
         missing_modules=lacking_modules(),
+        wireguard="wireguard" in (_known_modules(f"/lib/modules/{platform.release()}") or ())
+        or os.path.isdir("/sys/module/wireguard"),
+        wireguard_go=bool(which("wireguard-go")),
         memory_cgroup=boot_line.has_memory_cgroup(),
         boot_line=boot_line.file_on_a_pi(),
         booted_with_fix=boot_line.booted_with_fix(),
@@ -42,10 +46,16 @@ def lacking_modules() -> list[str]:
     return missing_modules(f"/lib/modules/{platform.release()}", "/sys/module")
 
 
-def missing_modules(directory: str, loaded: str) -> list[str]:
-    """A container has no list of its kernel's modules. Then none is known to be missing."""
+def _known_modules(directory: str) -> set[str] | None:
     lists = [files.read_text(f"{directory}/modules.{kind}") for kind in ("dep", "builtin")]
     if None in lists:
+        return None
+    return {os.path.basename(line.partition(".ko")[0]) for text in lists for line in (text or "").splitlines()}
+
+
+def missing_modules(directory: str, loaded: str) -> list[str]:
+    """A container has no list of its kernel's modules. Then none is known to be missing."""
+    known = _known_modules(directory)
+    if known is None:
         return []
-    known = {os.path.basename(line.partition(".ko")[0]) for text in lists for line in (text or "").splitlines()}
     return [name for name in MODULES if name not in known and not os.path.isdir(f"{loaded}/{name}")]

@@ -16,11 +16,16 @@ KUBELET_EXPECTS = {
 
 DEVICE = "slipway.vx"
 
+WIREGUARD, WIREGUARD_DEVICE = "wireguard-native", "slipway.wg"
+# On each Node, the public half.
+WIREGUARD_KEY = "slipway.k8s/wireguard-key"
+
 BRIDGE = "cni0"
 
-# What a tunnel over IPv4 adds to a packet, and the least that a link must carry for IPv6.
-VXLAN_OVERHEAD = 50
+# What a tunnel adds to a packet. WireGuard's leaves room for an outer IPv6 header, as `wg-quick` does.
+TUNNEL_OVERHEAD = {"vxlan": 50, WIREGUARD: 80}
 
+# The least that a link must carry for IPv6.
 LEAST_IPV6_MTU = 1280
 
 # Volumes of this name and of no type show a host's files, if it has them.

@@ -6,7 +6,8 @@ from typing import Any
 
 from .serialization import load
 
-SERVICELB, LOCAL_STORAGE, TRAEFIK, METRICS_SERVER = NAMES = ("servicelb", "local-storage", "traefik", "metrics-server")
+NAMES = ("servicelb", "local-storage", "traefik", "metrics-server", "network-policy")
+SERVICELB, LOCAL_STORAGE, TRAEFIK, METRICS_SERVER, NETWORK_POLICY = NAMES
 # In the cluster's settings. A cluster that has never had a packaged component lacks it.
 KEY = "packaged"
 # On each of their API objects, with the component's name.

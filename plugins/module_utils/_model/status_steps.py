@@ -34,6 +34,8 @@ class ReadPackaged(Spec):
 
     access: Access
     packaged: Packaged
+    # Another pod network answers for NetworkPolicy itself.
+    own_network: bool = True
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,9 @@ class Resources:
     disks: Mapping[str, Disk] = field(default_factory=dict)
     kernel: str = ""
     missing_modules: Sequence[str] = field(default_factory=list)
+    # Whether it has WireGuard in its kernel, and as a program.
+    wireguard: bool = False
+    wireguard_go: bool = False
     memory_cgroup: bool = False
     # On a Raspberry Pi, the file with the kernel's command line, and whether that asked for the memory cgroup.
     boot_line: str = ""

@@ -30,6 +30,10 @@ def main() -> None:
             from . import sync
 
             sync.main(*arguments)
+        elif command == "cni":
+            from . import policy_plugin
+
+            policy_plugin.main()
         elif command == "upkeep":
             from . import upkeep
 

@@ -1,27 +1,21 @@
-"""The pod network on one host: the VXLAN device, routes to peers and the CNI configuration."""
+"""The pod network on one host: the tunnel's device, routes to peers and the CNI configuration."""
 
 from __future__ import annotations
 
 import contextlib
-import json
-import os
 from collections.abc import Mapping, Sequence
 from ipaddress import IPv6Address, ip_network
 from typing import Any, NamedTuple
 
 from .._base import files, paths, process
 from .._base.errors import SlipwayError
-from .._model.host_settings import BRIDGE, DEVICE, LEAST_IPV6_MTU, VXLAN_OVERHEAD
-from . import checksum_offload, sync_firewall
+from .._model.host_settings import BRIDGE, DEVICE, LEAST_IPV6_MTU, TUNNEL_OVERHEAD, WIREGUARD, WIREGUARD_DEVICE
+from . import checksum_offload, cni_config, sync_firewall, wireguard
 from .sync_peers import Network, Peer
 
-BACKENDS = ("vxlan", "host-gw")
+BACKENDS = ("vxlan", "host-gw", WIREGUARD)
 # Marks our routes. No routing daemon known to iproute2 uses this number.
 PROTOCOL = "117"
-CONFLIST = paths.CNI_CONFIG
-BANDWIDTH_PLUGIN = "/opt/cni/bin/bandwidth"
-# Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
-IPAM_DIRECTORY = "/run/slipway/ipam"
 
 # Gateway and device, by the range that they lead to.
 Routes = dict[str, tuple[str, str]]
@@ -35,6 +29,12 @@ class Family(NamedTuple):
     own_range: Network
     peers: Sequence[Peer]
     masquerade: bool = True
+
+
+class Encryption(NamedTuple):
+    device: wireguard.Device
+    # Each node's public key.
+    keys: Mapping[str, str]
 
 
 class Outcome(NamedTuple):
@@ -52,27 +52,6 @@ def _next_hop(pod_range: Network, version: int) -> str:
     """Stands for the node with this IPv4 range, in the tunnel. Nobody asks for it, since its neighbour entry is set."""
     start = pod_range.network_address
     return str(start if version == 4 else IPv6Address("fe80::53:0:0") + int(start))
-
-
-def conflist(pod_ranges: Sequence[Network], mtu: int, bandwidth: bool) -> str:
-    ranges = [[{"subnet": str(pod_range)}] for pod_range in pod_ranges]
-    plugins: list[dict[str, Any]] = [
-        {
-            "type": "bridge",
-            "bridge": BRIDGE,
-            "isDefaultGateway": True,
-            # A node that registers anew may get another range than the one still on the bridge.
-            "forceAddress": True,
-            "hairpinMode": True,
-            "ipMasq": False,
-            "mtu": mtu,
-            "ipam": {"type": "host-local", "dataDir": IPAM_DIRECTORY, "ranges": ranges},
-        },
-        {"type": "portmap", "capabilities": {"portMappings": True}},
-    ]
-    if bandwidth:
-        plugins.append({"type": "bandwidth", "capabilities": {"bandwidth": True}})
-    return json.dumps({"cniVersion": "1.0.0", "name": "slipway", "plugins": plugins}, indent=2) + "\n"
 
 
 def _rows(*argv: str) -> list[list[str]]:
@@ -152,7 +131,7 @@ def _ensure_device(network: Mapping[str, Any], families: Sequence[Family], mtu: 
             ) from None
         changes.append(f"created {DEVICE} on {tunnel['dev']} with MTU {mtu}")
         link = _link(DEVICE)
-    commands = [command for family in families for command in _address_commands(family.own_range)]
+    commands = [command for family in families for command in _address_commands(family.own_range, DEVICE)]
     if "UP" not in link[2].strip("<>").split(","):
         commands.append(f"link set dev {DEVICE} up")
     if commands:
@@ -160,13 +139,24 @@ def _ensure_device(network: Mapping[str, Any], families: Sequence[Family], mtu: 
     return changes + commands
 
 
-def _address_commands(own_range: Network) -> list[str]:
+def _address_commands(own_range: Network, device: str) -> list[str]:
     """What the host itself sends into the tunnel comes from the first address of its range."""
-    wanted, held = f"{own_range.network_address}/{own_range.max_prefixlen}", _addresses(DEVICE, f"-{own_range.version}")
-    commands = [f"address delete {address} dev {DEVICE}" for address in held if address != wanted]
+    wanted, held = f"{own_range.network_address}/{own_range.max_prefixlen}", _addresses(device, f"-{own_range.version}")
+    commands = [f"address delete {address} dev {device}" for address in held if address != wanted]
     if wanted not in held:
-        commands.append(f"address add {wanted} dev {DEVICE}{' nodad' if own_range.version == 6 else ''}")
+        commands.append(f"address add {wanted} dev {device}{' nodad' if own_range.version == 6 else ''}")
     return commands
+
+
+def _ensure_wireguard(families: Sequence[Family], mtu: int) -> list[str]:
+    changes = [] if wireguard.index() else [f"created {WIREGUARD_DEVICE}, which {wireguard.create()} runs"]
+    link = _link(WIREGUARD_DEVICE)
+    up = "UP" in link[2].strip("<>").split(",") and _after(link, "mtu") == str(mtu)
+    commands = [] if up else [f"link set dev {WIREGUARD_DEVICE} mtu {mtu} up"]
+    commands += [command for family in families for command in _address_commands(family.own_range, WIREGUARD_DEVICE)]
+    if commands:
+        process.run(["ip", "-batch", "-"], input="\n".join(commands) + "\n")
+    return changes + commands
 
 
 def _forwarding_commands(peers: Sequence[Peer]) -> list[str]:
@@ -194,7 +184,8 @@ def _route_commands(wanted: Routes, versions: Sequence[int]) -> list[str]:
     for target, (gateway, device) in wanted.items():
         if held.get(target) != (gateway, device):
             onlink = " onlink" if device == DEVICE and ":" not in gateway else ""
-            commands.append(f"route replace {target} via {gateway} dev {device} proto {PROTOCOL}{onlink}")
+            via = f" via {gateway}" if gateway else ""
+            commands.append(f"route replace {target}{via} dev {device} proto {PROTOCOL}{onlink}")
     return commands
 
 
@@ -203,7 +194,8 @@ def _mtu(network: Mapping[str, Any], families: Sequence[Family]) -> int:
     uplink = _link(interface)
     if not uplink:
         raise SlipwayError(f"The pod network's interface {interface} does not exist. Check flannel-iface and node-ip.")
-    overhead = VXLAN_OVERHEAD + (20 if ":" in families[0].node_ip else 0) if network["backend"] == "vxlan" else 0
+    overhead = TUNNEL_OVERHEAD.get(network["backend"], 0)
+    overhead += 20 if network["backend"] == "vxlan" and ":" in families[0].node_ip else 0
     mtu: int = network.get("mtu") or min(int(_after(uplink, "mtu")), 65535) - overhead
     if len(families) > 1 and mtu < LEAST_IPV6_MTU:
         raise SlipwayError(f"Pods would get an MTU of {mtu}, and IPv6 needs {LEAST_IPV6_MTU}. Raise {interface}'s.")
@@ -218,22 +210,18 @@ def _firewall(family: Family, tunnelled: bool) -> list[str]:
     return sync_firewall.ensure(str(family.cluster), only_to=nodes)
 
 
-def converge(network: Mapping[str, Any], ipv4: Family, ipv6: Family | None = None) -> Outcome:
-    """Change only what differs. A peer that cannot be routed is a problem; a fault of this host is an error.
-
-    One tunnel carries both families, between the nodes' IPv4 addresses.
-    """
-    families = [ipv4, ipv6] if ipv6 else [ipv4]
+def _routed_by_peer(network: Mapping[str, Any], families: Sequence[Family], mtu: int) -> Outcome:
+    """vxlan and host-gw. One tunnel carries both families, between the nodes' IPv4 addresses."""
     versions = [family.cluster.version for family in families]
     peers = [peer for family in families for peer in family.peers]
-    interface, tunnelled, mtu = network["interface"], network["backend"] == "vxlan", _mtu(network, families)
+    interface, tunnelled = network["interface"], network["backend"] == "vxlan"
 
     if tunnelled:
         changes = _ensure_device(network, families, mtu)
         changes += checksum_offload.turn_off(DEVICE) if checksum_offload.is_faulty(interface) else []
-        forwarding = _forwarding_commands(ipv4.peers)
-        commands = [command for version in versions for command in _neighbour_commands(ipv4.peers, version)]
-        ends = {peer.name: peer.pod_range for peer in ipv4.peers}
+        forwarding = _forwarding_commands(families[0].peers)
+        commands = [command for version in versions for command in _neighbour_commands(families[0].peers, version)]
+        ends = {peer.name: peer.pod_range for peer in families[0].peers}
         peers = [peer for peer in peers if peer.name in ends]
         wanted = {str(peer.pod_range): (_next_hop(ends[peer.name], peer.pod_range.version), DEVICE) for peer in peers}
     else:
@@ -251,22 +239,48 @@ def converge(network: Mapping[str, Any], ipv4: Family, ipv6: Family | None = Non
             problems.append(f"Node {peer.name} at {peer.address} is not routed.{hint}")
     if (forwarding or commands) and not problems:
         changes.append(f"updated routes ({len(routed)} in place)")
+    return Outcome(sorted(routed), changes, problems)
 
-    changes += [change for family in families for change in _firewall(family, tunnelled)]
+
+def _encrypted(families: Sequence[Family], mtu: int, encryption: Encryption) -> Outcome:
+    changes, ends = _ensure_wireguard(families, mtu), {peer.name for peer in families[0].peers}
+    peers = [peer for family in families for peer in family.peers if peer.name in ends]
+    routed, more, problems = encryption.device.converge(peers, encryption.keys)
+    # The whole range, so that a packet for a node without a tunnel is dropped, and never leaves in the clear.
+    wanted = {str(family.cluster): ("", WIREGUARD_DEVICE) for family in families}
+    commands = _route_commands(wanted, [family.cluster.version for family in families])
+    return Outcome(sorted(routed), changes + more + commands, problems + _batch("ip", commands))
+
+
+def converge(
+    network: Mapping[str, Any],
+    ipv4: Family,
+    ipv6: Family | None = None,
+    encryption: Encryption | None = None,
+    last_plugin: Mapping[str, Any] | None = None,
+) -> Outcome:
+    """Change only what differs. A peer that cannot be routed is a problem; a fault of this host is an error."""
+    families = [ipv4, ipv6] if ipv6 else [ipv4]
+    mtu, tunnelled = _mtu(network, families), network["backend"] in TUNNEL_OVERHEAD
+    outcome = _encrypted(families, mtu, encryption) if encryption else _routed_by_peer(network, families, mtu)
+    outcome.changes.extend(change for family in families for change in _firewall(family, tunnelled))
     # Last, because this file is what makes the node Ready.
     own_ranges = [family.own_range for family in families]
-    text = network.get("cni_conf") or conflist(own_ranges, mtu, os.path.exists(BANDWIDTH_PLUGIN))
-    if files.write(CONFLIST, text):
-        changes.append(f"wrote {CONFLIST}")
-    return Outcome(sorted(routed), changes, problems)
+    if files.write(paths.CNI_CONFIG, cni_config.text(network, own_ranges, mtu, last_plugin)):
+        outcome.changes.append(f"wrote {paths.CNI_CONFIG}")
+    return outcome
 
 
 def remove(bridge: bool = False) -> list[str]:
     """Take away what converge made, and the pods' bridge if asked. Returns a line for each change."""
-    changes = [f"removed {CONFLIST}"] if files.remove(CONFLIST) else []
+    changes = [f"removed {paths.CNI_CONFIG}"] if files.remove(paths.CNI_CONFIG) else []
     if process.which("ip"):
         commands = _route_commands({}, (4, 6))
         for complaint in _batch("ip", commands):
             raise SlipwayError(complaint)
-        changes += commands + _delete_link(DEVICE) + (_delete_link(BRIDGE) if bridge else [])
+        if wireguard.index():
+            wireguard.stop_userspace()
+        changes += (
+            commands + _delete_link(DEVICE) + _delete_link(WIREGUARD_DEVICE) + (_delete_link(BRIDGE) if bridge else [])
+        )
     return changes + sync_firewall.remove()

@@ -7,16 +7,16 @@ import json
 import os
 import threading
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from .._base import files, process, urls
 from .._base.errors import SlipwayError
 from .._base.journal import say
-from .._base.paths import CLUSTER_KEY, CLUSTER_MAP, CLUSTER_WATCH, POINTER
+from .._base.paths import CLUSTER_KEY, CLUSTER_MAP, CLUSTER_WATCH, POINTER, Layout
 from .._kube.follower import Follower
-from .._model.packaged import Packaged
-from . import balancer, pod_network, sync_host, sync_packaged, sync_peers, sync_settings
+from .._model.packaged import NETWORK_POLICY, Packaged
+from . import balancer, pod_network, sync_host, sync_network, sync_packaged, sync_peers, sync_settings, wireguard
 
 ENDPOINTS_PATH = (
     "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices"
@@ -82,6 +82,14 @@ def _decode(text: str, key: str, kind: type) -> Any:
     return value
 
 
+def _enforces(cluster: Mapping[str, str]) -> bool | None:
+    """None while the cluster's settings cannot be read. Another duty says why."""
+    try:
+        return Packaged.of(_decode(cluster.get("settings", ""), "settings", dict)).is_on(NETWORK_POLICY)
+    except SlipwayError:
+        return None
+
+
 class Duty:
     """Work that is done when its input changes, again at an interval, and soon after a failure."""
 
@@ -115,17 +123,16 @@ class Service:
         if settings.get("network") or settings.get("firewall"):
             self._follow(NODES_PATH, sync_peers.summarise)
         self._balancer = Duty(self._keep_balancer, BALANCER_SECONDS)
-        self._network = Duty(self._keep_network, REPAIR_SECONDS)
         self._proxy = Duty(self._keep_kube_proxy, REPAIR_SECONDS)
         data_dir = (files.read_text(POINTER) or "").strip()
+        self._pods = sync_network.Network(settings, Layout(data_dir))
+        self._network = Duty(self._pods.keep, REPAIR_SECONDS)
         self._host = sync_host.Host(data_dir)
         self._reporters = sync_packaged.Reporters(settings["api"], settings["node_name"], data_dir)
         self._packaged = Duty(self._keep_reporters, REPAIR_SECONDS)
         self._repair = Duty(self._host.repair, REPAIR_SECONDS)
         self._firewall = Duty(self._host.open_ports, FIREWALL_SECONDS)
         self._duties = (self._balancer, self._network, self._proxy, self._repair, self._firewall, self._packaged)
-        self._network_in_place = False
-        self._peers: list[str] = []
         self._servers: list[str] = []
         self._kube_proxy: bool | None = None
         self._owed_to_proxy: list[str] = []
@@ -148,7 +155,7 @@ class Service:
         seen = {path: follower.objects for path, follower in self.followers.items()}
         cluster = (seen[CLUSTER_WATCH] or {}).get(CLUSTER_KEY, {})
         self._balancer.attend((cluster.get("servers"), seen.get(ENDPOINTS_PATH)), now)
-        self._network.attend(seen.get(NODES_PATH), now)
+        self._network.attend(sync_network.Given(seen.get(NODES_PATH), _enforces(cluster), wireguard.index()), now)
         self._proxy.attend(cluster.get("settings"), now)
         self._packaged.attend(cluster.get("settings"), now)
         self._repair.attend(None, now)
@@ -172,48 +179,6 @@ class Service:
             log(f"API servers: {', '.join(wanted)}")
         self._servers = wanted
         return problems
-
-    def _keep_network(self, nodes: dict[str, sync_peers.Node] | None) -> list[str]:
-        network, name = self.settings.get("network"), self.settings["node_name"]
-        if not network:
-            if not self._network_in_place:
-                for change in pod_network.remove():
-                    log(f"Pod network: {change}")
-                self._network_in_place = True
-            return []
-        self._network_in_place = False
-        if nodes is None:
-            return []
-        if name not in nodes or not nodes[name].pod_cidr:
-            return [f"Waiting for Node {name} to be registered and given a pod range."]
-        external = bool(network.get("external"))
-        ipv4, refused = self._family(self.settings, nodes.values(), external)
-        ipv6 = None
-        if "ipv6" in self.settings:
-            # The tunnel runs over IPv4, so only host-gw sends anything to an external IPv6 address.
-            direct = external and network["backend"] == "host-gw"
-            ipv6, more = self._family(self.settings["ipv6"], sync_peers.in_ipv6(nodes.values()), direct)
-            refused += more
-        outcome = pod_network.converge(network, ipv4, ipv6)
-        for change in outcome.changes:
-            log(f"Pod network: {change}")
-        self._network_in_place, self._peers = True, outcome.routed
-        return refused + outcome.problems
-
-    def _family(
-        self, settings: Mapping[str, Any], nodes: Collection[sync_peers.Node], external: bool
-    ) -> tuple[pod_network.Family, list[str]]:
-        name, node_ip = self.settings["node_name"], settings["node_ip"]
-        cluster = ipaddress.ip_network(settings["cluster_cidr"], strict=False)
-        given = next(node.pod_cidr for node in nodes if node.name == name)
-        own_range = sync_peers.range_within(given, cluster)
-        if own_range is None:
-            fault = f"This node's range {given} is outside" if given else "This node has no range in"
-            raise SlipwayError(
-                f"{fault} cluster-cidr {cluster}. Delete Node {name} and restart its kubelet to get another."
-            )
-        peers, refused = sync_peers.choose(nodes, name, node_ip, own_range, cluster, external)
-        return pod_network.Family(node_ip, cluster, own_range, peers, settings.get("masquerade", True)), refused
 
     def _keep_kube_proxy(self, text: str | None) -> list[str]:
         if text is None:
@@ -247,9 +212,9 @@ class Service:
         found += [problem for duty in self._duties for problem in duty.problems]
         problems = list(dict.fromkeys(filter(None, found)))
         status = {
-            "ready": listed and self._network_in_place,
+            "ready": listed and self._pods.in_place,
             "problem": " ".join(problems[:MOST_PROBLEMS_SHOWN]),
-            "peers": self._peers,
+            "peers": self._pods.peers,
             "servers": self._servers,
             "kube_proxy": self._kube_proxy,
             "pid": os.getpid(),

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping
 from ipaddress import IPv4Network, IPv6Network
 from typing import Any, NamedTuple, Union
 
+from .._model.host_settings import WIREGUARD_KEY
+
 Network = Union[IPv4Network, IPv6Network]
 
 
@@ -20,6 +22,7 @@ class Node(NamedTuple):
     internal: tuple[str, ...]
     external: tuple[str, ...]
     pod_cidr6: str = ""
+    wireguard_key: str = ""
 
 
 class Peer(NamedTuple):
@@ -39,6 +42,7 @@ def summarise(node: Mapping[str, Any]) -> Node:
         internal=tuple(entry["address"] for entry in addresses if entry["type"] == "InternalIP"),
         external=tuple(entry["address"] for entry in addresses if entry["type"] == "ExternalIP"),
         pod_cidr6=next((cidr for cidr in ranges if ":" in cidr), ""),
+        wireguard_key=(node["metadata"].get("annotations") or {}).get(WIREGUARD_KEY, ""),
     )
 
 

@@ -15,7 +15,7 @@ from .._base.process import run
 from .._host import apparmor, firewall_nodes, network_manager, selinux_labels, site_ca, volume_directories
 from .._model.record import NodeRecord
 from .._model.removal_steps import ResetHost, StopComponents
-from .._services import pod_network
+from .._services import pod_network, policy_table
 from . import reset_data, reset_pods, reset_rules
 
 UNIT_MARK = "# Written by Slipway."
@@ -60,6 +60,8 @@ def reset(spec: ResetHost, check_mode: bool) -> Outcome:
     layout = Layout(record.data_dir)
     directories = [paths.KUBELET_DIR, *filter(None, [record.kubelet_dir]), *POD_LOGS, *_end_pods(record, outcome)]
     pod_network.remove(bridge=True)
+    policy_table.remove()
+    files.remove(f"{record.cni_bin or paths.CNI_BIN}/{paths.POLICY_PLUGIN}")
     network_manager.forget()
     reset_rules.remove(paths.program("kubernetes", record.versions["kubernetes"], "kube-proxy"))
     _remove_units()

@@ -10,10 +10,13 @@ from .._addons.client import Client
 from .._addons.objects import dig
 from .._addons.packaged_state import State
 from .._base.outcome import Outcome
-from .._model.packaged import NAMES, SERVICELB
+from .._controllers import lease
+from .._model.packaged import NAMES, NETWORK_POLICY, SERVICELB
 from .._model.status_steps import FindDirectories, ReadPackaged
+from .._policy import staleness
 
 PATIENCE = 5
+RULES_SECONDS = 3
 MOST_EXPLAINED = 20
 
 
@@ -26,8 +29,25 @@ def components(spec: ReadPackaged, check_mode: bool) -> Outcome:
             if standing.state not in (State.OFF, State.RUNNING)
         ]
         warnings += _pending(client) if found[SERVICELB].state == State.RUNNING else []
+        warnings += _policies(client, spec)
     rows = [{"name": name, "state": each.state.value, "detail": each.detail} for name, each in found.items()]
     return Outcome(output={"components": rows, "warnings": warnings})
+
+
+def _policies(client: Client, spec: ReadPackaged) -> list[str]:
+    if not (spec.own_network and staleness.has_policies(client.api)):
+        return []
+    if not spec.packaged.is_on(NETWORK_POLICY):
+        return [
+            f"The cluster has NetworkPolicy objects, and they are not enforced, as "
+            f"{spec.packaged.why_off(NETWORK_POLICY)}. docs/network-policy.md says how to enforce them."
+        ]
+    nodes = [node["metadata"]["name"] for node in client.items("/api/v1/nodes")]
+    stale = staleness.stale_nodes(client.api, nodes, RULES_SECONDS)
+    found = [f"The NetworkPolicy rules of {node} are stale. {reason}" for node, reason in stale.items()]
+    if not lease.is_renewed(client.api):
+        found.append("No server keeps NetworkPolicy's rules up to date. See `systemctl status slipway-upkeep` on each.")
+    return found
 
 
 def _pending(client: Client) -> list[str]:

@@ -12,17 +12,19 @@ from .._addons import packaged_state
 from .._addons.client import Client
 from .._addons.objects import Object, dig
 from .._addons.packaged_state import State
+from .._base import urls
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.waiting import wait_for
 from .._kube.api import reason_of
-from .._model.packaged import LOCAL_STORAGE, METRICS_SERVER, SERVICELB, STORAGE_CLASS, TRAEFIK
+from .._model.packaged import LOCAL_STORAGE, METRICS_SERVER, NETWORK_POLICY, SERVICELB, STORAGE_CLASS, TRAEFIK
 from .._model.status_steps import VerifyCluster
 from . import verify_pods
 
 # Below the node ports, and below the ports that Linux gives to outgoing connections.
 PORTS = range(20000, 30000)
 WRITE = 'echo "$WORD" > /www/word && grep -q "$WORD" /www/word'
+REFUSED = 'wget -q -T 1 -O - http://{page}/ > /www/answer 2>&1; cat /www/answer; grep -q "timed out" /www/answer'
 
 
 class Trial(NamedTuple):
@@ -135,9 +137,28 @@ def _metrics(client: Client, spec: VerifyCluster, trial: Trial) -> str:
     return "the nodes' metrics"
 
 
+def _network_policy(client: Client, spec: VerifyCluster, trial: Trial) -> str:
+    """Leaves the page's own pod open, so that only the policy can be what stops the call."""
+    policies = trial.base.replace("/api/v1", "/apis/networking.k8s.io/v1", 1) + "/networkpolicies"
+    policy = {"podSelector": {"matchLabels": {"app": "isolated"}}, "policyTypes": ["Egress"]}
+    verify_pods.create(client.api, policies, {"metadata": {"name": "isolated"}, "spec": policy}, spec.timeout)
+    address = dig(client.get(f"{trial.base}/pods/web") or {}, "status", "podIP")
+    call = REFUSED.format(page=urls.join(address, verify_pods.PORT))
+    verify_pods.create(
+        client.api,
+        f"{trial.base}/pods",
+        verify_pods.pod("isolated", trial.node, spec.image, call, trial.word),
+        spec.timeout,
+    )
+    what = f"a NetworkPolicy to isolate a pod on {trial.node}"
+    wait_for(what, lambda: verify_pods.problem(client.api, trial.base, "isolated"), spec.timeout)
+    return "a NetworkPolicy"
+
+
 _ATTEMPTS: dict[str, Callable[[Client, VerifyCluster, Trial], str]] = {
     SERVICELB: _load_balancer,
     LOCAL_STORAGE: _volume,
     TRAEFIK: _ingress,
     METRICS_SERVER: _metrics,
+    NETWORK_POLICY: _network_policy,
 }

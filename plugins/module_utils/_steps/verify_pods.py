@@ -87,6 +87,8 @@ def _failure(found: Mapping[str, Any]) -> str:
         hint = "DNS did not resolve the Service's name. Check the CoreDNS pods, and the pod network between nodes."
     elif name == "volume":
         hint = "It could not write to its volume. Check the disk of default-local-storage-path on that node."
+    elif name == "isolated":
+        hint = "Its NetworkPolicy was not enforced. See `journalctl -u slipway-sync` on that node."
     elif cause.startswith("wget:"):
         hint = "The Service did not answer. Check kube-proxy, and that the nodes pass the pod network's traffic."
     else:

@@ -29,8 +29,6 @@ DECLINED: tuple[Option, ...] = (
           reason="Secrets are always encrypted at rest.", alternative="Remove it."),
     holds("tls-san-security", "bool", default=True, holds=(True,),
           reason="The certificate holds only the names that are configured.", alternative="List the names in tls-san."),
-    holds("disable-network-policy", "bool", holds=(True,), reason="The built-in network enforces no NetworkPolicy.",
-          alternative="To enforce it, set flannel-backend to none and install Cilium or Calico."),
     holds("disable-helm-controller", "bool", holds=(True,),
           reason="No Helm controller is installed.", alternative="List charts in slipway_addons."),
     holds("egress-selector-mode", "text", default="agent", holds=("disabled",),

@@ -33,9 +33,6 @@ def names(value: Any) -> tuple[str, ...]:
         raise Invalid("This is not a list of names.", f"List any of {', '.join(NAMES)}, or write [] for none.")
     listed = [name for item in _list(value) for name in scalars.comma_separated(item)]
     for name in listed:
-        if name == "network-policy":
-            remedy = "Take it out. To enforce policy, set flannel-backend to none and install Cilium or Calico."
-            raise Invalid("The built-in network enforces no NetworkPolicy.", remedy)
         if name not in NAMES:
             meant = nearest(name.lower(), NAMES)
             remedy = f"Did you mean {meant}?" if meant else "Choose from those, or write [] for none."

@@ -335,7 +335,7 @@ argument_specs:
             description:
               - How pod traffic travels between nodes. C(none) leaves it to your plugin. Fixed once
                 the cluster exists.
-              - 'Type: vxlan, host-gw, none. Scope: cluster.'
+              - 'Type: vxlan, host-gw, wireguard-native, none. Scope: cluster.'
             default: vxlan
           flannel-ipv6-masq:
             type: bool
@@ -580,8 +580,8 @@ argument_specs:
             type: list
             description:
               - Packaged components (docs/packaged.md) to leave out. C(ccm) is never installed.
-              - 'Type: coredns, traefik, servicelb, local-storage, metrics-server, runtimes, ccm.
-                Scope: cluster.'
+              - 'Type: coredns, traefik, servicelb, local-storage, metrics-server, network-policy,
+                runtimes, ccm. Scope: cluster.'
             elements: str
           default-local-storage-path:
             type: str
@@ -594,6 +594,12 @@ argument_specs:
             description:
               - Registry of the images that Slipway itself runs.
               - 'Type: registry. Scope: cluster.'
+          disable-network-policy:
+            type: bool
+            description:
+              - 'On any server: no node enforces NetworkPolicy (docs/network-policy.md).'
+              - 'Type: boolean. Scope: server.'
+            default: false
           disable-kube-proxy:
             type: bool
             description:

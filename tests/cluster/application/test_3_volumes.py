@@ -35,6 +35,8 @@ def test_a_lost_directory_is_not_made_again_and_status_names_the_claim(scenario)
 def test_nothing_is_removed_through_a_link_or_a_mount():
     volume, directory = app.volume_of("db"), app.directory_of("db")
     lab.write("a2", "/srv/precious/file", "kept")
+    # While the pod runs, the mount would spread to the kubelet's directory, and the pod could not end.
+    app.delete("statefulset/db", "pod/db-0")
     lab.ssh("a2", f"cd {directory} && ln -s /srv/precious link && mkdir disk && mount --bind /srv/precious disk")
     release("db")
     app.await_event(volume["metadata"]["name"], "is a mount point")

@@ -2,9 +2,10 @@
 
 import contextlib
 import itertools
+import secrets
 import urllib.request
 
-from cluster.harness import application, lab, workload
+from cluster.harness import application, lab, policies, workload
 from cluster.harness.waiting import until
 
 MTU = 1400
@@ -95,3 +96,21 @@ def check_traffic(kube, namespace, addresses):
 
 def await_page(place, expected):
     until(place, lambda: urllib.request.urlopen(place, timeout=3).read().decode().strip() == expected, 30)
+
+
+def captured(kube, namespace, addresses):
+    """What passes the server's second card while the agent's pod fetches a known page, and that page."""
+    page = secrets.token_hex(16)
+    kube.execute(namespace, server(), f"echo {page} >/var/www/known")
+    lab.ssh(server(), "command -v tcpdump || apt-get install -y --no-install-recommends tcpdump")
+    dump = "tcpdump -i eth1 -Z root --immediate-mode -U -w /run/capture udp"
+    lab.ssh(server(), f"rm -f /run/capture; systemd-run --collect --unit=capture {dump}")
+    until("the capture to begin", lambda: lab.exists(server(), "/run/capture"))
+    for address in addresses[server()]:
+        await_output(kube, namespace, agent(), f"timeout 3 wget -qO- {url(address, workload.PORT)}known", page)
+    return lab.ssh(server(), "systemctl stop capture && cat /run/capture"), page
+
+
+def check_policies(seeds):
+    with policies.nine_pods(lab.hosts()) as nine:
+        nine.check_random_sets(seeds)

@@ -67,6 +67,15 @@ def test_hosts_and_pods_of_other_hosts_reach_each_other_in_ipv6(kube, web):
         net.await_output(kube, namespace, host, f"nc -w 2 {net.ipv6(other)} 22 </dev/null", "SSH-2.0")
 
 
+def test_vxlan_carries_a_page_in_the_clear(kube, web):
+    packets, page = net.captured(kube, *web)
+    assert page in packets
+
+
+def test_network_policy_holds_in_both_families_behind_both_firewalls():
+    net.check_policies(range(200, 203))
+
+
 def test_no_stub_reaches_a_pod(kube):
     for host in lab.hosts():
         assert "nameserver 127.0.0." in lab.read(host, "/etc/resolv.conf")

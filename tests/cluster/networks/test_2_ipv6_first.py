@@ -34,3 +34,7 @@ def test_host_routes_with_ipv6_first(scenario):
         assert kube.execute(namespace, net.agent(), "cat /sys/class/net/eth0/mtu") == str(net.MTU)
         net.check_traffic(kube, namespace, addresses)
     scenario.site().assert_quiet()
+
+
+def test_network_policy_holds_with_host_routes():
+    net.check_policies(range(203, 206))

@@ -4,12 +4,14 @@ import base64
 import json
 import re
 
+import pytest
 from cluster.harness import addons, lab, probes
 from cluster.harness import application as app
 from cluster.harness.addons import get, kubectl, listed, uids
 from cluster.harness.kube import Kube
 from cluster.harness.scenario import CONFIRM
 from cluster.harness.waiting import until
+from unit.support.policies import policy
 
 # All that the first run may restart. Operators plan by the changelog, so it has to name each.
 MAY_RESTART = {"sync", "upkeep", "kube-apiserver", "kube-controller-manager", "kube-scheduler"}
@@ -141,6 +143,21 @@ def test_it_gains_the_packaged_components_only_when_they_are_asked_for(today):
     app.await_page("web", lab.address("s1"), 8000)
     today.run("site", slipway_addons=[]).assert_quiet()
     assert uids("", "storageclasses,ingressclasses").keys() == {"StorageClass/local-path"}
+
+
+def test_it_enforces_network_policy_only_when_that_is_asked_for(today):
+    app.apply(policy("default", "deny", {"matchLabels": {"app": "web"}}, ingress=[]))
+    assert "they are not enforced" in today.run("status").output
+    assert app.page(lab.address("s1"), 8000) == "web"
+    today.run("site", slipway_addons=[], slipway_packaged=["servicelb", "local-storage", "network-policy"])
+    until(
+        "the pod to be isolated",
+        lambda: any(lab.each(lambda host: lab.succeeds(host, "nft list table inet slipway")).values()),
+    )
+    with pytest.raises(TimeoutError):
+        app.page(lab.address("a1"), 8000)
+    app.delete("networkpolicy/deny")
+    app.await_page("web", lab.address("a1"), 8000)
 
 
 def test_the_old_snapshot_restores(today, published):

@@ -20,6 +20,7 @@ REASONS = {
     "_cluster/external_etcd.py:attach": "That API server has lost its etcd, and could not work with its old files.",
     "_host/boot_line.py:fix": "No kubelet can run on the host until it has booted with the memory cgroup.",
     "_host/packages.py:install": "The package has just started a haproxy of its own, which nothing uses.",
+    "_services/wireguard.py:stop_userspace": "Its device is gone, or the pod network is being removed.",
     "_services/sync.py:_keep_kube_proxy": "The cluster has turned kube-proxy off.",
 }
 

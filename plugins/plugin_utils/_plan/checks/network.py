@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 
 from ....module_utils._host.resolvers import nameservers
-from ....module_utils._model.host_settings import LEAST_IPV6_MTU, VXLAN_OVERHEAD
+from ....module_utils._model.host_settings import LEAST_IPV6_MTU, TUNNEL_OVERHEAD
 from ..._formats.faults import Fault
 from ..components import common, host_network, node_services, provision, resolver
 from ..state import addresses
@@ -49,14 +49,14 @@ def _links(node: Node, situation: Situation) -> Findings:
         return
     cluster, interface = situation.cluster, node.interface
     network = cluster_settings.network_of(node.host, cluster["network"], cluster["cluster-cidr"], [])
-    dual, tunnelled = addresses.has_ipv6(cluster), network["backend"] == "vxlan"
+    dual, tunnelled = addresses.has_ipv6(cluster), network["backend"] in TUNNEL_OVERHEAD
     if dual and not tunnelled and addresses.interface_of(node.host, node.ipv6) not in ("", interface):
         problem = f"host-gw routes both families through {interface}, which does not have {node.ipv6}."
         yield "node-ip", problem, f"Give an IPv6 address of {interface}."
     link = next((entry.mtu for entry in node.host.survey.addresses if entry.interface == interface), 0)
     if not link:
         return
-    overhead = VXLAN_OVERHEAD if tunnelled else 0
+    overhead = TUNNEL_OVERHEAD.get(network["backend"], 0)
     mtu = network["mtu"] or link - overhead
     if tunnelled and mtu > link - overhead:
         problem = f"Pods cannot have an MTU of {mtu}: {interface} has {link}, and the tunnel takes {overhead}."

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from ipaddress import ip_network
 
 from ....module_utils._base import paths
-from ....module_utils._model.host_settings import BRIDGE, DEVICE
+from ....module_utils._model.host_settings import BRIDGE, DEVICE, WIREGUARD_DEVICE
 from ..._options.network import of_family
 from ..components import host_network, node_services, provision
 from ..state.model import Findings
 from ..state.node import Node
 from ..state.situation import Situation
+
+OUR_DEVICES = (BRIDGE, DEVICE, WIREGUARD_DEVICE)
 
 
 def faults(node: Node, situation: Situation) -> Findings:
@@ -59,7 +61,7 @@ def _routes(node: Node, situation: Situation) -> Iterator[str]:
         cidr = of_family(situation.cluster[key], 4)
         for route in node.host.survey.routes if cidr else ():
             own, network = ip_network(cidr), ip_network(route.destination)
-            if network.overlaps(own) and network.prefixlen >= own.prefixlen and route.interface not in (BRIDGE, DEVICE):
+            if network.overlaps(own) and network.prefixlen >= own.prefixlen and route.interface not in OUR_DEVICES:
                 yield (
                     f"The route to {network} on {route.interface} lies inside {key} {own}, so one of them will be "
                     f"out of reach. Remove the route, or choose another {key} before the first run."

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ....module_utils._base.mounts import below
-from ....module_utils._model.packaged import LOCAL_STORAGE, SERVICELB, TRAEFIK, Packaged
+from ....module_utils._model.packaged import LOCAL_STORAGE, NETWORK_POLICY, SERVICELB, TRAEFIK, Packaged
 from ..._formats.faults import Fault
 from ..._options.packaged import TRAEFIK_VARIABLE, VARIABLE, Traefik
 from ..components import node_labels
@@ -49,12 +49,14 @@ def warnings(situation: Situation) -> Iterator[str]:
                 f"{node.host.name}: The label {label} decides which nodes servicelb uses, so an agent that joins by "
                 f"token is not given it. Set it with `kubectl label node {node.name}`."
             )
+        if now.is_on(NETWORK_POLICY) and node["no-flannel"]:
+            yield f"{node.host.name}: With no-flannel, NetworkPolicy is not enforced for this node's pods."
     first = next((host for host in _servers(situation) if host.selected), None)
     if first is None:
         return
     variables = first.settings.variables
     for name in variables.packaged or ():
-        if now.off.get(name, packaged.DISABLED) != packaged.DISABLED:
+        if now.off.get(name, packaged.DISABLED) not in (packaged.DISABLED, packaged.NO_POLICY):
             yield f"{VARIABLE} lists {name}, which stays off, as {now.off[name]}."
     for name, option, is_set in (
         (TRAEFIK, TRAEFIK_VARIABLE, variables.traefik != Traefik()),

@@ -65,7 +65,9 @@ def _room(node: Node) -> Findings:
 
 def _packages(node: Node, situation: Situation) -> Findings:
     survey = node.host.survey
-    lacking = [survey.lacking_packages[need] for need in provision.packages(node) if need in survey.lacking_packages]
+    lacking = [
+        survey.lacking_packages[need] for need in provision.packages(node, situation) if need in survey.lacking_packages
+    ]
     if lacking and not survey.package_manager:
         remedy = f"Install what Debian calls {', '.join(lacking)}."
         yield "", "It lacks some packages, and has no apt-get, dnf or zypper.", remedy
@@ -84,6 +86,10 @@ def _modules(node: Node, situation: Situation) -> Findings:
             otherwise = " For a new cluster on one network, flannel-backend: host-gw needs none."
             remedy = f"Install {package}.{otherwise if name == 'vxlan' else ''}"
             yield "", f"Its kernel {machine.kernel} has no module {name}.", remedy
+    lacks_wireguard = not machine.wireguard and "wireguard-go" not in provision.packages(node, situation)
+    if node_services.has_wireguard(node, situation) and lacks_wireguard and not machine.wireguard_go:
+        remedy = f"Install {package}, or put wireguard-go in /usr/local/bin."
+        yield "flannel-backend", f"Its kernel {machine.kernel} has no module wireguard.", remedy
 
 
 def _can_fix(node: Node) -> bool:

@@ -48,11 +48,15 @@ def sysctls(node: Node, situation: Situation) -> dict[str, str]:
     return {**found, **hearing, **IPV6_SYSCTLS}
 
 
+def _unmanaged(node: Node, situation: Situation) -> tuple[str, ...]:
+    return (*UNMANAGED, host_settings.WIREGUARD_DEVICE) if node_services.has_wireguard(node, situation) else UNMANAGED
+
+
 def files(node: Node, situation: Situation) -> list[File]:
     settings = "".join(f"{name} = {value}\n" for name, value in sysctls(node, situation).items())
     found = [File(paths.SYSCTL_FILE, units.HEADER + settings, 0o644)]
     if node.host.survey.network_manager and node_services.has_pod_network(node, situation):
-        devices = ";".join(f"interface-name:{name}" for name in UNMANAGED)
+        devices = ";".join(f"interface-name:{name}" for name in _unmanaged(node, situation))
         found.append(
             File(paths.NETWORK_MANAGER_FILE, f"{units.HEADER}[keyfile]\nunmanaged-devices+={devices}\n", 0o644)
         )

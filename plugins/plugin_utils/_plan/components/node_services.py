@@ -12,6 +12,7 @@ from ....module_utils._base.version_numbers import series
 from ....module_utils._host import credential_providers
 from ....module_utils._model.checks import SocketAccepts, SyncReports, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
+from ....module_utils._model.host_settings import WIREGUARD
 from ..._formats import version_table
 from ..._options.network import of_family
 from ..state import cluster as cluster_settings
@@ -166,6 +167,10 @@ def _kubelet_config(node: Node, situation: Situation, endpoint: str) -> dict[str
 
 def has_pod_network(node: Node, situation: Situation) -> bool:
     return situation.cluster["network"]["backend"] != "none" and not node["no-flannel"]
+
+
+def has_wireguard(node: Node, situation: Situation) -> bool:
+    return situation.cluster["network"]["backend"] == WIREGUARD and has_pod_network(node, situation)
 
 
 def kube_proxy_off_file(node: Node) -> str:

@@ -9,7 +9,9 @@ from ....module_utils._base.image_names import OPENERS
 from ....module_utils._base.version_numbers import numbers
 from ....module_utils._model.access import Access
 from ....module_utils._model.component import File
+from ....module_utils._model.host_settings import TUNNEL_OVERHEAD
 from ....module_utils._model.host_steps import ImportImages, Provision, SelinuxLabels
+from ....module_utils._model.packaged import NETWORK_POLICY
 from ....module_utils._model.record import NodeRecord
 from ..._formats import apparmor, releases, version_table
 from ..._formats.registries import hosts_files
@@ -61,7 +63,7 @@ def ports(node: Node, situation: Situation) -> list[str]:
     if node.runs_etcd:
         found += [paths.ETCD_CLIENT_PORT, paths.ETCD_PEER_PORT]
         found += [paths.ETCD_METRICS_PORT] if node["etcd-expose-metrics"] else []
-    tunnel = network["backend"] == "vxlan" and node_services.has_pod_network(node, situation)
+    tunnel = network["backend"] in TUNNEL_OVERHEAD and node_services.has_pod_network(node, situation)
     return [f"{port}/tcp" for port in found] + ([f"{network['port']}/udp"] if tunnel else [])
 
 
@@ -85,7 +87,7 @@ def spec(node: Node, situation: Situation) -> Provision:
     labels = SelinuxLabels(runtime.root(node), runtime.cni_bin(node), survey_request.kubelet_dir(host.settings))
     return Provision(
         record=record(node, situation),
-        packages=packages(node),
+        packages=packages(node, situation),
         downloads=sources.routed(
             host,
             releases.downloads(
@@ -117,7 +119,9 @@ def spec(node: Node, situation: Situation) -> Provision:
     )
 
 
-def packages(node: Node) -> list[str]:
+def packages(node: Node, situation: Situation) -> list[str]:
+    survey, encrypts = node.host.survey, node_services.has_wireguard(node, situation)
+    enforces = situation.packaged.is_on(NETWORK_POLICY) and node_services.has_pod_network(node, situation)
     wanted = {
         **dict.fromkeys(("iptables", "ip", "modprobe", "mount", "certificates"), True),
         "haproxy": not node["disable-apiserver-lb"],
@@ -126,7 +130,9 @@ def packages(node: Node) -> list[str]:
         "semodule": selinux.labelled(node),
         "container_policy": selinux.labelled(node) and node.host.survey.package_manager in ("dnf", "zypper"),
         "conntrack": version_table.kubernetes(node.versions["kubernetes"]).conntrack,
-        "nft": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
+        "nft": enforces or survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "nftables",
+        "wg": encrypts,
+        "wireguard-go": encrypts and not survey.resources.wireguard and survey.package_manager == "apt-get",
         "ipset": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
         "cryptography": node.host.is_server,
         "rclone": node["etcd-s3"],

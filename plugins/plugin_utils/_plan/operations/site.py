@@ -27,7 +27,7 @@ from ..steps import node as node_steps
 from ..steps import server as server_steps
 
 FROM_K3S = (
-    "Unlike k3s, NetworkPolicy is not enforced, Traefik has only Ingress objects, and state is in /var/lib/slipway.",
+    "Unlike k3s, Traefik has only Ingress objects, and state is in /var/lib/slipway.",
     "docs/coming-from-k3s.md says what to do about each.",
 )
 

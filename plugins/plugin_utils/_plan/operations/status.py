@@ -7,7 +7,7 @@ from typing import Any
 
 from ....module_utils._base.paths import Layout
 from ....module_utils._base.urls import url_for
-from ....module_utils._model.packaged import KEY, Packaged
+from ....module_utils._model.packaged import Packaged
 from ....module_utils._model.serialization import dump
 from ....module_utils._model.status_steps import FindDirectories, ReadMembers, ReadPackaged, ReadSnapshots
 from ..._formats import support
@@ -29,8 +29,9 @@ def plan(request: Request) -> Plan:
     if cluster.lead and cluster.members:
         spec = ReadMembers(cluster.lead.record.access, cluster.members)
         result.add(None, Task.STATUS_MEMBERS, spec, supports_check_mode=True)
-    if cluster.lead and KEY in cluster.view.settings:
-        packaged = ReadPackaged(cluster.lead.record.access, Packaged.of(cluster.settings))
+    if cluster.lead and cluster.view.settings:
+        own_network = cluster.settings["network"]["backend"] != "none"
+        packaged = ReadPackaged(cluster.lead.record.access, Packaged.of(cluster.settings), own_network)
         result.add(None, Task.STATUS_PACKAGED, packaged, supports_check_mode=True)
     hosts = [host for host in request.hosts if host.record]
     for host in request.hosts:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ....module_utils._model.host_settings import WIREGUARD
 from ..._formats import releases, tokens
 from ..._formats.faults import Fault
 from ..._options.network import of_family
@@ -32,8 +33,11 @@ FIXED = (
 )
 # A new cluster records these, and one that 0.2.0 built goes on without them.
 OPEN_FIREWALL, PUBLIC_PROXY_HEALTH = NEW_DEFAULTS = ("open-firewall", "public-proxy-health")
-VXLAN_PORT = 8472
-_BACKEND_KEYS = {"Type": "backend", "VNI": "vni", "Port": "port", "MTU": "mtu"}
+VXLAN_PORT, WIREGUARD_PORT = 8472, 51820
+# By flannel's names.
+_BACKENDS = {"vxlan": "vxlan", "host-gw": "host-gw", "wireguard": WIREGUARD}
+_NUMBERS = {"VNI": "vni", "Port": "port", "MTU": "mtu"}
+_WIREGUARD_NUMBERS = {"ListenPort": "port", "MTU": "mtu"}
 
 
 def wanted_versions(host: Host) -> dict[str, str]:
@@ -93,7 +97,7 @@ def settle(servers: Sequence[Host], live: Mapping[str, Any], faults: list[Fault]
 def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[str, Any]:
     settings = {key: host.settings[key] for key in SHARED}
     settings["disable"] = sorted(set(settings["disable"]) & {"coredns"})
-    default = {"backend": settings["flannel-backend"], "vni": 1, "port": VXLAN_PORT}
+    default = {"backend": settings["flannel-backend"], "vni": 1, "port": _usual_port(settings["flannel-backend"])}
     network = network_of(host, default, settings["cluster-cidr"], faults)
     return json.loads(
         json.dumps(
@@ -159,19 +163,21 @@ def network_of(host: Host, default: Mapping[str, Any], pods: Sequence[str], faul
     for key, value in document.items():
         if key != "Backend" and (key not in holding or value != holding[key]):
             refuse(f"{key} cannot be honoured.", f"Keep Backend, and a Network equal to cluster-cidr ({ipv4}).")
+    named = _BACKENDS.get(backend["Type"]) if isinstance(backend.get("Type"), str) else None
+    if named and named != network["backend"]:
+        network.update(backend=named, port=_usual_port(named))
+    numbers = _WIREGUARD_NUMBERS if network["backend"] == WIREGUARD else _NUMBERS
     for key, value in backend.items():
-        valid = (
-            value in ("vxlan", "host-gw")
-            if key == "Type"
-            else is_integer(value) and 0 < value < (1 << 24 if key == "VNI" else 1 << 16)
-        )
-        if key in _BACKEND_KEYS and valid:
-            network[_BACKEND_KEYS[key]] = value
-        else:
-            refuse(
-                f"Backend.{key} cannot be honoured.", "Use Type (vxlan or host-gw), and numbers for VNI, Port and MTU."
-            )
+        if key in numbers and is_integer(value) and 0 < value < (1 << 24 if key == "VNI" else 1 << 16):
+            network[numbers[key]] = value
+        elif key != "Type" or not named:
+            remedy = f"Use Type (vxlan, host-gw or wireguard), and numbers for {', '.join(numbers)}."
+            refuse(f"Backend.{key} cannot be honoured.", remedy)
     return network
+
+
+def _usual_port(backend: str) -> int:
+    return WIREGUARD_PORT if backend == WIREGUARD else VXLAN_PORT
 
 
 def shown(value: Any) -> str:

@@ -6,7 +6,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ....module_utils._base.paths import Layout
-from ....module_utils._model.packaged import KEY, LOCAL_STORAGE, METRICS_SERVER, NAMES, SERVICELB, TRAEFIK, Packaged
+from ....module_utils._model.packaged import (
+    KEY,
+    LOCAL_STORAGE,
+    METRICS_SERVER,
+    NAMES,
+    NETWORK_POLICY,
+    SERVICELB,
+    TRAEFIK,
+    Packaged,
+)
 from ....module_utils._model.serialization import dump
 from . import cluster as cluster_settings
 from .model import Host, Request
@@ -17,6 +26,8 @@ DISABLED = "the option disable names it"
 CLOUD = "a cloud controller runs"
 NO_PROXY = "disable-kube-proxy is set"
 IPVS = "kube-proxy runs in IPVS mode"
+NO_POLICY = "disable-network-policy is set"
+NO_NETWORK = "the built-in pod network is off"
 BY_ADDON = "an addon takes its place"
 
 # Programs that do the same job, as the catalogue, a chart or a manifest's workload names them.
@@ -72,6 +83,10 @@ def settle(
 
 def _reasons(request: Request, cluster: Mapping[str, Any], before: Packaged) -> Iterator[tuple[str, str]]:
     yield from ((name, DISABLED) for host in request.hosts if host.is_server for name in host.settings["disable"])
+    if any(host.settings["disable-network-policy"] for host in request.hosts if host.is_server):
+        yield NETWORK_POLICY, NO_POLICY
+    if cluster["network"]["backend"] == "none":
+        yield NETWORK_POLICY, NO_NETWORK
     if "cloud-provider" in cluster:
         yield SERVICELB, CLOUD
     if cluster["disable-kube-proxy"]:

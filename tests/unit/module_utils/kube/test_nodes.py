@@ -8,7 +8,7 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import O
 from ansible_collections.slipway.k8s.plugins.module_utils._host import addresses
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import nodes
 from ansible_collections.slipway.k8s.plugins.module_utils._model.node_steps import WantedNode
-from ansible_collections.slipway.k8s.plugins.module_utils._services import pod_network
+from ansible_collections.slipway.k8s.plugins.module_utils._services import cni_config
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.addresses import pod_ranges
 
 ROLE = "node-role.kubernetes.io/ingress"
@@ -94,7 +94,7 @@ def test_two_hosts_never_keep_one_range():
 )
 def test_the_ranges_come_from_the_hosts_cni_configuration_and_fit_cluster_cidr(tmp_path, cluster, kept):
     path = tmp_path / "conflist"
-    text = pod_network.conflist([ip_network("10.42.1.0/24"), ip_network("fd42:0:0:1::/64")], 1450, False)
+    text = cni_config.conflist([ip_network("10.42.1.0/24"), ip_network("fd42:0:0:1::/64")], 1450, False)
     path.write_text(text)
     host = mock.Mock(survey=mock.Mock(pod_ranges=addresses.pod_ranges(str(path))))
     assert pod_ranges(host, {"cluster-cidr": cluster}) == kept

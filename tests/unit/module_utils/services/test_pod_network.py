@@ -4,9 +4,9 @@ from pathlib import Path
 from subprocess import CompletedProcess
 
 import pytest
-from ansible_collections.slipway.k8s.plugins.module_utils._base import process
+from ansible_collections.slipway.k8s.plugins.module_utils._base import paths, process
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
-from ansible_collections.slipway.k8s.plugins.module_utils._services import checksum_offload, pod_network
+from ansible_collections.slipway.k8s.plugins.module_utils._services import checksum_offload, cni_config, pod_network
 from ansible_collections.slipway.k8s.plugins.module_utils._services.sync_peers import Peer
 
 PEER = Peer("two", IPv4Network("10.42.2.0/24"), "192.0.2.12")
@@ -53,8 +53,8 @@ def host(monkeypatch, tmp_path):
     host = Host()
     monkeypatch.setattr(process, "run", host.run)
     monkeypatch.setattr(process, "which", lambda name: name)
-    monkeypatch.setattr(pod_network, "CONFLIST", str(tmp_path / "conflist"))
-    monkeypatch.setattr(pod_network, "BANDWIDTH_PLUGIN", str(tmp_path / "bandwidth"))
+    monkeypatch.setattr(paths, "CNI_CONFIG", str(tmp_path / "conflist"))
+    monkeypatch.setattr(cni_config, "BANDWIDTH_PLUGIN", str(tmp_path / "bandwidth"))
     return host
 
 
@@ -65,7 +65,7 @@ def converge(peers=(PEER,), ipv6=None, **options):
 
 
 def plugins():
-    return json.loads(Path(pod_network.CONFLIST).read_text())["plugins"]
+    return json.loads(Path(paths.CNI_CONFIG).read_text())["plugins"]
 
 
 def test_a_host_in_order_is_left_alone(host):
@@ -96,7 +96,7 @@ def test_a_device_that_differs_is_recreated(host, option, word):
 def test_the_cni_list_follows_backend_plugins_and_user(host):
     converge()
     assert (plugins()[0]["mtu"], plugins()[-1]["type"]) == (1450, "portmap")
-    Path(pod_network.BANDWIDTH_PLUGIN).touch()
+    Path(cni_config.BANDWIDTH_PLUGIN).touch()
     converge(backend="host-gw")
     assert (plugins()[0]["mtu"], plugins()[-1]["type"]) == (1500, "bandwidth")
     converge(cni_conf='{"plugins": ["mine"]}')
@@ -115,7 +115,7 @@ def test_a_peer_off_the_subnet_does_not_hold_this_node_back(host):
 def test_no_cni_list_without_a_network(host):
     with pytest.raises(SlipwayError, match="eth9 does not exist"):
         converge(interface="eth9")
-    assert not Path(pod_network.CONFLIST).exists()
+    assert not Path(paths.CNI_CONFIG).exists()
 
 
 def test_flushed_rules_come_back(host):
@@ -154,7 +154,7 @@ def test_removal_takes_the_bridge_only_on_request(host, bridge):
     pod_network.remove(bridge=bridge)
     assert ("ip link delete dev cni0" in host.changes) == bridge
     assert {"route del 10.42.2.0/24 proto 117", "iptables -t nat -X SLIPWAY-POSTROUTING"} <= set(host.changes)
-    assert not Path(pod_network.CONFLIST).exists()
+    assert not Path(paths.CNI_CONFIG).exists()
 
 
 def test_ipv6_shares_the_tunnel(host):

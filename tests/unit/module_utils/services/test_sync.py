@@ -135,6 +135,6 @@ def test_a_dual_stack_node_needs_a_range_in_each_family(settings):
 
     nodes = [dual("me", 1, "fd00:42:0:1::/64"), dual("two", 2, "fd00:42:0:2::/64"), dual("odd", 3, "fd00:9::/64")]
     assert "fd00:9::/64 is outside" in step(service, nodes={each.name: each for each in nodes})["problem"]
-    _, first, second = pod_network.converge.call_args.args
+    first, second = pod_network.converge.call_args.args[1:3]
     assert ([peer.address for peer in first.peers], first.masquerade) == (["192.0.2.13", "192.0.2.12"], True)
     assert ([peer.address for peer in second.peers], second.masquerade) == (["2001:db8::12"], False)

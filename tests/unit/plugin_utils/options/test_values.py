@@ -73,7 +73,7 @@ def test_value_is_normalised(clean, key, written, value):
         ({"node-label": "a=b c"}, "not a valid value for a"),
         ({"node-label": {"a": "b"}}, "quoted string"),
         ({"node-taint": "a=b:noexecute"}, "key=value:NoExecute"),
-        ({"flannel-backend": "wireguard-native"}, "Cilium"),
+        ({"flannel-backend": "ipsec"}, "wireguard-native"),
         ({"disable": "treafik"}, "Did you mean traefik?"),
         ({"write-kubeconfig-mode": 493}, "Quote it"),
         ({"etcd-snapshot-schedule-cron": "61 * * * *"}, "etcd-snapshot-schedule-cron: "),
