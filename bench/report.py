@@ -19,6 +19,7 @@ COMPARED = {
     # Linear is 5. A fifth more is left for noise.
     "plan_ratio": ("The plan for 5,000 hosts, against 1,000", "s", 6),
     "plan_slice_ratio": ("The same: one agent's steps", "bytes", 1),
+    "policy_ratio": ("The rules of 10,000 pods and 2,000 policies, against a tenth", "s", 12),
     "addon_ratio": ("An addon of 1,000 objects, against 100", "s", 10),
 }
 # The same for what stands alone. Some have no target.
@@ -30,6 +31,8 @@ ALONE = {
     "packaged.address.many": ("The same, beside 500 Services and 500 claims", "s", 2),
     "packaged.claim.few": ("A claim is bound, once its node is chosen", "s", 3),
     "packaged.claim.many": ("The same, beside 500 Services and 500 claims", "s", 3),
+    "policy.change": ("A change of policy takes effect, beside 1,000 pods and 200 policies", "s", 1),
+    "policy.memory": ("The same: Slipway's own services on the agent", "MB", 40),
     "idle.own.memory": ("Slipway's own services on an idle agent", "MB", 30),
     "idle.own.cpu": ("The same: share of a core", "%", 0.5),
     "idle.heartbeat_work": ("The same: bursts of heartbeats that caused route work", "", 0),

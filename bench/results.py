@@ -21,6 +21,7 @@ RATIOS = {
     "scale_process_ratio": ("scale.many.largest_process", "scale.few.largest_process"),
     "plan_ratio": ("plan.many", "plan.few"),
     "plan_slice_ratio": ("plan.many.agent_bytes", "plan.few.agent_bytes"),
+    "policy_ratio": ("policy.rules.10000", "policy.rules.1000"),
     "addon_ratio": ("addons.many", "addons.few"),
 }
 Stages = dict[str, dict[str, list[float]]]

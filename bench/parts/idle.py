@@ -32,9 +32,9 @@ class Usage:
 def measure(hosts: Hosts, results: Results, rounds: int) -> None:
     cluster.ensure(hosts)
     agent = next(name for name in hosts.present if name not in hosts.servers)
-    before, started = {kind: _usage(agent, kind) for kind in PATTERNS}, time.monotonic()
+    before, started = {kind: usage_on(agent, kind) for kind in PATTERNS}, time.monotonic()
     time.sleep(WINDOW)
-    after, seconds = {kind: _usage(agent, kind) for kind in PATTERNS}, time.monotonic() - started
+    after, seconds = {kind: usage_on(agent, kind) for kind in PATTERNS}, time.monotonic() - started
     if after["own"].faults_of_children == before["own"].faults_of_children:
         raise LabError(f"The sync service on {agent} was not seen looking its routes over.")
     for kind, usage in after.items():
@@ -45,17 +45,17 @@ def measure(hosts: Hosts, results: Results, rounds: int) -> None:
 
 
 def _burst_causes_work(agent: str, peer: str) -> bool:
-    core, before = cluster.api(), _usage(agent, "own")
+    core, before = cluster.api(), usage_on(agent, "own")
     for number in range(HEARTBEATS):
         # The API keeps whole seconds, and tells nobody of a write that changes nothing.
         beat = (datetime.now(timezone.utc) - timedelta(seconds=2 * number)).strftime("%Y-%m-%dT%H:%M:%SZ")
         core.patch_node_status(peer, {"status": {"conditions": [{"type": "Ready", "lastHeartbeatTime": beat}]}})
         time.sleep(0.1)
     time.sleep(1)
-    return _usage(agent, "own").faults_of_children != before.faults_of_children
+    return usage_on(agent, "own").faults_of_children != before.faults_of_children
 
 
-def _usage(host: str, kind: str) -> Usage:
+def usage_on(host: str, kind: str) -> Usage:
     listing = f"for found in $(grep -ls '{PATTERNS[kind]}' /proc/[0-9]*/cmdline); do cat ${{found%/*}}/stat; done"
     usage = Usage()
     for line in on(host, listing).splitlines():

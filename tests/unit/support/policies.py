@@ -71,7 +71,9 @@ def _selector(chance, labelled):
 
 def _peer(chance):
     pods, spaces = {"podSelector": _selector(chance, LABELS)}, {"namespaceSelector": _selector(chance, NAMESPACES)}
-    return chance.choice([pods, spaces, {**pods, **spaces}, {"ipBlock": chance.choice(BLOCKS)}])
+    # The analyzer looks for pods that have a label, or lack it, only in the policy's own namespace.
+    both = spaces if "Exist" in str(pods) else {**pods, **spaces}
+    return chance.choice([pods, spaces, both, {"ipBlock": chance.choice(BLOCKS)}])
 
 
 def _port(chance):

@@ -89,6 +89,16 @@ def test_a_block_matches_pods_in_its_own_family_and_its_except_narrows_no_other_
     assert passes(nodes, "fd00:42::3", "fd00:42::2") and not passes(nodes, "fd00:42::4", "fd00:42::2")
 
 
+@pytest.mark.parametrize(("operator", "names"), [("Exists", "ab"), ("DoesNotExist", "c")])
+def test_a_label_that_exists_is_looked_for_in_the_chosen_namespaces(operator, names):
+    peer = {
+        "namespaceSelector": {"matchLabels": {"team": "blue"}},
+        "podSelector": {"matchExpressions": [{"key": "tier", "operator": operator}]},
+    }
+    nodes = by_node([policy("x", "p", ingress=[{"from": [peer]}])])
+    assert [key for key in PODS[1:] if passes(nodes, ADDRESSES[key], "10.42.0.2")] == [f"z/{name}" for name in names]
+
+
 def test_a_named_port_with_a_block_means_the_pods_in_that_block():
     rule = {"to": [{"ipBlock": {"cidr": "10.42.1.0/24"}}], "ports": [{"port": "main"}]}
     nodes = by_node([policy("x", "p", egress=[rule])])
