@@ -46,6 +46,7 @@ INSTALLABLE = (
     "wireguard-tools",
     "wireguard-go",
     "tcpdump",
+    "ipset",
     "keepalived",
 )
 # Only in the usual containers: Debian 12 lacks some of them.

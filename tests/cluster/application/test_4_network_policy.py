@@ -44,7 +44,8 @@ def stopped(host, unit):
 
 def calling(key, node, address, **more):
     """Its first act is one call. It gives up before TCP would send its first packet again."""
-    item = policies.pod(key, node, f"exec timeout 0.9 nc {address} 80", **more)
+    # As the container's first process, nc would ignore the signal.
+    item = policies.pod(key, node, f"timeout 0.9 nc {address} 80; exit $?", **more)
     item["spec"]["restartPolicy"] = "Never"
     return item
 
