@@ -44,6 +44,27 @@ awx_questions:
     type: text
     min: 1
     required: true
+  rotate: &rotate
+    variable: slipway_rotate
+    question_name: What to replace
+    question_description: admins, secrets, service-accounts or ca.
+    type: text
+    min: 1
+    required: true
+  user: &user
+    variable: slipway_user
+    question_name: User
+    question_description: A name from slipway_users.
+    type: text
+    min: 1
+    required: true
+  kubeconfig: &kubeconfig
+    variable: slipway_kubeconfig
+    question_name: Where to write it
+    question_description: A path that outlasts the job, such as one on a mounted volume.
+    type: text
+    min: 1
+    required: true
 
 # A job's home is thrown away, and a kubeconfig with it.
 awx_extra_vars:
@@ -76,6 +97,14 @@ awx_templates:
     description: Renews the certificates now.
     playbook: playbooks/rotate_certs.yml
     questions: [*serial]
+  - name: rotate
+    description: Replaces one of the cluster's keys.
+    playbook: playbooks/rotate.yml
+    questions: [*rotate, *confirm]
+  - name: kubeconfig
+    description: Writes a user's kubeconfig.
+    playbook: playbooks/kubeconfig.yml
+    questions: [*user, *kubeconfig]
   - name: reboot
     description: Drains and reboots the hosts in turn.
     playbook: playbooks/reboot.yml

@@ -27,7 +27,8 @@ from ..plugin_utils._plan.state.model import Host, Plan, Request
 class ActionModule(Action):
     def work(self, args: Mapping[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if args["operation"] not in OPERATIONS:
-            raise SlipwayError(f"preflight_operation is not one of {', '.join(OPERATIONS)}. Correct it.")
+            public = (name for name in OPERATIONS if not name.startswith("_"))
+            raise SlipwayError(f"preflight_operation is not one of {', '.join(public)}. Correct it.")
         inventory, faults = run_state.inventory(), []
         hosts, selected = [], set(inventory.selected)
         for name, role in inventory.roles.items():

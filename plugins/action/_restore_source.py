@@ -10,6 +10,7 @@ from typing import Any
 from ..module_utils._base.errors import SlipwayError
 from ..module_utils._base.outcome import Outcome
 from ..module_utils._model.backup_steps import UnpackSnapshot, VerifySnapshot
+from ..module_utils._model.serialization import dump, load
 from ..module_utils._model.survey import CheckedSnapshot, SnapshotSource
 from ..plugin_utils._ansible import run_state, steps
 from ..plugin_utils._ansible.action import Action
@@ -47,7 +48,7 @@ class ActionModule(Action):
             outcome = self.call(VerifySnapshot(self._on_host(source), spec.archive), task_vars)
         # The second plan reads it with the rest of what is known of this server.
         entry = run_state.host(host)
-        survey = replace(entry.survey, snapshot=CheckedSnapshot(source, **outcome.output))
+        survey = replace(entry.survey, snapshot=load(CheckedSnapshot, {**outcome.output, "source": dump(source)}))
         run_state.put(replace(entry, survey=survey), "hosts", host)
         return self.changed(outcome.changes)
 

@@ -32,6 +32,7 @@ RUNNING = "/run/slipway/running"
 SYNC_STATUS = "/run/slipway/sync.json"
 # Leases belong on a tmpfs: a reboot ends every pod without releasing its address.
 IPAM = "/run/slipway/ipam"
+VIP_STATUS = "/run/slipway/vip.json"
 SANDBOXES = "/run/slipway/sandboxes"
 POLICY_PLUGIN = "slipway-policy"
 
@@ -47,6 +48,7 @@ CLUSTER_MAP = "slipway-cluster"
 CLUSTER_RECORD = f"{CONFIG_MAPS}/{CLUSTER_MAP}"
 CLUSTER_WATCH = f"{CONFIG_MAPS}?fieldSelector=metadata.name%3D{CLUSTER_MAP}"
 CLUSTER_KEY = f"kube-system/{CLUSTER_MAP}"
+USERS_MAP = "slipway-users"
 KUBELET_CA_MAP = "slipway-kubelet-ca"
 NODE_PINS = f"{CONFIG_MAPS}/slipway-nodes"
 CONTROL_PLANE_LABEL = "node-role.kubernetes.io/control-plane"
@@ -95,6 +97,10 @@ class Layout:
     @property
     def bootstrap(self) -> str:
         return f"{self.keys}/founding.json"
+
+    @property
+    def key_state(self) -> str:
+        return f"{self.keys}/keys.json"
 
     @property
     def bootstrapped(self) -> str:

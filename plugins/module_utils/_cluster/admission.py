@@ -18,6 +18,7 @@ from .._kube.access import admin_api, patiently
 from .._kube.api import Api
 from .._model import packaged
 from .._model.node_steps import Admit, ClusterSetup
+from . import users
 from .server_survey import cluster_record
 
 SECRETS = "/api/v1/namespaces/kube-system/secrets"
@@ -61,8 +62,10 @@ def _cluster(api: Api, cluster: ClusterSetup, ca: str, outcome: Outcome, check_m
         objects.apply(api, item, outcome, check_mode)
     for item in cluster.surplus:
         objects.delete(api, item, outcome, check_mode)
-    # Only remove_node takes a server off this list.
     recorded = cluster_record(api)
+    _administrators(api, cluster, bool(recorded.settings), outcome, check_mode)
+    users.converge(api, cluster.users, outcome, check_mode)
+    # Only remove_node takes a server off this list.
     servers = {**recorded.servers, **cluster.servers}
     # A run that rebuilds the servers of an external etcd is planned before this record can be read.
     kept = {key: value for key, value in recorded.settings.items() if key == packaged.KEY}
@@ -75,6 +78,22 @@ def _cluster(api: Api, cluster: ClusterSetup, ca: str, outcome: Outcome, check_m
     info = _config_map("cluster-info", {"kubeconfig": json.dumps(public)}, "kube-public")
     objects.apply(api, info, outcome, check_mode)
     _standing_tokens(api, cluster.tokens, outcome, check_mode)
+
+
+def _administrators(api: Api, cluster: ClusterSetup, exists: bool, outcome: Outcome, check_mode: bool) -> None:
+    """A group that the operator has taken out of the binding stays out."""
+    wanted = cluster.administrators
+    if not wanted:
+        return
+    bound = (api.get(objects.path_of(wanted)) or {}).get("subjects") or ()
+    kept = [each for each in wanted["subjects"] if not exists or each in bound or each["name"] == cluster.new_admins]
+    if kept:
+        objects.apply(api, {**wanted, "subjects": kept}, outcome, check_mode)
+    else:
+        outcome.notices.append(
+            f"The administrators' access was revoked by hand in {objects.label_of(wanted)}, and stays so. "
+            "For a new kubeconfig, run the playbook rotate with slipway_rotate=admins."
+        )
 
 
 def server_lists(servers: Mapping[str, str]) -> dict[str, str]:

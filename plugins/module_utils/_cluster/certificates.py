@@ -1,4 +1,4 @@
-"""A server's own certificates. They keep their keys and are replaced by a rename, so renewal needs no restart."""
+"""A server's own certificates. A renewal keeps the key and is one rename, so it needs no restart."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from .._base.waiting import wait_for
 from .._kube import kubeconfig
 from .._model import stored
 from .._model.certificate import Leaf
+from .._model.key_state import DROPPED, USED, KeyState
 from .._model.key_steps import IssueCertificates, PersonalKubeconfig, SignAdministrator
 from .._model.own_state import SHARED
 from .._pki import lifetime, pem, x509
@@ -24,6 +25,11 @@ from .._pki import lifetime, pem, x509
 # What the last run asked for. Renewals between runs follow it.
 RECORD = "wanted.json"
 LOCK_LIMIT = 60
+API_SERVER = "kube-apiserver"
+# Pods and agents check these, so in a rotation they change only when all of those trust the new CA.
+CHANGED_LAST = (API_SERVER, "kubelet-client")
+# Once a server has it, its kubeconfigs hold this certificate instead of `admin`.
+ADMINISTRATOR = "administrator"
 
 
 @contextlib.contextmanager
@@ -46,11 +52,16 @@ def lock() -> Iterator[None]:
         os.close(descriptor)
 
 
-def sign(layout: Layout, public: str, leaf: Leaf) -> str:
-    path = layout.key(f"{leaf.ca}.crt")
-    ca, ca_key = (files.read_text(layout.key(f"{leaf.ca}.{part}")) or "" for part in ("crt", "key"))
+def _signer(layout: Layout, ca: str, from_stage: int = USED) -> str:
+    return layout.key((stored.read_whole(KeyState, layout.key_state) or KeyState()).signer(ca, from_stage))
+
+
+def sign(layout: Layout, public: str, leaf: Leaf, signer: str = "") -> str:
+    signer = signer or _signer(layout, leaf.ca)
+    path = f"{signer}.crt"
+    ca, ca_key = (files.read_text(f"{signer}.{part}") or "" for part in ("crt", "key"))
     if 0 < pem.expiry(path) < time.time():
-        raise SlipwayError(f"The CA {path} has expired, and Slipway never replaces a CA. Check this host's clock.")
+        raise SlipwayError(f"The CA {path} has expired. Check this host's clock.")
     claims = leaf.name, leaf.groups, leaf.usages, leaf.hosts
     try:
         return x509.issue(ca, ca_key, public, *claims, leaf.lifetime)
@@ -137,28 +148,31 @@ def converge(spec: IssueCertificates, part: float) -> Outcome:
 
 def _ensure_leaf(layout: Layout, name: str, leaf: Leaf, part: float) -> bool:
     key_path, path = layout.leaf(f"{name}.key"), layout.leaf(f"{name}.crt")
-    key = files.read_text(key_path) or ""
+    signer = _signer(layout, leaf.ca, DROPPED if name in CHANGED_LAST else USED)
+    key, certificate = files.read_text(key_path) or "", files.read_text(path) or ""
+    claims = x509.describe(certificate) if wholeness.pem_file(path) else {}
+    # Whoever has the key of a certificate that is being retired must not have that of the next.
+    retired = claims and not (
+        claims["groups"] == sorted(leaf.groups) and x509.signed_by(certificate, files.read_text(f"{signer}.crt") or "")
+    )
     try:
-        public = x509.public_key(key)
+        public = x509.public_key("" if retired else key)
     except ValueError:
         key = x509.new_key()
         public = x509.public_key(key)
-    changed = files.write(key_path, key)
     wanted = {"name": leaf.name, "groups": sorted(leaf.groups), "hosts": sorted(leaf.hosts), "public": public}
-    certificate = files.read_text(path) or ""
-    current = (
-        wholeness.pem_file(path)
-        and not _is_due(layout, name, leaf, part)
-        and x509.describe(certificate) == wanted
-        and x509.signed_by(certificate, files.read_text(layout.key(f"{leaf.ca}.crt")) or "")
-    )
-    return files.write(path, certificate if current else sign(layout, public, leaf)) or changed
+    if claims != wanted or _is_due(layout, name, leaf, part):
+        # With the chain, a client that trusts only the site's root can verify the API.
+        chain = files.read_text(f"{signer}-chain.crt") if name == API_SERVER else ""
+        certificate = sign(layout, public, leaf, signer) + (chain or "")
+    return any([files.write(key_path, key), files.write(path, certificate)])
 
 
 def _admin_kubeconfig(layout: Layout, spec: IssueCertificates) -> str:
+    name = ADMINISTRATOR if ADMINISTRATOR in spec.leaves else "admin"
     ca, certificate, key = (
         files.read_text(path) or ""
-        for path in (layout.key("ca.crt"), layout.leaf("admin.crt"), layout.leaf("admin.key"))
+        for path in (layout.key("ca.crt"), layout.leaf(f"{name}.crt"), layout.leaf(f"{name}.key"))
     )
     return json.dumps(kubeconfig.embedded(spec.context, spec.url, ca, certificate, key), indent=2) + "\n"
 

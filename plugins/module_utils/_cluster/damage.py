@@ -11,6 +11,7 @@ from .._base import files, paths, stamps, wholeness
 from .._base.paths import RESTORE_UNDER_WAY, Layout
 from .._components import installed
 from .._etcd import wal
+from .._model import key_state
 from .._model.component import State
 from .._model.host_steps import Provision
 from .._model.key_steps import IssueCertificates
@@ -102,6 +103,9 @@ def _has_pod_network(layout: Layout) -> bool:
 def _expected_on_server(survey: Survey, layout: Layout) -> Iterator[str]:
     if survey.bootstrapped or os.path.isdir(layout.keys) or _state(survey, "kube-apiserver").last_healthy:
         yield from map(layout.key, SHARED)
+        yield from [layout.key_state] * (key_state.KEY in survey.record.cluster)
+        rotated = survey.keys.rotation.files if survey.keys.rotation else ()
+        yield from (layout.key(f"{side}-{name}") for side in ("old", "new") for name in rotated if name in SHARED)
     if survey.bootstrapped:
         yield layout.bootstrapped
         yield from stamps.written(layout, IssueCertificates.stamp)

@@ -9,6 +9,7 @@ import http.client
 import json
 import ssl
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,12 +20,14 @@ from .._base.outcome import Outcome
 from .._kube import nodes
 from .._kube.api import Api
 from .._model.cluster import ClusterView
+from .._model.key_state import NodeKeys
 from .._model.serialization import dump
 from .._model.survey import DiscoverCluster, Discovery
 from .server_survey import UnreadableRecord, cluster_record
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
 LARGEST_ANSWER = 1 << 20
+_END = "-----END CERTIFICATE-----\n"
 
 
 def discover(spec: DiscoverCluster, check_mode: bool) -> Outcome:
@@ -57,7 +60,11 @@ def _as_member(spec: DiscoverCluster) -> Discovery | None:
             continue
         with open(spec.ca_file) as stream:
             ca = stream.read()
-        _check_hash(ca, spec.ca_hash)
+        earlier = NodeKeys.of(found.settings).earlier_cas
+        if earlier:
+            ca = _published_ca((Api(url, spec.ca_file, timeout=5).get(CLUSTER_INFO) or {}).get("data", {}), url)
+        if spec.ca_hash not in earlier:
+            _check_hash(ca, spec.ca_hash)
         return Discovery(found, ca)
     return None
 
@@ -66,12 +73,7 @@ def _as_newcomer(spec: DiscoverCluster) -> Discovery:
     if not spec.token:
         raise _Refused("token", "`server` is set, but no token. Set token, token-file or K3S_TOKEN.")
     data = _cluster_info(spec.url)
-    try:
-        ca = base64.b64decode(
-            json.loads(data["kubeconfig"])["clusters"][0]["cluster"]["certificate-authority-data"]
-        ).decode()
-    except (KeyError, IndexError, TypeError, ValueError):
-        raise SlipwayError(f"{spec.url} is not a server of a Slipway cluster") from None
+    ca = _published_ca(data, spec.url)
     _check_hash(ca, spec.ca_hash)
     identifier, __, secret = spec.token.partition(".")
     if not signed(data["kubeconfig"], data.get(f"jws-kubeconfig-{identifier}", ""), secret):
@@ -84,6 +86,14 @@ def _as_newcomer(spec: DiscoverCluster) -> Discovery:
         trusted.write(ca)
         trusted.flush()
         return Discovery(_look(Api(spec.url, trusted.name, token=spec.token), spec.node_name), ca)
+
+
+def _published_ca(data: Mapping[str, Any], url: str) -> str:
+    try:
+        cluster = json.loads(data["kubeconfig"])["clusters"][0]["cluster"]
+        return base64.b64decode(cluster["certificate-authority-data"]).decode()
+    except (KeyError, IndexError, TypeError, ValueError):
+        raise SlipwayError(f"{url} is not a server of a Slipway cluster") from None
 
 
 def signed(content: str, signature: str, secret: str) -> bool:
@@ -100,7 +110,9 @@ def _base64url(data: bytes) -> str:
 
 def _check_hash(ca: str, expected: str) -> None:
     found = hashlib.sha256(ca.encode()).hexdigest()
-    if expected and expected != found:
+    # During a rotation there are two, and a token may name either.
+    each = [hashlib.sha256(f"{part}{_END}".encode()).hexdigest() for part in ca.split(_END)[:-1]]
+    if expected and expected not in (found, *each):
         raise _Refused(
             "token",
             f"The token names a CA with the hash {expected}, but the server's is {found}. "

@@ -19,9 +19,11 @@ from .._base.outcome import Outcome
 from .._components import health_checks, installed
 from .._etcd import external_client
 from .._etcd.client import Etcd
+from .._model import stored
 from .._model.access import Access, Datastore
 from .._model.checks import DatastoreAnswers
 from .._model.etcd_steps import AttachExternalEtcd, CheckExternalEtcd
+from .._model.key_state import KeyState
 from .._model.survey import DatastoreHealth
 from .._pki import pem
 
@@ -185,4 +187,5 @@ def attach(spec: AttachExternalEtcd, check_mode: bool) -> Outcome:
 
 
 def _own_ca(access: Access) -> str:
-    return pem.file_hash(access.layout.key("ca.crt"))
+    state = stored.read_whole(KeyState, access.layout.key_state) or KeyState()
+    return state.first_ca(pem.file_hash(access.layout.key("ca.crt")))

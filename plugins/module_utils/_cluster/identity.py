@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import base64
 import os
 import time
 
 from .._base import files, paths
 from .._base.outcome import Outcome
 from .._base.paths import Layout
+from .._base.process import run
+from .._base.waiting import wait_for
 from .._components.guard import SMALL_FILES, Guard, guarded
+from .._kube.access import patiently
+from .._kube.api import Api
 from .._model.certificate import Leaf
 from .._model.key_steps import EstablishIdentity
 
 BALANCER, KUBELET = "slipway-balancer.service", "slipway-kubelet.service"
+REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
 
 
 def establish(spec: EstablishIdentity, check_mode: bool) -> Outcome:
@@ -48,6 +54,14 @@ def _establish(layout: Layout, spec: EstablishIdentity, guard: Guard) -> Outcome
     elif spec.renew:
         files.write(layout.join_token, spec.token)
         outcome.change("give the kubelet a join token")
+    if spec.reissue:
+        # The kubelet goes on with those that it has read, until the rolling restart comes to it.
+        files.remove(paths.KUBELET_SERVING)
+        if not spec.renew and spec.leaf:
+            sign_own(layout, spec.leaf)
+        elif not spec.renew:
+            _request_own(layout, spec)
+        outcome.change("replace the kubelet's certificates")
     return outcome
 
 
@@ -57,7 +71,33 @@ def sign_own(layout: Layout, leaf: Leaf) -> None:
     from . import certificates
 
     key = x509.new_key()
+    _install(certificates.sign(layout, x509.public_key(key), leaf) + key)
+
+
+def _request_own(layout: Layout, spec: EstablishIdentity) -> None:
+    """As a kubelet does when its certificate gets old. It cannot be told to do so now."""
+    key = run(["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout"]).stdout
+    subject = f"/O=system:nodes/CN=system:node:{spec.node}"
+    request = run(["openssl", "req", "-new", "-key", "/dev/stdin", "-subj", subject], input=key).stdout
+    wanted = {
+        "request": base64.b64encode(request.encode()).decode(),
+        "signerName": "kubernetes.io/kube-apiserver-client-kubelet",
+        "usages": ["digital signature", "client auth"],
+    }
+    api = Api(spec.api_url, layout.node_ca, paths.KUBELET_CLIENT)
+    made = patiently(
+        "the API", lambda: api.create(REQUESTS, {"metadata": {"generateName": "csr-"}, "spec": wanted}), spec.timeout
+    )
+
+    def issued() -> str:
+        return str((api.get(f"{REQUESTS}/{made['metadata']['name']}") or {}).get("status", {}).get("certificate", ""))
+
+    wait_for("the kubelet's next certificate", lambda: "" if issued() else "it has not been signed", spec.timeout)
+    _install(base64.b64decode(issued()).decode() + key)
+
+
+def _install(certificate_and_key: str) -> None:
     # The kubelet's own naming, which it keeps up when it rotates the certificate.
     path = paths.KUBELET_CLIENT.replace("current", time.strftime("%Y-%m-%d-%H-%M-%S", time.gmtime()))
-    files.write(path, certificates.sign(layout, x509.public_key(key), leaf) + key)
+    files.write(path, certificate_and_key)
     files.link(paths.KUBELET_CLIENT, path)

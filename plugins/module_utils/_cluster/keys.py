@@ -1,8 +1,7 @@
-"""The keys that all servers share: made once, handed on sealed, never replaced."""
+"""The keys that all servers share: made by one, and handed on sealed."""
 
 from __future__ import annotations
 
-import base64
 import json
 import os
 import shutil
@@ -15,8 +14,8 @@ from .._model import stored
 from .._model.key_steps import ReceiveKeys, RequestKeys, ShareKeys
 from .._model.own_state import AUTHORITIES, SHARED
 from .._model.record import Bootstrap
-from .._pki import sealing, x509
-from . import external_etcd
+from .._pki import key_files, sealing
+from . import external_etcd, key_store
 from .etcd_member import set_data_aside
 
 
@@ -38,10 +37,10 @@ def share(spec: ShareKeys, check_mode: bool) -> Outcome:
             raise SlipwayError("Another run has just begun to bootstrap this cluster. Run again when it has ended.")
         if spec.claim:
             external_etcd.insist_on_empty(spec.claim)
-        _store(layout, _generate(spec.encryption_provider), spec.bootstrap)
+        _store(layout, _generate(spec), spec.bootstrap)
         outcome.change("create the cluster's keys")
-    shared = {name: files.read_text(layout.key(name)) for name in SHARED}
-    missing = [name for name in SHARED if not wholeness.key_file(layout.key(name))]
+    shared = key_store.read(layout)
+    missing = [name for name in dict.fromkeys((*SHARED, *shared)) if not wholeness.key_file(layout.key(name))]
     if missing:
         raise SlipwayError(f"{layout.keys} lacks {', '.join(missing)}. Copy them from another server or a snapshot.")
     if spec.claim:
@@ -57,7 +56,11 @@ def receive(spec: ReceiveKeys, check_mode: bool) -> Outcome:
         _store(layout, _unsealed(spec.sealed), bootstrap)
         outcome.change("receive the cluster's keys")
     elif spec.sealed:
-        _put_back(layout, _unsealed(spec.sealed), outcome)
+        contents = _unsealed(spec.sealed)
+        if key_store.state_in(contents).serial > key_store.state(layout).serial:
+            key_store.replace(layout, contents, outcome)
+        else:
+            _put_back(layout, contents, outcome)
     if bootstrap and (recorded := stored.read(Bootstrap, layout.bootstrap)) != bootstrap:
         if os.path.exists(layout.bootstrapped) or not recorded or recorded.token not in spec.abandoned:
             raise SlipwayError("Another run has bootstrapped this cluster in the meantime. Run again.")
@@ -77,8 +80,8 @@ def _unsealed(sealed: str) -> dict[str, str]:
 
 def _put_back(layout: Layout, contents: dict[str, str], outcome: Outcome) -> None:
     """Writes the keys that are lost, if those that remain prove that the sender has the same set."""
-    lost = [name for name in SHARED if not wholeness.key_file(layout.key(name))]
-    for name in SHARED:
+    lost = [name for name in contents if not wholeness.key_file(layout.key(name))]
+    for name in contents:
         if name not in lost and (files.read_text(layout.key(name)) or "").split() != contents[name].split():
             raise SlipwayError(
                 f"{layout.key(name)} is not the same as on the other servers, so no key was copied from them. "
@@ -92,23 +95,9 @@ def _put_back(layout: Layout, contents: dict[str, str], outcome: Outcome) -> Non
         outcome.change(f"copy {path} from another server")
 
 
-def _generate(provider: str) -> dict[str, str]:
-    files = {}
-    for name in AUTHORITIES:
-        key = files[f"{name}.key"] = x509.new_key()
-        files[f"{name}.crt"] = x509.authority(f"slipway-{name}", key)
-    files["service-account.key"] = x509.new_key()
-    files["service-account.pub"] = x509.public_key(files["service-account.key"])
-    cipher = {provider: {"keys": [{"name": "key1", "secret": base64.b64encode(os.urandom(32)).decode()}]}}
-    files["encryption.json"] = json.dumps(
-        {
-            "apiVersion": "apiserver.config.k8s.io/v1",
-            "kind": "EncryptionConfiguration",
-            "resources": [{"resources": ["secrets"], "providers": [cipher, {"identity": {}}]}],
-        },
-        indent=2,
-    )
-    return files
+def _generate(spec: ShareKeys) -> dict[str, str]:
+    authorities = key_files.authorities(AUTHORITIES, spec.site_ca)
+    return {**authorities, **key_files.token_key(), **key_files.encryption(spec.encryption_provider)}
 
 
 def _store(layout: Layout, contents: dict[str, str], bootstrap: Bootstrap | None) -> None:
@@ -116,8 +105,8 @@ def _store(layout: Layout, contents: dict[str, str], bootstrap: Bootstrap | None
     files.make_directory(os.path.dirname(layout.keys), 0o700)
     shutil.rmtree(staging, ignore_errors=True)
     files.make_directory(staging, 0o700)
-    for name in SHARED:
-        files.write(f"{staging}/{name}", contents[name])
+    for name, text in contents.items():
+        files.write(f"{staging}/{name}", text)
     if bootstrap:
         stored.write(f"{staging}/{os.path.basename(layout.bootstrap)}", bootstrap)
     files.replace(staging, layout.keys)

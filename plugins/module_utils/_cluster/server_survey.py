@@ -9,7 +9,7 @@ import socket
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from .._base import paths
+from .._base import files, paths
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
 from .._components.health_checks import has_wal
@@ -19,11 +19,12 @@ from .._kube.access import admin_api
 from .._kube.api import Api
 from .._model import stored
 from .._model.cluster import ClusterView
+from .._model.key_state import KeyState
 from .._model.packaged import KEY
 from .._model.record import Bootstrap, RestoreMarker
 from .._model.survey import Survey
 from .._pki import pem
-from . import etcd_info, etcd_space, external_etcd, snapshot_timer
+from . import etcd_info, etcd_space, external_etcd, snapshot_timer, users
 
 
 class UnreadableRecord(SlipwayError):
@@ -35,6 +36,8 @@ def extended(survey: Survey, layout: Layout) -> Survey:
     survey = replace(
         survey,
         ca=ca,
+        ca_key_id=pem.key_id(files.read_bytes(layout.key("ca.crt")) or b""),
+        keys=stored.read_whole(KeyState, layout.key_state) or KeyState(),
         bootstrap=stored.read_whole(Bootstrap, layout.bootstrap),
         bootstrapped=os.path.exists(layout.bootstrapped),
         wal=has_wal(layout.wal),
@@ -45,6 +48,7 @@ def extended(survey: Survey, layout: Layout) -> Survey:
     )
     if not (os.path.isdir(layout.keys) and access):
         return survey
+    first_ca = survey.keys.first_ca(ca)
     healthy = {name for name, state in survey.components.items() if state.healthy}
     members = etcd_info.members_at(access, access.etcd_endpoints) if "etcd" in healthy else []
     survey = replace(
@@ -53,7 +57,7 @@ def extended(survey: Survey, layout: Layout) -> Survey:
         members=members,
         silent=[member.peer_url for member in members if not _listens(member.peer_url)],
         full_etcd=etcd_space.survey(access) if members and not access.datastore else None,
-        datastore=external_etcd.survey(access, ca, survey.bootstrapped) if access.datastore else None,
+        datastore=external_etcd.survey(access, first_ca, survey.bootstrapped) if access.datastore else None,
     )
     try:
         return replace(survey, cluster=view(admin_api(access))) if "kube-apiserver" in healthy else survey
@@ -86,7 +90,8 @@ def view(api: Api) -> ClusterView:
     named = {node["metadata"]["name"]: node for node in api.items("/api/v1/nodes")}
     summaries = {name: replace(nodes.summary(node), host=hosts.get(name, "")) for name, node in named.items()}
     record = cluster_record(api)
-    return replace(record, nodes=summaries, volumes=volumes.listed(api) if KEY in record.settings else [])
+    local = volumes.listed(api) if KEY in record.settings else []
+    return replace(record, nodes=summaries, volumes=local, users=users.recorded(api))
 
 
 def cluster_record(api: Api) -> ClusterView:

@@ -46,6 +46,8 @@ _PACKAGES = {
     "libseccomp": ("libseccomp2", "libseccomp", "libseccomp2"),
     "cryptography": ("python3-cryptography", "python3-cryptography", "python{python}-cryptography"),
     "certificates": ("ca-certificates", "ca-certificates", "ca-certificates-mozilla"),
+    "openssl": ("openssl", "openssl", "openssl"),
+    "keepalived": ("keepalived", "keepalived", "keepalived"),
     "rclone": ("rclone", "rclone", "rclone"),
     "kernel_modules": ("", "kernel{flavour}-modules-extra-{kernel}", ""),
 }

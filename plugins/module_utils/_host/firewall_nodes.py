@@ -71,6 +71,8 @@ def _ufw(settings: InnerPorts, addresses: Sequence[str], closing: bool) -> list[
         for address in addresses
         for protocol, ports in numbers.items()
     }
+    # Only the newest ufw knows VRRP. Servers have all of each other's keys in any case.
+    wanted.update(f"allow from {address}" for address in settings.vrrp if addresses)
     held = set(re.findall(rf"^ufw (.*) comment '{UFW_MARK}'$", run(["ufw", "show", "added"]).stdout, re.MULTILINE))
     opening = [["ufw", *rule.split(), "comment", UFW_MARK] for rule in sorted(wanted - held)]
     return opening + [["ufw", "delete", *rule.split()] for rule in sorted(held - wanted) if closing]
@@ -83,6 +85,11 @@ def _firewalld(settings: InnerPorts, addresses: Sequence[str], closing: bool) ->
         for address in addresses
         for number, protocol in (port.split("/") for port in settings.ports)
     }
+    wanted.update(
+        f'rule {FIREWALLD_MARK} family="ipv4" source address="{address}" protocol value="vrrp" accept'
+        for address in settings.vrrp
+        if addresses
+    )
     commands = []
     for zone in sorted(set(map(firewall.zone_of, settings.interfaces))):
         for command in (["firewall-cmd", f"--zone={zone}"], ["firewall-cmd", "--permanent", f"--zone={zone}"]):

@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from .._base.paths import Layout
 from .serialization import optional
 
+# In the cluster's settings: the floating `address`, and in `peers` each server's own address on that network.
+VIP_KEY = "api-vip"
+
 
 @dataclass(frozen=True)
 class Datastore:
@@ -51,3 +54,14 @@ class KubeletAccess:
 
     data_dir: str
     api_url: str
+
+
+@dataclass(frozen=True)
+class VipSettings:
+    """For slipway-vip. The peers are not here, so that a server that joins restarts no other's."""
+
+    access: Access
+    address: str
+    interface: str
+    source: str
+    router_id: int

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .packaged import LocalVolume
+from .users import Grant
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ class ClusterView:
     servers: Mapping[str, str] = field(default_factory=dict)
     nodes: Mapping[str, NodeSummary] = field(default_factory=dict)
     volumes: Sequence[LocalVolume] = field(default_factory=list)
+    users: Sequence[Grant] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return self.answered

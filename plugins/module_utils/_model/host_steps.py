@@ -70,6 +70,8 @@ class InnerPorts:
     interfaces: Sequence[str]
     # They must reach each other before they are Nodes.
     servers: Sequence[str]
+    # The servers that share the floating address with this one.
+    vrrp: Sequence[str] = optional(list)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import Optional
 
 from .access import Access
 from .certificate import Leaf
+from .key_state import SiteCa
 from .record import Bootstrap
 from .spec import Spec, StampedSpec
 
@@ -27,6 +28,7 @@ class ShareKeys(Spec):
     receivers: Mapping[str, str]
     # The way to an external etcd that this new cluster is to claim.
     claim: Optional[Access] = None
+    site_ca: Optional[SiteCa] = None
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,11 @@ class EstablishIdentity(Spec):
     token: str = ""
     # Components to stop, since they put back at their start what the node has lost.
     restart: Sequence[str] = ()
+    # Its certificates are from CAs that are being retired. An agent asks this API for the next, as its node.
+    reissue: bool = False
+    node: str = ""
+    api_url: str = ""
+    timeout: int = 0
 
 
 @dataclass(frozen=True)

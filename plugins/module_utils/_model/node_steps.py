@@ -6,6 +6,7 @@ from typing import Any, Optional, Union
 
 from .access import Access, KubeletAccess
 from .spec import Spec
+from .users import User
 
 # A node that joined by token has no server in the inventory, and makes its own calls.
 Caller = Union[Access, KubeletAccess]
@@ -56,6 +57,11 @@ class ClusterSetup:
     # API objects to apply, and to delete.
     objects: Sequence[Mapping[str, Any]]
     surplus: Sequence[Mapping[str, Any]] = ()
+    # The binding of cluster-admin, and the group in it that a rotation has just made.
+    administrators: Mapping[str, Any] = field(default_factory=dict)
+    new_admins: str = ""
+    # None keeps those that the cluster has.
+    users: Optional[Sequence[User]] = None
 
 
 @dataclass(frozen=True)

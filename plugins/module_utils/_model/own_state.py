@@ -104,12 +104,18 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
         OwnFile(own.node_ca, Remedy.NEW_IDENTITY, pem),
         OwnFile(own.known_servers, Remedy.REWRITE, json),
         OwnFile(own.join_token, Remedy.DISCARD),
+        OwnFile(own.policy_rules, Remedy.DISCARD, json),
+        OwnFile(own.wireguard_key, Remedy.DISCARD),
         OwnFile(paths.KUBELET_CLIENT, Remedy.NEW_IDENTITY, wholeness.certificate_with_key),
         OwnFile(paths.KUBELET_SERVING, Remedy.RESTART_KUBELET, wholeness.certificate_with_key),
         OwnFile(paths.CNI_CONFIG, Remedy.RESTART_SYNC, json),
         OwnFile(f"{own.volume_records}/*.json", Remedy.DISCARD, json),
         # A server.
         *(OwnFile(own.key(name), Remedy.COPY_FROM_SERVER, wholeness.key_file) for name in SHARED),
+        *(
+            OwnFile(own.key(name), Remedy.COPY_FROM_SERVER, wholeness.key_file)
+            for name in ("keys.json", "ca-chain.crt", "old-*", "new-*")
+        ),
         OwnFile(own.bootstrap, Remedy.DISCARD, json),
         OwnFile(own.bootstrapped, Remedy.REBUILD, wholeness.line_file),
         OwnFile(own.restore, Remedy.REFUSE, json),

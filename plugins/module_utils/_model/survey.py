@@ -6,6 +6,7 @@ from typing import Any, Optional, TypedDict
 
 from .cluster import ClusterView, FullEtcd, Member
 from .component import State
+from .key_state import KeyState
 from .own_state import Damage, Remedy
 from .packaged import VolumeRecord
 from .record import Bootstrap, NodeRecord, RestoreMarker
@@ -186,6 +187,7 @@ class CheckedSnapshot:
     cluster: Mapping[str, Any] = field(default_factory=dict)
     ca: str = ""
     checksum: str = ""
+    keys: KeyState = field(default_factory=KeyState)
 
 
 @dataclass(frozen=True)
@@ -246,6 +248,9 @@ class Survey:
     # The hash of the CA that the kubelet trusts, and the end of its client certificate.
     node_ca: str = ""
     identity_expiry: float = 0
+    # The key identifiers of the CAs that have signed the kubelet's client and serving certificates.
+    client_issuer: str = ""
+    serving_issuer: str = ""
     known_servers: Sequence[str] = field(default_factory=list)
     # What the built-in pod network gives addresses from on this host.
     pod_ranges: Sequence[str] = field(default_factory=list)
@@ -257,6 +262,8 @@ class Survey:
 
     # A server's disk. `ca` is the hash of the CA whose key it holds.
     ca: str = ""
+    ca_key_id: str = ""
+    keys: KeyState = field(default_factory=KeyState)
     bootstrap: Optional[Bootstrap] = None
     bootstrapped: bool = False
     wal: bool = False

@@ -19,6 +19,8 @@ __all__ = [
     "X25519PublicKey",
     "ec",
     "hashes",
+    "padding",
+    "rsa",
     "serialization",
     "x509",
 ]
@@ -39,7 +41,7 @@ try:
     from cryptography import x509
     from cryptography.exceptions import InvalidSignature, InvalidTag
     from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
+    from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
     from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
     from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -47,7 +49,7 @@ try:
     from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 except ImportError:
     if not TYPE_CHECKING:
-        x509 = hashes = serialization = ec = ExtendedKeyUsageOID = NameOID = _Missing()
+        x509 = hashes = serialization = ec = padding = rsa = ExtendedKeyUsageOID = NameOID = _Missing()
         X25519PrivateKey = X25519PublicKey = AESGCM = ChaCha20Poly1305 = HKDF = Scrypt = _Missing()
         # An `except` needs a class.
         InvalidSignature = InvalidTag = ImportError

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import datetime
 import ipaddress
+import time
 from collections.abc import Sequence
 from typing import Any
 
-from .cryptography import ExtendedKeyUsageOID, InvalidSignature, NameOID, ec, hashes, serialization, x509
+from . import pem as pem_text
+from .cryptography import ExtendedKeyUsageOID, InvalidSignature, NameOID, ec, hashes, padding, rsa, serialization, x509
 from .lifetime import YEAR
 
 AUTHORITY_LIFETIME = 10 * YEAR
@@ -34,7 +36,20 @@ def public_key(key: str) -> str:
 def authority(name: str, key: str) -> str:
     private = _private(key)
     subject = _name(name, ())
-    builder = _builder(subject, subject, private.public_key(), private.public_key(), AUTHORITY_LIFETIME, is_ca=True)
+    own_id = x509.SubjectKeyIdentifier.from_public_key(private.public_key()).digest
+    builder = _builder(subject, subject, private.public_key(), own_id, AUTHORITY_LIFETIME, is_ca=True)
+    return _certificate_text(builder.sign(private, hashes.SHA256()))
+
+
+def self_signed(ca: str, key: str) -> str:
+    """The same CA as a root that can have no CA below it.
+
+    What it signs is valid under both. Trusting this one trusts no other CA under the site's root, and works in programs
+    that take only a root.
+    """
+    private, subject = _private(key), x509.load_pem_x509_certificate(ca.encode()).subject
+    own_id, left = bytes.fromhex(pem_text.key_id(ca.encode())), pem_text.expiry_of(ca.encode()) - int(time.time())
+    builder = _builder(subject, subject, private.public_key(), own_id, left, is_ca=True, path_length=0)
     return _certificate_text(builder.sign(private, hashes.SHA256()))
 
 
@@ -50,7 +65,9 @@ def issue(
 ) -> str:
     signer, issuer = _private(ca_key), x509.load_pem_x509_certificate(ca.encode())
     key = serialization.load_pem_public_key(public.encode())
-    builder = _builder(_name(name, groups), issuer.subject, key, signer.public_key(), lifetime, is_ca=False)
+    issuer_id = bytes.fromhex(pem_text.key_id(ca.encode()))
+    issuer_id = issuer_id or x509.SubjectKeyIdentifier.from_public_key(signer.public_key()).digest
+    builder = _builder(_name(name, groups), issuer.subject, key, issuer_id, lifetime, is_ca=False)
     builder = builder.add_extension(x509.ExtendedKeyUsage([_USAGES[usage] for usage in usages]), critical=False)
     if hosts:
         builder = builder.add_extension(x509.SubjectAlternativeName([_host(host) for host in hosts]), critical=False)
@@ -76,20 +93,33 @@ def describe(pem: str, *, request: bool = False) -> dict[str, Any]:
 
 def signed_by(pem: str, ca: str) -> bool:
     certificate = x509.load_pem_x509_certificate(pem.encode())
-    key: Any = x509.load_pem_x509_certificate(ca.encode()).public_key()
     try:
-        key.verify(certificate.signature, certificate.tbs_certificate_bytes, ec.ECDSA(hashes.SHA256()))
+        key: Any = x509.load_pem_x509_certificate(ca.encode()).public_key()
+    except ValueError:
+        return False
+    digest: Any = certificate.signature_hash_algorithm
+    method = (padding.PKCS1v15(), digest) if isinstance(key, rsa.RSAPublicKey) else (ec.ECDSA(digest),)
+    try:
+        key.verify(certificate.signature, certificate.tbs_certificate_bytes, *method)
     except InvalidSignature:
         return False
     return True
 
 
 def _builder(
-    subject: x509.Name, issuer: x509.Name, key: Any, issuer_key: Any, lifetime: int, *, is_ca: bool
+    subject: x509.Name,
+    issuer: x509.Name,
+    key: Any,
+    issuer_id: bytes,
+    lifetime: int,
+    *,
+    is_ca: bool,
+    path_length: int | None = None,
 ) -> x509.CertificateBuilder:
     """Strict verifiers, Python 3.13 among them, insist on the key identifiers and the key usage."""
     now = datetime.datetime.now(datetime.timezone.utc)
     usage = x509.KeyUsage(True, False, False, False, False, is_ca, is_ca, False, False)
+    own_id = x509.SubjectKeyIdentifier(issuer_id) if is_ca else x509.SubjectKeyIdentifier.from_public_key(key)
     return (
         x509.CertificateBuilder()
         .subject_name(subject)
@@ -98,10 +128,10 @@ def _builder(
         .serial_number(x509.random_serial_number())
         .not_valid_before(now - BACKDATED)
         .not_valid_after(now + datetime.timedelta(seconds=lifetime))
-        .add_extension(x509.BasicConstraints(ca=is_ca, path_length=None), critical=True)
+        .add_extension(x509.BasicConstraints(ca=is_ca, path_length=path_length), critical=True)
         .add_extension(usage, critical=True)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key), critical=False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(issuer_key), critical=False)
+        .add_extension(own_id, critical=False)
+        .add_extension(x509.AuthorityKeyIdentifier(issuer_id, None, None), critical=False)
     )
 
 

@@ -34,6 +34,10 @@ def main() -> None:
             from . import policy_plugin
 
             policy_plugin.main()
+        elif command == "vip":
+            from . import vip
+
+            vip.main(*arguments)
         elif command == "upkeep":
             from . import upkeep
 

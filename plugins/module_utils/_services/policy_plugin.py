@@ -12,7 +12,7 @@ from typing import Any
 
 from .._base.errors import SlipwayError, describe
 from .._kube.api import Api, ApiError
-from .._model.network_policy import Sandbox
+from .._model.network_policy import Admission, Sandbox
 from .._policy import config_maps
 from . import policy_files
 
@@ -23,7 +23,7 @@ ISOLATED_SECONDS = 30
 # For a pod that no policy can select. It waits only so that the policies of other namespaces know it.
 UNISOLATED_SECONDS = 3
 API_SECONDS = 1
-PAUSE = 0.03
+PAUSE = 0.05
 
 
 def sandbox_of(environment: Mapping[str, str], result: Mapping[str, Any]) -> Sandbox:
@@ -43,9 +43,12 @@ def has_policy(api: Api, namespace: str) -> bool | None:
 
 def hold(sandbox: Sandbox, api: Api, rules_file: str) -> None:
     """Returns when the pod may start."""
-    began, ask_at = time.monotonic(), 0.0
+    began, ask_at, published, admission = time.monotonic(), 0.0, config_maps.Published(), Admission()
     while True:
-        waited, admission = time.monotonic() - began, policy_files.stored(rules_file).admission
+        waited, found = time.monotonic() - began, policy_files.stored(rules_file)
+        # Dozens of these may wait at once, and must leave the processors to what they wait for.
+        if found != published:
+            published, admission = found, found.admission
         if sandbox.id in admission.admitted:
             return
         if waited >= ask_at:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import json
 import os
 import tempfile
 from typing import Any
@@ -63,7 +64,12 @@ def verify(spec: VerifySnapshot, check_mode: bool) -> Outcome:
         site_ca.install_packages(needs, archive.env, archive.ca_certificates)
     contents = unpack(source, archive)
     ca = hashlib.sha256(contents.keys["ca.crt"]).hexdigest()
-    outcome.output.update(cluster=contents.cluster, ca=ca, checksum=contents.checksum)
+    outcome.output.update(
+        cluster=contents.cluster,
+        ca=ca,
+        checksum=contents.checksum,
+        keys=json.loads(contents.keys.get("keys.json", "{}")),
+    )
     return outcome
 
 

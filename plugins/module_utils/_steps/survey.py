@@ -32,6 +32,7 @@ from .._host import (
 )
 from .._host.selinux import host_mode
 from .._model import stored
+from .._model.key_state import KeyState
 from .._model.own_state import Damage, Remedy
 from .._model.record import NodeRecord
 from .._model.serialization import dump
@@ -136,7 +137,8 @@ def _with_own_state(machine: Survey, configured: str) -> Survey:
     if not record:
         used = any(map(os.path.exists, (layout.record, layout.record_copy, layout.stamps, layout.components)))
         lost = [Damage(layout.record, not os.path.exists(layout.record), Remedy.REFUSE)] if used else []
-        return replace(machine, lost_state=pointed, brought_ca=pem.file_hash(layout.key("ca.crt")), damage=lost)
+        ca, keys = pem.file_hash(layout.key("ca.crt")), stored.read_whole(KeyState, layout.key_state) or KeyState()
+        return replace(machine, lost_state=pointed, brought_ca=ca, keys=keys, damage=lost)
     # Imported late, so that a fresh host does not pay for loading HTTP and TLS.
     from .._cluster import damage, server_survey
 
@@ -149,6 +151,8 @@ def _with_own_state(machine: Survey, configured: str) -> Survey:
         components={name: state for name, state in states.items() if name in recorded or state.active},
         node_ca=pem.file_hash(layout.node_ca),
         identity_expiry=pem.expiry(paths.KUBELET_CLIENT),
+        client_issuer=pem.issuer_id(paths.KUBELET_CLIENT),
+        serving_issuer=pem.issuer_id(paths.KUBELET_SERVING),
         known_servers=files.read_whole_json(layout.known_servers, []),
         pod_ranges=addresses.pod_ranges(),
         volumes=volume_directories.existing(layout),

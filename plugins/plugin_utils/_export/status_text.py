@@ -22,6 +22,9 @@ VOLUMES = {
     "left over": "{path} on {node} was made for the claim {claim}, and no volume names it now. It is never removed for "
     "you. docs/storage.md shows how to use it again.",
 }
+ROTATION = (
+    "A rotation of {kind} is at the stage `{stage}`. To finish it, run the playbook rotate with slipway_rotate={kind}."
+)
 VOTES = {True: "learner", False: "voter", None: "unknown"}
 
 
@@ -32,12 +35,13 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
 
 
 def render(status: Mapping[str, Any]) -> str:
-    mixed = _mixed_versions(status)
+    mixed, floating = _mixed_versions(status), status["floating_address"]
     facts = {
         "Cluster": status["cluster"],
         "ID": status["cluster_id"],
         "Version": status["version"] + " on record, but versions are mixed" * bool(mixed),
         "Endpoint": status["endpoint"],
+        "Floating": floating and f"{floating['address']}, held by {', '.join(floating['holders']) or 'no server'}",
         "CA hash": status["ca_hash"] and f"{status['ca_hash']} (for tokens: K10<hash>::<secret>)",
     }
     nodes = [
@@ -62,6 +66,10 @@ def render(status: Mapping[str, Any]) -> str:
         for each in status["snapshots"]
     ]
     packaged = [[each["name"], each["state"], each["detail"].partition("\n")[0]] for each in status["packaged"]]
+    users = [
+        [each["name"], each["role"], ", ".join(each["namespaces"]) or "all", each["until"] or "no kubeconfig"]
+        for each in status["users"]
+    ]
     blocks = [
         [f"{name + ':':<10}{value}" for name, value in facts.items() if value],
         table(["NODE", "HOST", "ROLE", "READY", "VERSION", "ADDRESS"], nodes),
@@ -72,6 +80,7 @@ def render(status: Mapping[str, Any]) -> str:
         table(["HOST", "FIRST CERTIFICATE TO END", "EXPIRES", "DAYS LEFT"], ends),
         table(["HOST", "SCHEDULED", "LAST SNAPSHOT", "PATH"], saved),
         table(["PACKAGED", "STATE", "WHY"], packaged),
+        table(["USER", "ROLE", "NAMESPACES", "UNTIL"], users),
         _remarks(status),
     ]
     return "\n\n".join("\n".join(block) for block in blocks if block)
@@ -93,7 +102,8 @@ def _sizes(status: Mapping[str, Any]) -> list[list[str]]:
 
 def warnings(status: Mapping[str, Any]) -> list[str]:
     volumes = [VOLUMES[each["state"]].format(**each) for each in status["volumes"] if each["state"] in VOLUMES]
-    return [*_etcd_warnings(status), *volumes]
+    rotation = [ROTATION.format(**status["rotation"])] if status["rotation"] else []
+    return [*_etcd_warnings(status), *volumes, *rotation]
 
 
 def _etcd_warnings(status: Mapping[str, Any]) -> list[str]:

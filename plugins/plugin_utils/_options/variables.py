@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from ...module_utils._model.key_state import SiteCa
+from ...module_utils._model.users import User
 from .._formats.containerd import Runtime
 from . import (
     backup,
@@ -24,6 +26,8 @@ from . import (
 )
 from . import runtimes as runtime_formats
 from . import variable_formats as formats
+from .access import site_ca, users, vip
+from .access.vip import Vip
 from .cloud import CloudController
 from .dns import Dns
 from .packaged import Traefik
@@ -37,6 +41,13 @@ class Variables:
     versions: dict[str, str] = field(default_factory=dict)
     api_endpoint: str = ""
     api_endpoint_port: int | None = None
+    api_vip: Vip = field(default_factory=Vip)
+    # None if it is not set. An empty list asks for none.
+    users: tuple[User, ...] | None = None
+    user: str = ""
+    ca: SiteCa | None = None
+    rotate: str = ""
+    rotate_force: bool = False
     env: dict[str, str] = field(default_factory=dict, repr=False)
     dns: Dns = field(default_factory=Dns)
     cloud_controller: CloudController = field(default_factory=CloudController)
@@ -108,8 +119,22 @@ OWN = {
     "slipway_versions": Variable(
         "Versions of `etcd`, `containerd`, `runc`, `cni` and `helm`.", formats.component_versions),
     "slipway_api_endpoint": Variable(
-        "Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset: a live server.",
+        "Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset: `slipway_api_vip`, or "
+        "a live server.",
         network.endpoint),
+    "slipway_api_vip": Variable(
+        "A [floating address](floating-address.md) for the API, or a mapping with `address`, `interface` and "
+        "`router_id`.", vip.read),
+    "slipway_users": Variable(
+        "The [people with access](users.md), each with `name`, `role`, `namespaces` and `lifetime`. Unset: those that "
+        "the cluster has.", users.read),
+    "slipway_user": Variable("Whose file the playbook kubeconfig writes. Unset: the administrator's.", users.name),
+    "slipway_ca": Variable(
+        "[Your own CA](rotation.md#your-own-ca): `certificate` with its chain, and `key`, as PEM text.", site_ca.read),
+    "slipway_rotate": Variable(
+        "What [the playbook rotate](rotation.md) replaces: `admins`, `secrets`, `service-accounts` or `ca`.",
+        site_ca.kind),
+    "slipway_rotate_force": Variable("Drops the old key although something depends on it.", scalars.boolean),
     "slipway_registries": Variable("k3s's `registries.yaml`, as a mapping or text. It replaces the host's file."),
     "slipway_env": Variable("Environment of the services, packages and downloads, such as proxies."),
     "slipway_addons": Variable(
@@ -123,8 +148,9 @@ OWN = {
         "See [patches](patches.md).", scalars.text),
     "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
     "slipway_packaged": Variable(
-        "The [packaged components](packaged.md) to run, from `servicelb`, `local-storage`, `traefik` and "
-        "`metrics-server`. Unset: all for a new cluster, else what the cluster has.", packaged.names),
+        "The [packaged components](packaged.md) to run, from `servicelb`, `local-storage`, `traefik`, "
+        "`metrics-server` and `network-policy`. Unset: all for a new cluster, else what the cluster has.",
+        packaged.names),
     "slipway_traefik": Variable(
         "Traefik's `args`, `replicas` and `image`. See [ingress](ingress.md).", packaged.traefik),
     "slipway_cloud_controller": Variable(
@@ -244,12 +270,16 @@ def read(variables: Mapping[str, Any], report: Report) -> tuple[Variables, list[
     report.secrets |= secrets.in_urls(variables.get("slipway_mirror"))
     report.secrets |= secrets.in_urls(variables.get(cloud.VARIABLE))
     report.secrets |= secrets.in_secret(variables.get("slipway_backup_passphrase"))
+    own_ca = variables.get(site_ca.VARIABLE)
+    report.secrets |= secrets.in_secret(own_ca.get("key") if isinstance(own_ca, dict) else own_ca)
     for name, variable in OWN.items():
         if variable.read and (source := source_of(name, variables)):
             with report.reading(source):
                 fields[name.removeprefix("slipway_")] = variable.read(variables[source])
     if variables.get(packaged.VARIABLE) == []:
         fields["packaged"] = ()
+    if variables.get(users.VARIABLE) == []:
+        fields["users"] = ()
     report.secrets |= packaged.secrets_in(fields.get("traefik", Traefik()))
     fields["api_endpoint"], port = fields.get("api_endpoint", ("", None))
     if port is None and source_of(k3s_ansible.PORT, variables):

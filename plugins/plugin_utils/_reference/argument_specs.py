@@ -23,7 +23,7 @@ _AFTER_PREFLIGHT = "The role follows the plan that slipway.k8s.preflight has mad
 
 # Preflight reads them all. These are the ones that a user of each other role will look for, without their prefix.
 CONCERNS = {
-    "addons": "addons addon_runner dns kubeconfig api_endpoint",
+    "addons": "addons addon_runner dns kubeconfig api_endpoint users user",
     "agent": "agent_config wait_timeout",
     "host": "version versions mirror airgap_dir checksums registries env ca_certificates manage_firewall allow_reboot "
     "runtimes containerd_config",
@@ -32,8 +32,9 @@ CONCERNS = {
     "reset": "confirm",
     "restore": "confirm snapshot backup_passphrase",
     "roll": "serial drain_timeout wait_timeout",
+    "rotate": "rotate rotate_force ca confirm serial wait_timeout",
     "rotate_certs": "certificate_lifetime serial",
-    "server": "server_config cluster_name certificate_lifetime join_phase wait_timeout",
+    "server": "server_config cluster_name certificate_lifetime join_phase wait_timeout api_vip ca",
     "snapshot": "snapshot_fetch backup_passphrase",
     "status": "api_endpoint",
     "verify": "verify_image verify_outside wait_timeout",

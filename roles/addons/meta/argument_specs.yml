@@ -28,4 +28,13 @@ argument_specs:
         type: str
         description:
           - 'Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset:
-            a live server.'
+            C(slipway_api_vip), or a live server.'
+      slipway_users:
+        type: raw
+        description:
+          - 'The people with access (docs/users.md), each with C(name), C(role), C(namespaces) and
+            C(lifetime). Unset: those that the cluster has.'
+      slipway_user:
+        type: str
+        description:
+          - 'Whose file the playbook kubeconfig writes. Unset: the administrator''s.'

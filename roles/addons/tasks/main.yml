@@ -32,8 +32,11 @@
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
   tags: [addons]
 
-- name: Export a kubeconfig
-  slipway.k8s._kubeconfig:
+- name: Give the users access to new namespaces
+  slipway.k8s._step:
+    name: users
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
-  tags: [kubeconfig]
+
+- name: Export a kubeconfig
+  ansible.builtin.import_tasks: kubeconfig.yml

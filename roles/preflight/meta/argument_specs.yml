@@ -637,7 +637,36 @@ argument_specs:
         type: str
         description:
           - 'Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset:
-            a live server.'
+            C(slipway_api_vip), or a live server.'
+      slipway_api_vip:
+        type: raw
+        description:
+          - A floating address (docs/floating-address.md) for the API, or a mapping with C(address),
+            C(interface) and C(router_id).
+      slipway_users:
+        type: raw
+        description:
+          - 'The people with access (docs/users.md), each with C(name), C(role), C(namespaces) and
+            C(lifetime). Unset: those that the cluster has.'
+      slipway_user:
+        type: str
+        description:
+          - 'Whose file the playbook kubeconfig writes. Unset: the administrator''s.'
+      slipway_ca:
+        type: raw
+        description:
+          - 'Your own CA (docs/rotation.md#your-own-ca): C(certificate) with its chain, and C(key),
+            as PEM text.'
+      slipway_rotate:
+        type: str
+        description:
+          - 'What the playbook rotate (docs/rotation.md) replaces: C(admins), C(secrets), C(service-accounts)
+            or C(ca).'
+      slipway_rotate_force:
+        type: bool
+        description:
+          - Drops the old key although something depends on it.
+        default: false
       slipway_registries:
         type: raw
         description:
@@ -673,8 +702,8 @@ argument_specs:
         type: raw
         description:
           - 'The packaged components (docs/packaged.md) to run, from C(servicelb), C(local-storage),
-            C(traefik) and C(metrics-server). Unset: all for a new cluster, else what the cluster
-            has.'
+            C(traefik), C(metrics-server) and C(network-policy). Unset: all for a new cluster, else
+            what the cluster has.'
       slipway_traefik:
         type: raw
         description:

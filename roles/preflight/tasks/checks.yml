@@ -42,3 +42,7 @@
 - name: Check the external etcd
   slipway.k8s._step:
     name: datastore
+
+- name: Check that the floating address is free
+  slipway.k8s._step:
+    name: vip_free

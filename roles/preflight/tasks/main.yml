@@ -22,7 +22,7 @@
 
 - name: Read the addons
   slipway.k8s._read_addons:
-  when: preflight_operation in ('site', 'restore')
+  when: preflight_operation in ('site', 'restore', 'rotate', '_rotate_on')
   tags: [addons]
 
 - name: Plan the changes

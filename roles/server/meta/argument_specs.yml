@@ -31,3 +31,13 @@ argument_specs:
         description:
           - Seconds that a component may take to become healthy.
         default: 180
+      slipway_api_vip:
+        type: raw
+        description:
+          - A floating address (docs/floating-address.md) for the API, or a mapping with C(address),
+            C(interface) and C(router_id).
+      slipway_ca:
+        type: raw
+        description:
+          - 'Your own CA (docs/rotation.md#your-own-ca): C(certificate) with its chain, and C(key),
+            as PEM text.'

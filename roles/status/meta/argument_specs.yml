@@ -12,4 +12,4 @@ argument_specs:
         type: str
         description:
           - 'Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset:
-            a live server.'
+            C(slipway_api_vip), or a live server.'

@@ -29,16 +29,23 @@ def create(connection, series, number):
     return problem
 
 
-def main(series):
+def connect(host, port):
+    """With the files as they are now, since a rotation replaces them."""
     context = ssl.create_default_context(cafile="ca.crt")
     context.load_cert_chain("admin.pem")
-    connection = http.client.HTTPSConnection("127.0.0.1", 6444, timeout=10, context=context)
+    return http.client.HTTPSConnection(host, int(port), timeout=10, context=context)
+
+
+def main(series, host="127.0.0.1", port=6444):
+    connection = connect(host, port)
     with open("record", "w", buffering=1) as record:
         for number in itertools.count():
-            problem = create(connection, series, number) and create(connection, series, number)
+            if problem := create(connection, series, number):
+                connection = connect(host, port)
+                problem = create(connection, series, number)
             record.write(json.dumps({"number": number, "problem": problem, "at": time.strftime("%X")}) + "\n")
             time.sleep(PAUSE)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -12,18 +12,22 @@ DIRECTORY = "/srv/writer"
 
 
 class Writer:
-    def __init__(self, host):
-        self.host = host
+    def __init__(self, host, address=""):
+        """It calls the host's balancer, unless it is given an address."""
+        self.host, self._target = host, address and f"{address} 6443"
         self._series = f"w{secrets.token_hex(4)}"
 
-    def start(self):
+    def renew(self):
         ca, certificate, key = credentials()
-        self.stop()
         lab.write(self.host, f"{DIRECTORY}/ca.crt", ca)
         lab.write(self.host, f"{DIRECTORY}/admin.pem", certificate + key, "600")
+
+    def start(self):
+        self.stop()
+        self.renew()
         lab.write(self.host, f"{DIRECTORY}/write.py", Path(__file__).with_name("write_numbers.py").read_text())
         unit = f"systemd-run --collect --unit=writer --working-directory={DIRECTORY}"
-        lab.ssh(self.host, f"{unit} python3 write.py {self._series}")
+        lab.ssh(self.host, f"{unit} python3 write.py {self._series} {self._target}")
         until("the first write", lambda: any(not entry["problem"] for entry in self._record()))
 
     def stop(self):

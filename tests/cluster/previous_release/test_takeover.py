@@ -8,9 +8,10 @@ import pytest
 from cluster.harness import addons, lab, probes
 from cluster.harness import application as app
 from cluster.harness.addons import get, kubectl, listed, uids
-from cluster.harness.kube import Kube
+from cluster.harness.kube import Kube, exported
 from cluster.harness.scenario import CONFIRM
 from cluster.harness.waiting import until
+from kubernetes.client import ApiException
 from unit.support.policies import policy
 
 # All that the first run may restart. Operators plan by the changelog, so it has to name each.
@@ -158,6 +159,15 @@ def test_it_enforces_network_policy_only_when_that_is_asked_for(today):
         app.page(lab.address("a1"), 8000)
     app.delete("networkpolicy/deny")
     app.await_page("web", lab.address("a1"), 8000)
+
+
+def test_its_kubeconfig_works_until_the_administrators_are_rotated(today):
+    old = Kube()
+    assert "extensions" not in exported()["clusters"][0]["cluster"] and old.nodes()
+    today.run("rotate", CONFIRM, slipway_rotate="admins", slipway_addons=[])
+    with pytest.raises(ApiException, match="Forbidden"):
+        old.nodes()
+    assert Kube().nodes()
 
 
 def test_the_old_snapshot_restores(today, published):

@@ -1,11 +1,9 @@
 """Two clients that keep working from the first test to the last."""
 
-import threading
-import urllib.request
-
 import pytest
 from cluster.harness import lab, workload
 from cluster.harness.kube import Kube
+from cluster.harness.visitor import Visitor
 from cluster.harness.waiting import until
 from cluster.harness.writer import Writer
 from kubernetes import client
@@ -40,27 +38,6 @@ class Shop:
 
     def drop_budget(self, name):
         client.PolicyV1Api(Kube().client).delete_namespaced_pod_disruption_budget(f"keep-{name}", self.namespace)
-
-
-class Visitor(threading.Thread):
-    def __init__(self, url):
-        super().__init__(daemon=True)
-        self.url, self.problems, self.done = url, [], threading.Event()
-
-    def problem(self):
-        try:
-            with urllib.request.urlopen(self.url, timeout=5) as response:
-                return "" if response.read().strip() == b"web" else "another page"
-        except OSError as error:
-            return repr(error)
-
-    def run(self):
-        while not self.done.wait(0.2):
-            self.problems.append(self.problem())
-
-    def assert_served(self):
-        assert self.is_alive() and self.problems
-        assert not list(filter(None, self.problems))
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,21 @@ from .pages import ROOT
 # Other people's programs. Only the quoting is checked, and the files of ours that they name.
 FOREIGN = {
     *("age", "ansible-builder", "apt-get", "cat", "cd", "crictl", "ctr", "curl", "dnf", "etcdctl", "export", "git"),
-    *("helm", "journalctl", "kubectl", "openssl", "pip", "pytest", "cp", "ssh", "sudo", "sysctl", "systemctl", "tar"),
+    *(
+        "helm",
+        "journalctl",
+        "kubectl",
+        "nft",
+        "openssl",
+        "pip",
+        "pytest",
+        "cp",
+        "ssh",
+        "sudo",
+        "sysctl",
+        "systemctl",
+        "tar",
+    ),
 }
 _OUR_PATH = re.compile(r"(docs|examples|lab|meta|molecule|playbooks|plugins|roles|scripts|tests)/[\w./-]*")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=.*")

@@ -52,7 +52,7 @@ def anchors(page):
 
 
 def playbooks():
-    return {path.stem for path in ROOT.glob("playbooks/*.yml")}
+    return {path.stem for path in ROOT.glob("playbooks/[!_]*.yml")}
 
 
 def roles():

@@ -13,7 +13,7 @@ OBJECTS = snippets.load((ROOT / "examples/awx/objects.yml").read_text())
 TEMPLATES = {template["name"]: template for template in OBJECTS["awx_templates"]}
 # Another name for site, and one whose work would be thrown away with the job.
 WITHOUT_TEMPLATE = {"upgrade", "bundle"}
-ANSWERS = {"slipway_version": "1.34.3", "slipway_serial": "2", "slipway_remove": "a1\r\na2\r\n"}
+ANSWERS = {"slipway_rotate": "ca", "slipway_version": "1.34.3", "slipway_serial": "2", "slipway_remove": "a1\r\na2\r\n"}
 
 
 def asked(template, only_required=False):
@@ -33,7 +33,7 @@ def test_a_template_fits_its_playbook(name):
     # The opening comment says what a playbook cannot do without.
     named = set(re.findall(r"slipway_\w+", text.partition("\n")[0])) if "Needs" in text else set()
     assert asked(TEMPLATES[name], only_required=True) == named
-    role = "preflight" if path.stem == "site" else path.stem
+    role = {"site": "preflight", "kubeconfig": "addons"}.get(path.stem, path.stem)
     spec = yaml.safe_load((ROOT / "roles" / role / "meta/argument_specs.yml").read_text())
     assert asked(TEMPLATES[name]) <= spec["argument_specs"]["variables"]["options"].keys()
 

@@ -8,9 +8,11 @@ import re
 import tempfile
 from ipaddress import IPv4Address
 from pathlib import Path
+from unittest import mock
 
 import yaml
 from nca.nca_cli import nca_main
+from nca.Utils.NcaLogger import NcaLogger
 
 NAMESPACES = {"x": {"team": "red", "stage": "live"}, "y": {"team": "red"}, "z": {"team": "blue", "stage": "test"}}
 LABELS = {"a": {"pod": "a", "tier": "web"}, "b": {"pod": "b", "tier": "db"}, "c": {"pod": "c"}}
@@ -122,12 +124,17 @@ def _services(text):
     return found
 
 
+def _quiet():
+    """The analyzer advises on every selector that matches nothing."""
+    return mock.patch.object(NcaLogger(), "log_message")
+
+
 def analyzed(policies):
     """The connections that are allowed, as source, destination, protocol and port. An end is in PODS or OUTSIDE."""
     with (
         tempfile.TemporaryDirectory() as directory,
         contextlib.redirect_stdout(io.StringIO()),
-        contextlib.redirect_stderr(io.StringIO()),
+        _quiet(),
     ):
         given, answer = Path(directory, "objects.yaml"), Path(directory, "answer.txt")
         given.write_text(yaml.safe_dump_all([*namespaces(), *map(pod, PODS), *policies]))

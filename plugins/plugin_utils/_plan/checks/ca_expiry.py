@@ -1,4 +1,4 @@
-"""The end of the cluster's CAs. Nothing replaces one, so all that a run can do is to say so in time."""
+"""The end of the cluster's CAs. The playbook rotate can replace them only while they are valid."""
 
 from __future__ import annotations
 
@@ -26,11 +26,13 @@ def faults(hosts: Iterable[Host]) -> Iterator[Fault]:
         left, said = _first_end(host)
         if left <= 0:
             remedy = "If this host's clock is wrong, correct it. If not, see docs/certificates.md, The end of a CA."
-            yield Fault(host.name, "", f"{said}, and has expired. Slipway never replaces a CA.", remedy)
+            yield Fault(host.name, "", f"{said}, and has expired.", remedy)
 
 
 def warnings(hosts: Iterable[Host]) -> Iterator[str]:
     left, said = min(map(_first_end, hosts), default=(NOTICE, ""))
     if left < NOTICE:
-        when = f"The cluster stops working then, in {left // DAY:.0f} days" if left > 0 else "It has expired"
-        yield f"{said}. {when}, and nothing renews a CA. See docs/certificates.md, The end of a CA."
+        when = (
+            f"Rotate it within {left // DAY:.0f} days, or the cluster stops working" if left > 0 else "It has expired"
+        )
+        yield f"{said}. {when}. See docs/certificates.md, The end of a CA."

@@ -61,12 +61,12 @@ def _existing_nodes(situation: Situation) -> Iterator[Fault]:
 
 
 def _other_cas(situation: Situation) -> Iterator[Fault]:
-    """site.yml replaces no CA, so it cannot take on a host that has another than the servers'."""
+    """site.yml takes on a host only if it has the servers' CA, or one that they have had."""
     if situation.membership.faults:
         return
     ids = identity.of_hosts(situation.request.hosts)
     for host in (node.host for node in situation.nodes):
-        if host.ca in ("", situation.ca):
+        if host.ca in ("", situation.ca, *situation.node_keys.earlier_cas):
             continue
         if ids[host.name] == situation.cluster[identity.KEY] and situation.ca:
             problem = f"It belongs to this cluster, but has the CA {host.ca[:12]} instead of {situation.ca[:12]}."

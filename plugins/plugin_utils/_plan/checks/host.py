@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
@@ -92,9 +93,11 @@ def _machine(node: Node, situation: Situation) -> Findings:
             "Slipway does not adopt a cluster. Uninstall that first.",
         )
     ours = node.host.record.data_dir == node.layout.data or (survey.damage and not node.host.record)
-    for entry in () if ours else survey.entries_of(node.layout.data):
-        # Images may be put in `agent` beforehand, and a disk mounted under `server`.
-        if entry not in ("agent", "server", "lost+found") and not entry.startswith("."):
+    entries, records = survey.entries_of(node.layout.data), os.path.basename(node.layout.volume_records)
+    # Images may be put in `agent` beforehand, and a disk mounted under `server`. reset leaves the volumes.
+    kept = (records, os.path.basename(node.layout.storage)) if records in entries else ()
+    for entry in () if ours else entries:
+        if entry not in ("agent", "server", "lost+found", *kept) and not entry.startswith("."):
             yield (
                 "data-dir",
                 f"data-dir {node.layout.data} already holds {entry}.",
@@ -205,7 +208,7 @@ def _joining(node: Node, situation: Situation) -> Findings:
                 "Remove it, or add that name to tls-san.",
             )
         expected = tokens.parse(node["token"]).ca_hash
-        if expected and expected != situation.ca:
+        if expected and expected not in (situation.ca, *situation.node_keys.earlier_cas):
             yield (
                 "token",
                 "The token names the CA of another cluster.",

@@ -8,17 +8,18 @@ from dataclasses import replace
 
 from ....module_utils._base.urls import url_for
 from ....module_utils._model.certificate import Leaf
+from ....module_utils._model.key_state import FIRST_ADMINS
 from ....module_utils._model.key_steps import IssueCertificates, PersonalKubeconfig, SharedKubeconfig
 from ....module_utils._pki.lifetime import DAY, YEAR
 from ..._options.lifetime import seconds
 from ..._options.network import is_dns_name
+from ..state.model import Host
 from ..state.node import Node
 from ..state.situation import Situation
 from . import common
 from .common import SERVER_USER
 from .control_plane import FRONT_PROXY_CLIENT
 
-ADMINS = "slipway:admins"
 KUBELET_CLIENT = "slipway:kube-apiserver"
 CLOUD_CONTROLLER = "slipway:cloud-controller-manager"
 # The API server rereads this file every five minutes, and keeps its connection to a kubelet that refuses the old
@@ -32,17 +33,17 @@ def leaf(
     return Leaf(ca, name, list(groups), list(usages), sorted(set(filter(None, hosts))), YEAR)
 
 
-def _lasting(node: Node, claims: Leaf, at_least: int = 0) -> Leaf:
-    return replace(claims, lifetime=max(seconds(node.host.settings.variables.certificate_lifetime), at_least))
+def _lasting(host: Host, claims: Leaf, at_least: int = 0) -> Leaf:
+    return replace(claims, lifetime=max(seconds(host.settings.variables.certificate_lifetime), at_least))
 
 
 def kubelet(node: Node) -> Leaf:
-    return _lasting(node, leaf("ca", f"system:node:{node.name}", ["system:nodes"]))
+    return _lasting(node.host, leaf("ca", f"system:node:{node.name}", ["system:nodes"]))
 
 
-def administrator(lead: Node) -> Leaf:
+def administrator(lead: Host) -> Leaf:
     """Only a run can renew the controller's, so it gets a day at least."""
-    return _lasting(lead, leaf("ca", "slipway:admin", [ADMINS]), DAY)
+    return _lasting(lead, leaf("ca", "slipway:admin", lead.survey.keys.admins[:1]), DAY)
 
 
 def public_address(node: Node) -> str:
@@ -74,6 +75,7 @@ def spec(node: Node, situation: Situation) -> IssueCertificates:
         node.advertised,
         public_address(node),
         variables.api_endpoint,
+        variables.api_vip.address,
         *(entry["address"] for entry in node.extra_addresses),
         *node["tls-san"],
     ]
@@ -91,6 +93,9 @@ def spec(node: Node, situation: Situation) -> IssueCertificates:
             for name in ("kube-controller-manager", "kube-scheduler")
         },
     }
+    if situation.keys.admins[0] != FIRST_ADMINS:
+        # Unlike system:masters, this group's rights can be taken away.
+        leaves["administrator"] = leaf("ca", SERVER_USER, situation.keys.admins[:1])
     if node.datastore:
         del leaves["etcd"], leaves["etcd-client"]
     if node.host.cloud_controller.provider:
@@ -98,7 +103,7 @@ def spec(node: Node, situation: Situation) -> IssueCertificates:
     gid = survey.groups.get(node["write-kubeconfig-group"]) or 0
     return IssueCertificates(
         data_dir=node.layout.data,
-        leaves={name: _lasting(node, claims, SHORTEST.get(name, 0)) for name, claims in leaves.items()},
+        leaves={name: _lasting(node.host, claims, SHORTEST.get(name, 0)) for name, claims in leaves.items()},
         kubelet=kubelet(node),
         context=variables.context,
         url=url_for(common.reachable(node["bind-address"]), cluster["https-listen-port"]),

@@ -9,6 +9,7 @@ from ....module_utils._base import paths
 from ....module_utils._base.stamps import digest
 from ....module_utils._model.checks import ApiAllows
 from ....module_utils._model.downloads import Download
+from ....module_utils._model.key_state import CERTIFICATES
 from ....module_utils._model.node_steps import CloudNode
 from ..._options.cloud import VARIABLE
 from ..state.model import Findings
@@ -93,6 +94,7 @@ def programs(node: Node, situation: Situation) -> list[Program]:
     questions = [_question(RULES[0]), _question(RULES_IN_KUBE_SYSTEM[0], "kube-system"), *map(_question, own.rules)]
     identity = [layout.key("ca.crt"), layout.leaf(f"{NAME}.crt"), layout.leaf(f"{NAME}.key")]
     inputs = {"Program": own.path, "cloud-config": argument_value(node[OPTION], "cloud-config")}
+    read = {what: digest(node.host.survey.listings.get(path)) for what, path in inputs.items() if path}
     return [
         Program(
             NAME,
@@ -102,7 +104,7 @@ def programs(node: Node, situation: Situation) -> list[Program]:
             start_conditions=[ApiAllows(questions, [url, *identity])],
             health=health,
             after=["balancer"],
-            reads={what: digest(node.host.survey.listings.get(path)) for what, path in inputs.items() if path},
+            reads={**read, **situation.node_keys.reads(CERTIFICATES)},
             uses_proxy=True,
         )
     ]

@@ -10,6 +10,7 @@ from ....module_utils._base.args import build_args
 from ....module_utils._base.stamps import digest
 from ....module_utils._base.urls import url_for
 from ....module_utils._etcd import config_file
+from ....module_utils._model import key_state
 from ....module_utils._model.checks import Check, DatastoreAnswers, EtcdHasData, FileExists, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
 from ....module_utils._pki.lifetime import YEAR
@@ -31,6 +32,7 @@ ANONYMOUS_PATHS = (
     "/.well-known/openid-configuration",
     "/openid/v1/jwks",
 )
+_KEYS_OF_API_SERVER = (key_state.TRUSTED_CAS, key_state.TOKEN_KEYS, key_state.ENCRYPTION_KEYS)
 LOCAL_ETCD = f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}"
 
 
@@ -70,7 +72,7 @@ def etcd_options(node: Node, members: Mapping[str, str] | None = None, token: st
     }
 
 
-def etcd(node: Node) -> Program:
+def etcd(node: Node, situation: Situation) -> Program:
     config = File(f"{node.layout.etcd}/config", config_file.render(etcd_options(node)), volatile="initial-cluster")
     return Program(
         "etcd",
@@ -79,6 +81,7 @@ def etcd(node: Node) -> Program:
         files=[config],
         start_conditions=[EtcdHasData(node.layout.wal, node.layout.bootstrapped), FileExists(config.path)],
         health=UrlAnswers(paths.ETCD_HEALTH),
+        reads=situation.node_keys.reads(key_state.TRUSTED_CAS),
         directives=common.open_files(node),
     )
 
@@ -158,7 +161,7 @@ def api_server(node: Node, situation: Situation) -> Program:
         start_conditions=[FileExists(layout.bootstrapped), etcd_health],
         health=api_health(node, situation),
         after=["etcd"] if node.runs_etcd else [],
-        reads=_read_at_start(node),
+        reads={**_read_at_start(node), **situation.node_keys.reads(*_KEYS_OF_API_SERVER)},
         directives=common.open_files(node),
         uses_proxy=True,
     )
@@ -173,6 +176,8 @@ def controller_manager(node: Node, situation: Situation) -> Program:
         "kubelet-serving": "kubelet-ca",
         "legacy-unknown": "kubelet-ca",
     }
+    # A stage ahead of the servers, so that a kubelet which asks at the next stage is sure to get the new CA's.
+    signers = {signer: situation.keys.signer(ca, key_state.TRUSTED) for signer, ca in signers.items()}
     lifetime = seconds(node.host.settings.variables.certificate_lifetime)
     defaults = {
         "cluster-signing-duration": None if lifetime == YEAR else f"{lifetime}s",
@@ -208,6 +213,7 @@ def _controller(
         start_conditions=[api_health(node, situation)],
         health=health,
         after=["kube-apiserver"],
+        reads=situation.node_keys.reads(key_state.CERTIFICATES),
         uses_proxy=True,
     )
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from ....module_utils._base import paths
 from ....module_utils._model import host_settings
+from ....module_utils._model.access import VIP_KEY
 from ....module_utils._model.component import File
 from ....module_utils._model.host_steps import Firewall, InnerPorts
-from ..state import addresses
+from ..state import addresses, vip
 from ..state.cluster import OPEN_FIREWALL
 from ..state.node import Node
 from ..state.situation import Situation
@@ -88,8 +89,12 @@ def inner_ports(node: Node, situation: Situation, ports: list[str]) -> list[File
     """The file by which the host, and then slipway-sync, opens these ports to each node."""
     inner = _only_for_nodes(node, situation, ports)
     servers = sorted({address for server in situation.servers for address in server.ips})
-    settings = InnerPorts(node.host.survey.firewall, inner, _interfaces(node), servers)
-    return [common.json_file(node.layout.inner_ports, settings)] if inner else []
+    own, interfaces, vrrp = vip.own_address(node.host), _interfaces(node), []
+    if own and manages_firewall(node, situation):
+        interfaces = sorted({*interfaces, own.interface})
+        vrrp = [peer for peer in situation.cluster[VIP_KEY]["peers"] if peer != own.address]
+    settings = InnerPorts(node.host.survey.firewall, inner, interfaces, servers, vrrp)
+    return [common.json_file(node.layout.inner_ports, settings)] if inner or vrrp else []
 
 
 def firewall(node: Node, situation: Situation, ports: list[str]) -> Firewall | None:

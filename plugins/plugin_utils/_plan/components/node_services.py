@@ -13,6 +13,7 @@ from ....module_utils._host import credential_providers
 from ....module_utils._model.checks import SocketAccepts, SyncReports, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
 from ....module_utils._model.host_settings import WIREGUARD
+from ....module_utils._model.key_state import CERTIFICATES, TOKEN_SIGNER, TRUSTED_CAS
 from ..._formats import version_table
 from ..._options.network import of_family
 from ..state import cluster as cluster_settings
@@ -57,6 +58,7 @@ def balancer(node: Node, situation: Situation) -> Program:
         prepare=units.node_tool(node, "balancer", settings.path),
         health=_api_check(node, situation),
         directives=["SuccessExitStatus=143"],
+        reads=situation.node_keys.reads(TRUSTED_CAS),
     )
 
 
@@ -107,7 +109,8 @@ def kubelet(node: Node, situation: Situation) -> Program:
         defaults["config-dir"] = layout.config("kubelet.d")
         files.append(File(f"{defaults['config-dir']}/10-own.conf", node.host.survey.text_of(theirs)))
     argv = build_args(defaults, [item for item in node["kubelet-arg"] if argument_key(item) != "config"])
-    reads = {}
+    # A kubelet that starts gives its pods new tokens.
+    reads = situation.node_keys.reads(CERTIFICATES, TOKEN_SIGNER)
     if providers_available(node):
         places = provider_places(node)
         argv += [word for word in credential_providers.kubelet_args(*places) if word not in argv]
@@ -252,6 +255,7 @@ def kube_proxy(node: Node, situation: Situation) -> Program:
         start_conditions=[wanted],
         health=UrlAnswers(f"http://{common.reachable(address)}:{port or 10256}/livez") if checkable else UnitRuns(),
         after=["balancer"],
+        reads=situation.node_keys.reads(CERTIFICATES),
         disabled=situation.cluster["disable-kube-proxy"],
     )
 

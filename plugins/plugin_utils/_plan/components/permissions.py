@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ....module_utils._base.paths import CLUSTER_MAP, RUN_TOKEN_GROUP, STANDING_TOKEN_GROUP
-from .certificates import ADMINS, KUBELET_CLIENT
+from .certificates import KUBELET_CLIENT
 
 RBAC = "rbac.authorization.k8s.io"
 NODES = "system:nodes"
@@ -40,10 +40,13 @@ def _subjects(kind: str, *names: str) -> list[dict[str, str]]:
     return [{"apiGroup": RBAC, "kind": kind, "name": name} for name in names]
 
 
+def administrators(groups: Sequence[str]) -> dict[str, Any]:
+    return binding("slipway:admins", "cluster-admin", _subjects("Group", *groups))
+
+
 def objects() -> list[dict[str, Any]]:
     record = rule(["configmaps"], ["get", "list", "watch"], names=[CLUSTER_MAP])
     return [
-        binding("slipway:admins", "cluster-admin", _subjects("Group", ADMINS)),
         binding("slipway:kubelet-api", "system:kubelet-api-admin", _subjects("User", KUBELET_CLIENT)),
         binding(
             "slipway:bootstrap", "system:node-bootstrapper", _subjects("Group", RUN_TOKEN_GROUP, STANDING_TOKEN_GROUP)

@@ -15,7 +15,7 @@ from ....module_utils._model.packaged import NETWORK_POLICY
 from ....module_utils._model.record import NodeRecord
 from ..._formats import apparmor, releases, version_table
 from ..._formats.registries import hosts_files
-from ..state import identity, inputs, sources, survey_request
+from ..state import identity, inputs, sources, survey_request, vip
 from ..state.node import Node, base_name
 from ..state.situation import Situation
 from . import cloud, host_network, node_services, runtime, selinux, units
@@ -135,6 +135,8 @@ def packages(node: Node, situation: Situation) -> list[str]:
         "wireguard-go": encrypts and not survey.resources.wireguard and survey.package_manager == "apt-get",
         "ipset": survey_request.argument_value(node["kube-proxy-arg"], "proxy-mode") == "ipvs",
         "cryptography": node.host.is_server,
+        "openssl": bool(situation.node_keys.trusted) and not node.host.is_server,
+        "keepalived": vip.own_address(node.host) is not None,
         "rclone": node["etcd-s3"],
         "kernel_modules": "kernel_modules" in node.host.survey.lacking_packages,
     }

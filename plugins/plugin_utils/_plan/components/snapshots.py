@@ -8,7 +8,8 @@ from typing import Any
 
 from ....module_utils._base.go_duration import nanoseconds
 from ....module_utils._base.paths import program
-from ....module_utils._model.access import Access
+from ....module_utils._model import key_state
+from ....module_utils._model.access import VIP_KEY, Access
 from ....module_utils._model.backup_steps import SnapshotSettings, s3_address
 from ....module_utils._model.component import Component
 from ..._formats.cron import to_calendar
@@ -49,7 +50,8 @@ def bucket_address(host: Host) -> str:
 
 
 def snapshot_timer(node: Node, situation: Situation) -> Component:
-    cluster = dict(situation.cluster)
+    # A restore needs neither of these, and each change to them would restart the timer.
+    cluster = {key: value for key, value in situation.cluster.items() if key not in (key_state.KEY, VIP_KEY)}
     if cluster[identity.KEY] == situation.ca:
         # An archive without an ID has its CA's hash for one, so the timers of 0.2.0 can stay as they are.
         del cluster[identity.KEY]

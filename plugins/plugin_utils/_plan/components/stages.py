@@ -9,7 +9,7 @@ from ....module_utils._base.args import masked_line
 from ....module_utils._model.component import Component
 from ..state.node import Node
 from ..state.situation import Situation
-from . import cloud, control_plane, executor, node_services, patches, runtime, snapshots
+from . import cloud, control_plane, executor, node_services, patches, runtime, snapshots, vip
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ def of(node: Node, situation: Situation) -> Components:
     is_server = node.host.is_server
     stages = [
         runtime.programs(node, situation),
-        [control_plane.etcd(node)] if node.runs_etcd else [],
+        [control_plane.etcd(node, situation)] if node.runs_etcd else [],
         control_plane.programs(node, situation) if is_server else [],
-        [*node_services.programs(node, situation), *cloud.programs(node, situation)],
+        [*node_services.programs(node, situation), *cloud.programs(node, situation), *vip.programs(node, situation)],
     ]
     built = [[executor.of(node).component(node, situation, program) for program in stage] for stage in stages]
     built[3] = [patches.kubelet(node, situation, component) for component in built[3]]

@@ -14,6 +14,7 @@ from . import status
 
 # These leave no cluster to describe, or go on to the plan of site.yml.
 SILENT = ("reset", "restore")
+PLAYBOOKS = {"_rotate_on": "rotate"}
 
 
 def planned(operation: str, request: Request, plan: Plan) -> dict[str, Any]:
@@ -26,7 +27,7 @@ def planned(operation: str, request: Request, plan: Plan) -> dict[str, Any]:
     removal = plan.cluster_steps.get(Task.DELETE_NODES)
     for name in removal.spec_as(DeleteNodes).nodes if removal else ():
         nodes.pop(name, None)
-    return {**found, "playbook": operation, "nodes": nodes}
+    return {**found, "playbook": PLAYBOOKS.get(operation, operation), "nodes": nodes}
 
 
 def _by_servers(cluster: Recorded, plan: Plan) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..._formats.faults import Fault
 from ..checks import identity
 from ..state.model import Plan, Request
-from . import reboot, remove_node, reset, restore, rotate_certs, site, snapshot, status, verify
+from . import kubeconfig, reboot, remove_node, reset, restore, rotate, rotate_certs, site, snapshot, status, verify
 
 
 @dataclass(frozen=True)
@@ -30,5 +30,8 @@ OPERATIONS = {
     "reset": Operation(reset.plan, identity.reset_faults),
     "snapshot": Operation(snapshot.plan),
     "restore": Operation(restore.plan, restore.identity_faults),
+    "kubeconfig": Operation(kubeconfig.plan),
+    "rotate": Operation(rotate.first_pass),
+    "_rotate_on": Operation(rotate.later_pass),
     "rotate_certs": Operation(rotate_certs.plan),
 }

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.version_numbers import numbers
-from ....module_utils._model import packaged
+from ....module_utils._model import key_state, packaged
 from ....module_utils._model.backup_steps import (
     BeginRestore,
     InstallSnapshot,
@@ -21,13 +21,14 @@ from ....module_utils._model.backup_steps import (
 )
 from ....module_utils._model.cluster import ClusterView
 from ....module_utils._model.host_steps import Provision
+from ....module_utils._model.key_state import KeyState
 from ....module_utils._model.record import NodeRecord
 from ....module_utils._model.survey import CheckedSnapshot
 from ..._formats.faults import Fault, name_hosts
 from ..checks import identity as identity_checks
 from ..components import provision, snapshots
 from ..state import cluster as cluster_settings
-from ..state import identity, inputs
+from ..state import identity, inputs, vip
 from ..state.membership import Membership
 from ..state.model import Host, Plan, Request
 from ..state.node import Node, identify
@@ -38,6 +39,12 @@ from .restore_source import SURVIVOR, VARIABLE
 
 # Their minor version decides how the data is stored.
 STORING = {"kubernetes": "slipway_version", "etcd": "slipway_versions"}
+REVIVED = {
+    key_state.ADMINS: "the administrators' kubeconfigs that were revoked",
+    key_state.SECRETS: "the encryption key that was retired",
+    key_state.SERVICE_ACCOUNTS: "the service account tokens that were revoked",
+    key_state.CA: "every certificate and kubeconfig of the old CAs, and ends those of the new",
+}
 _VERSION = re.compile(r"\d{1,4}\.\d{1,4}\.\d{1,4}(-[\w.]{1,40})?", re.ASCII)
 
 
@@ -56,7 +63,7 @@ def plan(request: Request) -> Plan:
     result, snapshot = Plan(), first.survey.snapshot
     if snapshot.source.kind == SURVIVOR:
         __, taken = snapshots.as_running(first, first.record.cluster)
-        snapshot = replace(snapshot, cluster=taken, ca=first.survey.ca)
+        snapshot = replace(snapshot, cluster=taken, ca=first.survey.ca, keys=first.survey.keys)
     elif not snapshot.ca:
         result.warnings.append(
             f"In check mode, {first.name} cannot install what opens the snapshot, so it was not checked. A real run "
@@ -67,13 +74,15 @@ def plan(request: Request) -> Plan:
     if result.faults:
         return result
     cluster[identity.KEY] = identity.in_settings(snapshot.cluster, snapshot.ca)
-    situation = _afterwards(request, first.name, snapshot.ca, cluster)
+    cluster.update(vip.settle([host for host in request.hosts if host.is_server and host.survey], {}, True))
+    situation = _afterwards(request, first.name, snapshot, cluster)
     # Whatever site.yml would refuse afterwards is refused now, while nothing has stopped.
     following = site.plan(situation.request)
     result.faults += following.faults
     if not result.faults:
         _borrow(result, following, first)
         _add_steps(result, request, situation, snapshot)
+        result.warnings += _revived(request, snapshot)
     return result
 
 
@@ -106,9 +115,26 @@ def _settings(servers: Sequence[Host], taken: Mapping[str, Any], faults: list[Fa
     return {**kept, **{key: taken[key] for key in given if key in taken}, "versions": chosen}
 
 
-def _afterwards(request: Request, first: str, ca: str, cluster: Mapping[str, Any]) -> Situation:
+def _revived(request: Request, snapshot: CheckedSnapshot) -> Iterator[str]:
+    """What was revoked after the snapshot, as far as the servers still know."""
+    surveys = [host.survey for host in request.hosts if host.is_server]
+    rotated = max((survey.keys for survey in surveys), key=lambda keys: keys.serial).rotated
+    for kind, what in REVIVED.items():
+        if kind in rotated and rotated[kind] != snapshot.keys.rotated.get(kind):
+            yield (
+                f"The snapshot is from before a rotation of {kind}. It brings back {what}. "
+                f"Run the playbook rotate with slipway_rotate={kind} afterwards."
+            )
+    if any(survey.cluster.users for survey in surveys) and snapshot.source.kind != SURVIVOR:
+        yield (
+            "The snapshot brings back the users that it has, with their kubeconfigs. "
+            "Those that are not in slipway_users lose access again in this run, if that variable is set."
+        )
+
+
+def _afterwards(request: Request, first: str, snapshot: CheckedSnapshot, cluster: Mapping[str, Any]) -> Situation:
     """The hosts as site.yml will find them."""
-    hosts = [_cleared(host, ca, cluster) if host.survey else host for host in request.hosts]
+    hosts = [_cleared(host, snapshot.ca, cluster) if host.survey else host for host in request.hosts]
     read = [host for host in hosts if host.survey]
     nodes = tuple(identify(host, cluster_settings.versions_of(host, cluster), [], cluster) for host in read)
     restored = next(node for node in nodes if node.host.name == first)
@@ -117,7 +143,9 @@ def _afterwards(request: Request, first: str, ca: str, cluster: Mapping[str, Any
         request, cluster, nodes, (), Membership(members=(restored,), joiners=joiners), ClusterView(), False
     )
     record = restored.host.record if restored.host.settled else provision.record(restored, situation)
-    survey = replace(restored.host.survey, record=record, ca=ca, wal=True, bootstrapped=True)
+    survey = replace(
+        restored.host.survey, record=record, ca=snapshot.ca, keys=snapshot.keys, wal=True, bootstrapped=True
+    )
     hosts = [replace(host, survey=survey) if host.name == first else host for host in hosts]
     return replace(situation, request=replace(request, hosts=tuple(hosts)))
 
@@ -126,6 +154,8 @@ def _cleared(host: Host, ca: str, cluster: Mapping[str, Any]) -> Host:
     survey = replace(
         host.survey,
         ca="",
+        ca_key_id="",
+        keys=KeyState(),
         wal=False,
         bootstrapped=False,
         bootstrap=None,

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 
 from ....module_utils._base.errors import SlipwayError
 from ..._formats.faults import Fault, name_hosts
+from ..checks import access, disabled, own_state
 from ..checks import cluster as cluster_checks
-from ..checks import disabled, own_state
 from ..checks import executor as executor_checks
 from ..checks import host as host_checks
 from ..checks import packaged as packaged_checks
@@ -104,6 +104,7 @@ def _check(result: Plan, situation: Situation) -> None:
     result.warnings += disabled.warnings(situation)
     result.warnings += packaged_checks.warnings(situation)
     addon_steps.check(result, situation)
+    access.check(result, situation)
 
 
 def _by_text(warnings: Iterable[tuple[str, str]]) -> list[str]:
@@ -145,10 +146,12 @@ def _everything(
         else (),
     }
     result.summary["notes"] += tuple(external_etcd.notes(situation))
+    if rotation := situation.keys.rotation:
+        result.summary["notes"] += (f"A rotation of {rotation.kind} is under way. The playbook rotate finishes it.",)
     if situation.lead:
         cluster_steps.admit(result, situation, situation.lead)
         upgrade.record_cluster(result, situation, after)
-        for add_once in (cluster_steps.finish, cluster_steps.kubeconfig):
+        for add_once in (cluster_steps.finish, cluster_steps.users, cluster_steps.kubeconfig):
             add_once(result, after, situation.lead)
 
 

@@ -7,9 +7,12 @@ from typing import Any
 
 from ....module_utils._base.paths import Layout
 from ....module_utils._base.urls import url_for
+from ....module_utils._model.access import VIP_KEY
+from ....module_utils._model.key_state import STAGES
 from ....module_utils._model.packaged import Packaged
 from ....module_utils._model.serialization import dump
 from ....module_utils._model.status_steps import FindDirectories, ReadMembers, ReadPackaged, ReadSnapshots
+from ....module_utils._model.users import Grant
 from ..._formats import support
 from ..checks import ca_expiry, own_state
 from ..components import certificates, snapshots
@@ -55,12 +58,37 @@ def plan(request: Request) -> Plan:
         "snapshots": [
             _snapshots(result, host) for host in hosts if host.selected and host.survey.ca and not host.datastore
         ],
+        "users": [_user(grant) for grant in cluster.view.users],
+        "floating_address": _floating(cluster, hosts),
+        "rotation": _rotation(cluster),
         "packaged": [],
         "volumes": _volumes(result, cluster, hosts),
         "unreachable": [host.name for host in request.hosts if not host.survey],
     }
     cluster.appoint(result)
     return result
+
+
+def _date(seconds: float) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+
+
+def _user(grant: Grant) -> dict[str, Any]:
+    user = grant.user
+    until = _date(grant.until) if grant.until else ""
+    return {"name": user.name, "role": user.role, "namespaces": list(user.namespaces), "until": until}
+
+
+def _floating(cluster: Recorded, hosts: list[Host]) -> dict[str, Any]:
+    address = cluster.settings.get(VIP_KEY, {}).get("address", "")
+    holders = [host.name for host in hosts if any(entry.address == address for entry in host.survey.addresses)]
+    return {"address": address, "holders": holders} if address else {}
+
+
+def _rotation(cluster: Recorded) -> dict[str, str]:
+    found = [host.survey.keys.rotation for host in cluster.servers if host.survey.keys.rotation]
+    latest = max(found, key=lambda rotation: rotation.stage, default=None)
+    return {"kind": latest.kind, "stage": STAGES[latest.stage]} if latest else {}
 
 
 def _unsupported(cluster: Recorded, hosts: list[Host], now: float) -> list[str]:
@@ -106,8 +134,9 @@ def endpoint(cluster: Recorded) -> str:
         return ""
     record, variables = cluster.lead.record, cluster.lead.settings.variables
     node = Node(cluster.lead, record.node_name, record.node_ip, "", Layout(record.data_dir), record.versions)
+    floating = cluster.settings.get(VIP_KEY, {}).get("address")
     port = variables.api_endpoint_port or record.access.api_port
-    return url_for(variables.api_endpoint or certificates.public_address(node), port)
+    return url_for(variables.api_endpoint or floating or certificates.public_address(node), port)
 
 
 def _nodes(cluster: Recorded, hosts: list[Host]) -> list[dict[str, Any]]:
@@ -170,5 +199,4 @@ def _earliest(host: Host, now: float) -> dict[str, Any] | None:
     if not known:
         return None
     end, name = min(known)
-    expires = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(end))
-    return {"host": host.name, "name": name, "expires": expires, "days_left": int((end - now) // DAY)}
+    return {"host": host.name, "name": name, "expires": _date(end), "days_left": int((end - now) // DAY)}

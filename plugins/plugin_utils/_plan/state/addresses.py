@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from ipaddress import ip_network
 from typing import Any
 
+from ....module_utils._model.access import VIP_KEY
 from ....module_utils._model.record import NodeRecord
 from ....module_utils._model.survey import Address
 from ..._formats.faults import Fault
@@ -26,7 +27,9 @@ def interface_of(host: Host, address: str) -> str:
 
 
 def _held(host: Host, version: int) -> list[Address]:
-    return [entry for entry in host.survey.addresses if entry.is_global and of_family([entry.address], version)]
+    floating = (host.settings.variables.api_vip.address, host.record.cluster.get(VIP_KEY, {}).get("address"))
+    own = (entry for entry in host.survey.addresses if entry.is_global and entry.address not in floating)
+    return [entry for entry in own if of_family([entry.address], version)]
 
 
 def _given(host: Host, version: int, faults: list[Fault]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ....module_utils._model.access import Access
 from ....module_utils._model.backup_steps import ArchiveAccess
 from ....module_utils._model.certificate import Leaf
 from ..._export.kubeconfig import Export
@@ -28,6 +29,8 @@ class ExportKubeconfig(ControllerSpec):
     # Of the server that signs the certificate.
     data_dir: str
     leaf: Leaf
+    # For a user's, which the server also records.
+    access: Access | None = None
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ def _decide(servers: Sequence[Node], unknown: Sequence[Host], entropy: str, exte
             problem = f"The restore of {marker.asked} was cut off, with the data half moved."
             return _refuse([node], problem, "Run the playbook restore again.")
     holders = [node for node in servers if node.host.survey.ca]
-    if len({node.host.survey.ca for node in holders}) > 1:
+    # In a rotation, one server gets each stage first.
+    earlier = {ca for node in holders for ca in node.host.survey.keys.nodes.earlier_cas}
+    if len({node.host.survey.ca for node in holders} - earlier) > 1:
         groups = "; ".join(f"{node.host.name} has the CA {node.host.survey.ca[:12]}" for node in holders)
         return _refuse(
             holders,

@@ -112,7 +112,7 @@ class Recorded:
         plan.groups["cluster"] = list(dict.fromkeys([carrier.name, *plan.groups.get("cluster", ())]))
 
 
-def export_of(host: Host, cluster: str, ca: str, urls: Sequence[str] = ()) -> Export:
+def export_of(host: Host, cluster: str, ca: str, urls: Sequence[str] = (), cluster_id: str = "") -> Export:
     """The kubeconfig that site.yml writes with this server's variables."""
     variables = host.settings.variables
     return Export(
@@ -123,4 +123,5 @@ def export_of(host: Host, cluster: str, ca: str, urls: Sequence[str] = ()) -> Ex
         context=variables.context,
         urls=list(urls),
         ca=ca,
+        cluster_id=cluster_id or host.record.cluster_id,
     )

@@ -9,13 +9,16 @@ from functools import cached_property
 from typing import Any
 
 from ....module_utils._base.urls import join, url_for
+from ....module_utils._model import key_state
 from ....module_utils._model.access import Access
 from ....module_utils._model.cluster import ClusterView
+from ....module_utils._model.key_state import KeyState, NodeKeys
 from ....module_utils._model.own_state import Remedy
 from ....module_utils._model.packaged import Packaged
+from ....module_utils._model.serialization import dump
 from ..._formats.faults import Fault
 from . import cluster as cluster_settings
-from . import identity, membership, packaged
+from . import identity, membership, packaged, vip
 from .membership import Membership
 from .model import Host, Request
 from .node import Node, identify
@@ -47,6 +50,15 @@ class Situation:
         return Packaged.of(self.cluster)
 
     @cached_property
+    def keys(self) -> KeyState:
+        return self.lead.host.survey.keys if self.lead else KeyState()
+
+    @cached_property
+    def node_keys(self) -> NodeKeys:
+        """Also known to agents that join by token."""
+        return NodeKeys.of(self.cluster)
+
+    @cached_property
     def servers(self) -> list[Node]:
         return [*self.membership.members, *self.membership.joiners]
 
@@ -54,10 +66,11 @@ class Situation:
     def lead(self) -> Node | None:
         """The server that does what the cluster needs done once. Any will do, and a working one is best."""
 
-        def rank(node: Node) -> tuple[bool, ...]:
+        def rank(node: Node) -> tuple[int, ...]:
             survey = node.host.survey
             whole = not survey.damaged(Remedy.COPY_FROM_SERVER)
-            return whole, bool(survey.cluster), bool(survey.members), bool(survey.ca), node.host.selected
+            working = bool(survey.cluster), bool(survey.members)
+            return whole, survey.keys.serial, *working, bool(survey.ca), node.host.selected
 
         return max(self.membership.members, key=rank, default=None)
 
@@ -83,7 +96,8 @@ class Situation:
         for host in self.request.hosts:
             if host.is_server:
                 names.update(host.settings["tls-san"], host.settings["node-external-ip"])
-                names.update((host.connection_address, host.settings.variables.api_endpoint))
+                variables = host.settings.variables
+                names.update((host.connection_address, variables.api_endpoint, variables.api_vip.address))
         return names | {name for node in self.servers for name in (node.name, *node.ips, node.advertised)}
 
     def access(self, node: Node, *endpoints: str) -> Access:
@@ -116,7 +130,11 @@ def assess(request: Request, faults: list[Fault]) -> Situation | None:
         return None
     if listed:
         cluster = cluster_settings.settle(servers, view.settings, faults)
-        cluster.update(packaged.settle(request, servers, cluster, cluster_settings.on_record(servers, view.settings)))
+        recorded = cluster_settings.on_record(servers, view.settings)
+        cluster.update(packaged.settle(request, servers, cluster, recorded))
+        cluster.update(vip.settle(servers, recorded, not unknown))
+        if (newest := max((host.survey.keys for host in servers), key=lambda keys: keys.serial)).serial:
+            cluster[key_state.KEY] = dump(newest.nodes)
     else:
         faults += [fault for host in read for fault in _discovery_faults(host)]
         if not view:

@@ -33,6 +33,7 @@ class Task(str, Enum):
     CREDENTIAL_PROVIDERS = "credential_providers", "preflight"
     PORTS = "ports", "preflight"
     DATASTORE = "datastore", "preflight"
+    VIP_FREE = "vip_free", "preflight"
 
     # site.yml
     MEMORY_CGROUP = "memory_cgroup", "host"
@@ -82,6 +83,7 @@ class Task(str, Enum):
     HELM = "helm", ONCE
     ADDONS = "addons", ONCE
     DNS = "dns", ONCE
+    USERS = "users", ONCE
     KUBECONFIG = "kubeconfig", ONCE
 
     # reboot.yml
@@ -119,6 +121,10 @@ class Task(str, Enum):
     MINT_TOKEN = "mint_token", ONCE
     RENEW_KUBELET = "renew_kubelet", "rotate_servers", "rotate_agents"
     REVOKE_TOKEN = "revoke_token", ONCE
+
+    # rotate.yml
+    ROTATION_END = "rotation_end", "selected"
+    ROTATION = "rotation", ONCE
 
     # status.yml and verify.yml
     STATUS_MEMBERS = "status_members", ONCE

@@ -7,11 +7,13 @@ from typing import Any
 
 from ....module_utils._base.urls import url_for
 from ....module_utils._model import packaged
+from ....module_utils._model.access_steps import GrantUsers
+from ....module_utils._model.key_state import ADMINS, FIRST_ADMINS
 from ....module_utils._model.node_steps import Admit, ClusterSetup, WaitForNodes
 from ..components import certificates, cloud, permissions, runtime
 from ..components.packaged import servicelb
 from ..state import cluster as cluster_settings
-from ..state import inputs
+from ..state import identity, inputs
 from ..state.controller_steps import ExportKubeconfig
 from ..state.model import Plan
 from ..state.node import Node
@@ -55,12 +57,16 @@ def _setup(situation: Situation, servers: Sequence[Node]) -> ClusterSetup:
         (objects if has_cloud else surplus).extend(cloud.objects(servers[0]))
     if packaged.KEY in situation.cluster:
         (objects if situation.packaged.is_on(packaged.SERVICELB) else surplus).extend(servicelb.policy())
+    rotation = situation.keys.rotation
     return ClusterSetup(
         settings=situation.cluster,
         servers={node.name: situation.known_servers[node.name] for node in servers},
         tokens=cluster_settings.standing_tokens(servers[0].host),
         objects=objects,
         surplus=surplus,
+        administrators=permissions.administrators(situation.keys.admins),
+        new_admins=f"{FIRST_ADMINS}:{rotation.id}" if rotation and rotation.kind == ADMINS else "",
+        users=servers[0].host.settings.variables.users,
     )
 
 
@@ -99,11 +105,22 @@ def finish(plan: Plan, situation: Situation, lead: Node) -> None:
     addon_steps.add(plan, situation, lead, watched)
 
 
+def users(plan: Plan, situation: Situation, lead: Node) -> None:
+    """The step that admits the nodes has bound their roles. This is for what only an addon could have brought."""
+    server = next((node for node in situation.selected if node.host.is_server), None)
+    if server is None:
+        return
+    wanted, known = server.host.settings.variables.users, situation.view.users
+    new = any(user not in [grant.user for grant in known] for user in wanted or ())
+    if new or any(grant.waiting for grant in known):
+        plan.add(None, Task.USERS, GrantUsers(situation.access(lead), lead.timeout, wanted))
+
+
 def endpoints(situation: Situation, lead: Node) -> list[str]:
     """The URLs that an exported kubeconfig may have, the best first."""
     variables, port = lead.host.settings.variables, situation.cluster["https-listen-port"]
-    if variables.api_endpoint:
-        return [url_for(variables.api_endpoint, variables.api_endpoint_port or port)]
+    if host := variables.api_endpoint or variables.api_vip.address:
+        return [url_for(host, variables.api_endpoint_port or port)]
     return [
         url_for(certificates.public_address(node), variables.api_endpoint_port or port)
         for node in (lead, *situation.servers)
@@ -111,5 +128,8 @@ def endpoints(situation: Situation, lead: Node) -> list[str]:
 
 
 def kubeconfig(plan: Plan, situation: Situation, lead: Node) -> None:
-    plan.export = export_of(lead.host, situation.cluster["name"], situation.ca, endpoints(situation, lead))
-    plan.add(None, Task.KUBECONFIG, ExportKubeconfig(plan.export, lead.layout.data, certificates.administrator(lead)))
+    cluster = situation.cluster
+    plan.export = export_of(lead.host, cluster["name"], situation.ca, endpoints(situation, lead), cluster[identity.KEY])
+    plan.add(
+        None, Task.KUBECONFIG, ExportKubeconfig(plan.export, lead.layout.data, certificates.administrator(lead.host))
+    )

@@ -49,7 +49,7 @@ def check(plan: Plan, situation: Situation, node: Node) -> None:
     known = {url for each in situation.servers if each.host.settled for url in each.host.datastore.endpoints}
     spec = CheckExternalEtcd(
         access=situation.access(node),
-        ca=situation.ca,
+        ca=situation.keys.first_ca(situation.ca),
         may_be_empty=bool(situation.membership.bootstrap),
         known=sorted(known),
         others=_others(situation, node),

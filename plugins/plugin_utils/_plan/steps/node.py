@@ -46,7 +46,19 @@ def host(plan: Plan, situation: Situation, node: Node, own: Components) -> None:
 
 def needs_certificate(node: Node, situation: Situation) -> bool:
     survey = node.host.survey
-    return not survey.node_ca or survey.identity_expiry < survey.time + IDENTITY_MARGIN
+    expired = survey.identity_expiry < survey.time + IDENTITY_MARGIN
+    return not survey.node_ca or expired or _missed_a_rotation(node, situation)
+
+
+def _missed_a_rotation(node: Node, situation: Situation) -> bool:
+    trusted, issuer = situation.node_keys.trusted, node.host.survey.client_issuer
+    return bool(trusted and issuer) and issuer not in trusted
+
+
+def _has_retired_certificates(node: Node, situation: Situation) -> bool:
+    keys, survey = situation.node_keys, node.host.survey
+    pairs = ((survey.client_issuer, keys.client_issuer), (survey.serving_issuer, keys.serving_issuer))
+    return any(found and wanted and found != wanted for found, wanted in pairs)
 
 
 def wanted_node(node: Node, situation: Situation) -> WantedNode:
@@ -77,10 +89,16 @@ def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None
     servers = sorted(set(situation.known_servers.values()))
     lost = not set(node.host.survey.known_servers) & set(servers)
     stale = _to_restart(situation, node, renew)
+    reissue = _has_retired_certificates(node, situation)
+    retrust = node.host.survey.node_ca in situation.node_keys.earlier_cas
     force = renew or lost or bool(stale)
-    if force:
+    if force or reissue or retrust:
         spec = replace(_identity(situation, node, servers, renew), restart=stale)
+        if reissue:
+            api_url = node_services.api_url(node, situation)
+            spec = replace(spec, reissue=True, node=node.name, api_url=api_url, timeout=node.timeout)
         doing = [f"join as the node {node.name}"] * (renew or lost) + [f"restart slipway-{name}" for name in stale]
+        doing += ["take the cluster's new CAs"] * (reissue or retrust)
         plan.add(node.host, Task.IDENTITY, spec, check_message=", and ".join(doing))
     converge.start(plan, node, Task.NODE_START, own.node, force=force)
     converge.wait(plan, node, Task.NODE_WAIT, own.node, force=force)
@@ -97,6 +115,8 @@ def _to_restart(situation: Situation, node: Node, renew: bool) -> list[str]:
     lost = {
         "kubelet": not renew and (bare or survey.damaged(Remedy.RESTART_KUBELET)),
         "sync": survey.damaged(Remedy.RESTART_SYNC),
+        # They trust only a CA that is gone, so they serve nothing that a restart could disturb.
+        **dict.fromkeys(("balancer", "kube-proxy"), _missed_a_rotation(node, situation)),
     }
     return [name for name in lost if lost[name] and node.host.state(name).active]
 

@@ -75,15 +75,16 @@ def _finish_restore(plan: Plan, situation: Situation, node: Node) -> None:
     plan.add(node.host, Task.RESTORE_FINISH, spec, check_message=check_message)
 
 
-def _lacks_keys(node: Node) -> bool:
-    return not node.host.survey.ca or bool(node.host.survey.damaged(Remedy.COPY_FROM_SERVER))
+def _lacks_keys(node: Node, situation: Situation) -> bool:
+    survey = node.host.survey
+    return not survey.ca or bool(survey.damaged(Remedy.COPY_FROM_SERVER)) or survey.keys.serial < situation.keys.serial
 
 
 def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
     lead, bootstrap = situation.lead, situation.membership.bootstrap
     if lead is None:
         return
-    receivers = [node.host.name for node in servers if node is not lead and _lacks_keys(node)]
+    receivers = [node.host.name for node in servers if node is not lead and _lacks_keys(node, situation)]
     spec = ShareKeys(
         data_dir=lead.layout.data,
         create=not lead.host.survey.ca,
@@ -91,6 +92,7 @@ def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
         encryption_provider=situation.cluster["secrets-encryption-provider"],
         receivers=inputs.outputs_of(Task.KEYS_REQUEST, "public_key", receivers),
         claim=situation.access(lead) if bootstrap and situation.membership.external else None,
+        site_ca=None if lead.host.survey.ca else lead.host.settings.variables.ca,
     )
     if spec.create or receivers or spec.claim:
         check_message = "create the cluster's keys" if spec.create else ""
@@ -100,7 +102,7 @@ def _share_keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
 
 def _own_keys(plan: Plan, situation: Situation, node: Node) -> None:
     host, survey, membership = node.host, node.host.survey, situation.membership
-    receives = _lacks_keys(node) and node is not situation.lead
+    receives = _lacks_keys(node, situation) and node is not situation.lead
     if receives:
         plan.add(host, Task.KEYS_REQUEST, RequestKeys())
     if receives or (survey.ca and membership.bootstrap and survey.bootstrap != membership.bootstrap):
@@ -110,7 +112,7 @@ def _own_keys(plan: Plan, situation: Situation, node: Node) -> None:
         check_message = f"copy {lost} from another server" if lost else "receive the cluster's keys"
         plan.add(host, Task.KEYS_RECEIVE, receive, check_message=check_message)
     issue = certificates.spec(node, situation)
-    if _lacks_keys(node) or not issue.is_done(survey.stamps):
+    if _lacks_keys(node, situation) or not issue.is_done(survey.stamps):
         plan.add(host, Task.CERTIFICATES, issue, check_message="issue this server's certificates and kubeconfig")
 
 

@@ -1,6 +1,7 @@
 import base64
 import hashlib
 import os
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -8,9 +9,10 @@ from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import Sl
 from ansible_collections.slipway.k8s.plugins.module_utils._pki import x509
 from ansible_collections.slipway.k8s.plugins.plugin_utils._export.kubeconfig import Export
 
+ADMINS = ["slipway:admins"]
 KEY = x509.new_key()
 CA = x509.authority("ca", KEY)
-CERTIFICATE = x509.issue(CA, KEY, x509.public_key(KEY), "admin")
+CERTIFICATE = x509.issue(CA, KEY, x509.public_key(KEY), "admin", ADMINS)
 URL = "https://192.0.2.11:6443"
 THEIRS = """\
 apiVersion: v1
@@ -125,5 +127,26 @@ def test_a_home_that_cannot_be_written_is_a_fault_only_for_a_path_that_was_asked
 @pytest.mark.parametrize(("days_left", "kept"), [(-0.01, False), (24, False), (26, True), (100, True), (102, False)])
 def test_a_certificate_is_renewed_near_its_end_and_when_the_lifetime_has_shrunk(days_left, kept):
     day = 24 * 3600
-    export("lab.yaml").write(CA, x509.issue(CA, KEY, x509.public_key(KEY), "admin", lifetime=days_left * day), KEY)
+    export("lab.yaml").write(
+        CA, x509.issue(CA, KEY, x509.public_key(KEY), "admin", ADMINS, lifetime=days_left * day), KEY
+    )
     assert bool(export("lab.yaml").current_url(100 * day)) == kept
+
+
+def test_a_file_of_this_cluster_is_written_again_after_a_rotation():
+    ours = replace(export("lab.yaml"), cluster_id="one")
+    write(ours)
+    assert ours.current_url() and not ours.current_url(groups=["slipway:admins:next"])
+    assert not replace(ours, ca="rotated").current_url()
+    with pytest.raises(SlipwayError, match="another cluster"):
+        replace(ours, ca="rotated", cluster_id="two").existing()
+
+
+def test_one_persons_file_is_never_overwritten_with_anothers():
+    hers = replace(export("alice.yaml"), user="alice")
+    hers.write(CA, x509.issue(CA, KEY, x509.public_key(KEY), "alice", ["slipway:user:1"]), KEY)
+    write(export("admin.yaml"))
+    assert hers.existing()
+    for target in (export("alice.yaml"), replace(hers, user="bob"), replace(hers, path="admin.yaml")):
+        with pytest.raises(SlipwayError, match="never overwritten"):
+            write(target)

@@ -1,0 +1,1 @@
+"""The variables that say who reaches the API, and how."""
