@@ -31,8 +31,13 @@ def load(text):
 
 
 @cache
+def _key():
+    return x509.new_key()
+
+
+@cache
 def _certificate():
-    return x509.authority("sample", x509.new_key())
+    return x509.authority("sample", _key())
 
 
 def _filled(value):
@@ -42,6 +47,8 @@ def _filled(value):
     if isinstance(value, list):
         return list(map(_filled, value))
     if isinstance(value, str) and re.fullmatch(r"\{\{.*\}\}", value):
+        if "_ca_key" in value:
+            return _key()
         return _certificate() if re.search(r"\.(pem|crt)\b", value) else "9f2c7a41d8e3b6059c1d"
     return "0" * 64 if value == "<64 hexadecimal digits>" else value
 
