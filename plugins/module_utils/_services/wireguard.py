@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from .sync_peers import Peer
 
 # A unit of its own, so that the device outlives a restart of slipway-sync.
 USERSPACE_UNIT = "slipway-wireguard.service"
+TUN = "/dev/net/tun"
 KEEPALIVE_SECONDS = 25
 _KEY = re.compile(r"[A-Za-z0-9+/]{42}[AEIMQUYcgkosw048]=")
 
@@ -54,15 +56,18 @@ def create() -> str:
             f"Cannot create {DEVICE} ({refusal.stderr.strip()}). Install the module wireguard, or wireguard-go."
         )
     stop_userspace()
+    if not os.path.exists(TUN):
+        # A host that is itself a container has no udev to make it.
+        files.make_directory(os.path.dirname(TUN))
+        os.mknod(TUN, stat.S_IFCHR | 0o600, os.makedev(10, 200))
     unit = [f"--unit={USERSPACE_UNIT}", "--collect", "--description=Slipway: WireGuard in user space"]
     process.run(["systemd-run", *unit, program, "--foreground", DEVICE])
-    ready = f"/run/wireguard/{DEVICE}.sock"
-    wait_for(
-        f"{USERSPACE_UNIT} to make {DEVICE}",
-        lambda: "" if index() and os.path.exists(ready) else "it has not",
-        10,
-        0.05,
-    )
+
+    def problem() -> str:
+        ready = index() and os.path.exists(f"/run/wireguard/{DEVICE}.sock")
+        return "" if ready else f"it has not. See `journalctl -u {USERSPACE_UNIT}`"
+
+    wait_for(f"wireguard-go to make {DEVICE}", problem, 10, 0.05)
     return "wireguard-go"
 
 
