@@ -21,3 +21,8 @@
     - name: Publish the result
       slipway.k8s._summary:
       run_once: true
+
+    # A fact, since site.yml begins with a plan of its own. It comes last, as it ends the condition of this pass.
+    - name: Note whether the rotation goes on
+      ansible.builtin.set_fact:
+        rotate_goes_on: "{{ query('slipway.k8s._planned', 'rotating') | length > 0 and not ansible_check_mode }}"
