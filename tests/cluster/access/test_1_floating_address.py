@@ -29,15 +29,14 @@ def make_leader(host):
         probes.etcdctl(current, f"move-leader {member(host)['header']['member_id']:x}")
 
 
-def seconds_until_a_write():
-    started, identity = time.monotonic(), clients.administrator()
+def await_a_write():
+    identity = clients.administrator()
     body = {"metadata": {"generateName": "floating-"}}
 
     def written():
         return clients.status("/api/v1/namespaces/default/configmaps", identity, body=body, seconds=1) == 201
 
     until("a write", written, 60, pause=0.05)
-    return time.monotonic() - started
 
 
 def await_all():
@@ -62,6 +61,11 @@ def cut_off(host):
 
 
 @pytest.mark.before_converge
+def test_the_mirror_has_the_version_to_start_from(scenario):
+    assert lab.versions("old")["slipway_version"] == scenario.inventory["all"]["vars"]["slipway_version"]
+
+
+@pytest.mark.before_converge
 def test_an_address_that_is_in_use_or_on_no_network_is_refused(scenario):
     scenario.site(overlay=with_address(lab.GATEWAY), ok=False).assert_fault("s1", "slipway_api_vip", "in use")
     scenario.site(overlay=with_address("198.51.100.9"), ok=False).assert_fault("s1", "on no server's network")
@@ -83,7 +87,7 @@ def test_an_election_alone_does_not_move_it():
     since = lab.ssh(holder, "date +%s").strip()
     with lab.powered_off(other):
         time.sleep(1)
-        seconds_until_a_write()
+        await_a_write()
     await_all()
     assert holders() == [holder]
     assert "Entering" not in lab.ssh(holder, f"journalctl --unit=slipway-vip --since=@{since}")
@@ -93,8 +97,10 @@ def test_an_election_alone_does_not_move_it():
 def test_a_write_succeeds_after_its_holder_loses_power(leads):
     [holder] = holders()
     make_leader(holder if leads else next(host for host in SERVERS if host != holder))
+    started = time.monotonic()
     with lab.powered_off(holder):
-        print(f"A write took {seconds_until_a_write():.1f} s.")
+        await_a_write()
+        print(f"A write took {time.monotonic() - started:.1f} s.")
         [heir] = holders(set(SERVERS) - {holder})
     await_all()
     assert holders() == [heir]
@@ -106,7 +112,7 @@ def test_after_a_partition_one_server_holds_it():
         until("another to take it", lambda: holders(set(SERVERS) - {holder}))
     until("one holder", lambda: len(holders()) == 1, 15)
     await_all()
-    seconds_until_a_write()
+    await_a_write()
 
 
 def test_a_client_loses_no_request_in_a_rolling_restart(scenario):
@@ -122,5 +128,15 @@ def test_a_client_loses_no_request_in_a_rolling_restart(scenario):
     before = lab.pids()
     scenario.site()
     assert {host for host, name in lab.restarted(before) if name == "kube-apiserver"} == set(SERVERS)
+    writer.assert_undisturbed()
+    writer.stop()
+
+
+def test_a_client_loses_no_request_in_an_upgrade(scenario):
+    writer, new = Writer("a1", VIP), lab.versions("new")
+    writer.start()
+    scenario.keep({"all": new})
+    scenario.site()
+    assert {lab.version(host, "kube-apiserver") for host in SERVERS} == {new["slipway_version"]}
     writer.assert_undisturbed()
     writer.stop()
