@@ -190,6 +190,7 @@ def test_ca_with_a_join_and_a_snapshot_on_the_way(scenario, load, join):
     scenario.keep({"all": {"snapshot_before": scenario.playbook("snapshot").data["slipway_saved_snapshot"]["path"]}})
     kill_up_to(scenario, "ca", 2)
     lab.command("wipe", "s3")
+    lab.write("s3", "/etc/audit.yaml", lab.read("s1", "/etc/audit.yaml"))
     scenario.site()
     probes.assert_one_cluster(*SERVERS)
     scenario.playbook("snapshot")
