@@ -50,7 +50,7 @@ INSTALLABLE = (
     "keepalived",
 )
 # Only in the usual containers: Debian 12 lacks some of them.
-OTHER_SOFTWARE = ("docker.io", "docker-cli", "crun", "dnf", "zypper", "rpm", "createrepo-c")
+OTHER_SOFTWARE = ("docker.io", "docker-cli", "crun", "dnf", "zypper", "rpm", "createrepo-c", "prometheus")
 PROGRAMS = (
     "busybox-static",
     "docker-registry",

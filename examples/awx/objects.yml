@@ -105,6 +105,9 @@ awx_templates:
     description: Writes a user's kubeconfig.
     playbook: playbooks/kubeconfig.yml
     questions: [*user, *kubeconfig]
+  - name: support
+    description: Gathers logs and state into one archive, in slipway_support_dir.
+    playbook: playbooks/support.yml
   - name: reboot
     description: Drains and reboots the hosts in turn.
     playbook: playbooks/reboot.yml

@@ -61,11 +61,14 @@ class ActionModule(Action):
         try:
             outcome = self.call(spec, task_vars)
             self._remove_tmp_path(self._connection._shell.tmpdir)
-            boot_id = self._next_boot(host, outcome.output["boot_id"], max(LEAST_LIMIT, spec.timeout))
+            boot_id = outcome.output["boot_id"]
+            if outcome.changes or task is not Task.REBOOT:
+                boot_id = self._next_boot(host, boot_id, max(LEAST_LIMIT, spec.timeout))
         except Exception:
             run_state.set_failed(host)
             raise
         steps.set_done(task, host, {**outcome.output, "boot_id": boot_id})
+        run_state.note_changes(host, task, outcome.changes)
         return self.changed(outcome.changes)
 
     def _next_boot(self, host: str, before: str, limit: float) -> str:

@@ -40,6 +40,7 @@ class ActionModule(Action):
             run_state.set_failed(host)
             raise
         steps.set_done(task, host, outcome.output)
+        run_state.note_changes(host, task, outcome.changes)
         for notice in outcome.notices:
             Display().warning(run_state.masked(notice))
         diff = {"diff": outcome.diffs} if outcome.diffs and self._task.diff else {}

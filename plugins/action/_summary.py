@@ -11,9 +11,12 @@ from ansible.utils.display import Display
 from ..module_utils._base.errors import SlipwayError
 from ..plugin_utils._ansible import role_order, run_state, steps
 from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._export import changes_text
 from ..plugin_utils._formats.faults import name_hosts
 from ..plugin_utils._plan.operations import artifact
 from ..plugin_utils._plan.state.tasks import Task
+
+WIDTH = 11
 
 
 class ActionModule(Action):
@@ -24,10 +27,11 @@ class ActionModule(Action):
         if not (check or failed or _uses_tags(task_vars)):
             role_order.require_all_done()
         if "nodes" in summary and not check:
-            shown = lines(summary, export, failed, limited=bool(task_vars.get("ansible_limit")))
+            shown = lines(summary, export, failed, run_state.changes(), limited=bool(task_vars.get("ansible_limit")))
             Display().display(run_state.masked("\n".join(shown)))
         if "success" in summary and not (check or failed):
-            Display().display(summary["success"])
+            rebooted = _joined(changes_text.rows(run_state.changes(), ())).get("Rebooted", "")
+            Display().display("\n".join([*_aligned({"Rebooted": rebooted}), summary["success"]]))
             if worked := steps.output(Task.VERIFY_INSIDE).get("worked"):
                 Display().display(f"These work too: {', '.join(worked)}.")
         if summary["postponed"]:
@@ -45,7 +49,14 @@ def _uses_tags(task_vars: Mapping[str, Any]) -> bool:
     return list(task_vars["ansible_run_tags"]) != ["all"] or bool(task_vars["ansible_skip_tags"])
 
 
-def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[str], *, limited: bool) -> list[str]:
+def lines(
+    summary: Mapping[str, Any],
+    export: Mapping[str, str],
+    failed: list[str],
+    changes: Mapping[str, list[str]],
+    *,
+    limited: bool,
+) -> list[str]:
     done = {host: node for host, node in summary["nodes"].items() if host not in failed}
     rows = {"Cluster": f"{summary['cluster']}, Kubernetes {summary['version']}"}
     for role in ("server", "agent"):
@@ -53,7 +64,13 @@ def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[st
     rows["Limit"] = "nodes outside it are not listed" if limited else ""
     rows["Not done"] = name_hosts([*summary["unread"], *filter(None, failed)])
     rows["Endpoint"] = export.get("url", "")
-    if export.get("path"):
+    joined = [host for host in summary["joining"] if host in done]
+    # A new cluster's own objects are no news either.
+    news = {host: listed for host, listed in changes.items() if host or len(joined) < len(summary["nodes"])}
+    rows.update(_joined(changes_text.rows(news, joined)))
+    if rows["Not done"] or summary["postponed"]:
+        rows["Next"] = "cure what is named above, and run site.yml again"
+    elif export.get("path"):
         choice = (
             f"--context {shlex.quote(export['context'])}"
             if export["context"]
@@ -62,4 +79,12 @@ def lines(summary: Mapping[str, Any], export: Mapping[str, str], failed: list[st
         rows["Next"] = f"kubectl {choice} get nodes"
     else:
         rows["Next"] = "kubectl get nodes, as root on a server"
-    return [*(f"{name + ':':<10}{value}" for name, value in rows.items() if value), *summary["notes"]]
+    return [*_aligned(rows), *summary["notes"]]
+
+
+def _joined(rows: Mapping[str, list[str]]) -> dict[str, str]:
+    return {name: f"\n{'':<{WIDTH}}".join(lines) for name, lines in rows.items()}
+
+
+def _aligned(rows: Mapping[str, str]) -> list[str]:
+    return [f"{name + ':':<{WIDTH}}{value}" for name, value in rows.items() if value]

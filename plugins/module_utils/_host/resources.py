@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import platform
 import struct
+import time
 
 from .._base import files, paths
 from .._base.process import which
@@ -14,6 +16,7 @@ from . import boot_line
 
 MODULES = ("overlay", *PACKET_FILTER_MODULES, "vxlan")
 MIB = 1 << 20
+REBOOT_MARKS = ("/run/reboot-required", "/run/reboot-needed")
 
 
 def look(data_dir: str) -> Resources:
@@ -27,6 +30,7 @@ def look(data_dir: str) -> Resources:
         wireguard="wireguard" in (_known_modules(f"/lib/modules/{platform.release()}") or ())
         or os.path.isdir("/sys/module/wireguard"),
         wireguard_go=bool(which("wireguard-go")),
+        wants_reboot=wants_reboot(),
         memory_cgroup=boot_line.has_memory_cgroup(),
         boot_line=boot_line.file_on_a_pi(),
         booted_with_fix=boot_line.booted_with_fix(),
@@ -59,3 +63,15 @@ def missing_modules(directory: str, loaded: str) -> list[str]:
     if known is None:
         return []
     return [name for name in MODULES if name not in known and not os.path.isdir(f"{loaded}/{name}")]
+
+
+def wants_reboot() -> bool:
+    """By the files that Debian and SUSE leave, or because a kernel is newer than the boot.
+
+    Red Hat's systems leave no file, so there its C library and systemd count too, as for `needs-restarting`.
+    """
+    if any(map(os.path.exists, REBOOT_MARKS)):
+        return True
+    patterns = ("/boot/vmlinuz-*", *(("/usr/lib64/libc.so.6", "/usr/lib/systemd/systemd") if which("dnf") else ()))
+    booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    return any(os.lstat(path).st_ctime > booted for pattern in patterns for path in glob.glob(pattern))

@@ -32,6 +32,14 @@ def summary(node: Mapping[str, Any]) -> NodeSummary:
         cordoned=node.get("spec", {}).get("unschedulable", False),
         cordoned_by=node["metadata"].get("annotations", {}).get(CORDONED, ""),
         unregistered="kubernetes.io/hostname" not in node["metadata"].get("labels", {}),
+        conditions=[
+            each["type"]
+            for each in status.get("conditions", [])
+            if each["type"] != "Ready" and each["status"] == "True"
+        ],
+        tunnel_address=next(
+            (each.partition("/")[0] for each in node.get("spec", {}).get("podCIDRs", ()) if "." in each), ""
+        ),
         initialised=cloud.handed_over(node) and not cloud.uninitialised(node),
     )
 

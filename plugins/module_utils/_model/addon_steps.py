@@ -106,3 +106,5 @@ class WaitForDns(Spec):
     awaited: Sequence[str]
     # The objects of a CoreDNS that is no longer wanted.
     leftovers: Sequence[Mapping[str, Any]]
+    # The cluster has grown, so there may be room for its pods to keep apart.
+    spread: bool = False

@@ -59,6 +59,10 @@ class NodeSummary:
     host: str = ""
     # It lacks the labels that a kubelet sets when it starts.
     unregistered: bool = False
+    # The other conditions that hold, such as DiskPressure.
+    conditions: Sequence[str] = field(default_factory=list)
+    # The first address of its IPv4 pod range, which its end of the tunnel has.
+    tunnel_address: str = ""
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,9 @@ class Provision(StampedSpec, BundleSpec):
     ca_certificates: Sequence[str] = optional(tuple)
     # Whether another CNI configuration would serve pods until slipway-sync has written ours.
     reserve_cni: bool = optional(bool)
+    # Scripts for root's PATH, by name, and crictl, which a host can do without.
+    tools: Mapping[str, str] = optional(dict)
+    crictl: Optional[Download] = optional(lambda: None)
     bundle: str = optional(str)
     delivered: Mapping[str, str] = optional(dict)
 

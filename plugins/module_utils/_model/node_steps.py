@@ -93,6 +93,9 @@ class WaitForNodes(Spec):
     token: str = ""
     # An addon may yet bring the pod network.
     network_follows: bool = False
+    # The nodes to call through the tunnel, and the cluster's setting of it.
+    joining: Sequence[str] = ()
+    network: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,8 @@ class WaitForOwnNode(Spec):
     access: KubeletAccess
     timeout: int
     node: WantedNode
+    # The cluster's setting of the tunnel, if the node is to call a server through it.
+    network: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

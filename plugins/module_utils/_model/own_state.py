@@ -87,6 +87,8 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
         OwnFile(paths.program("*", "*", "*"), Remedy.REWRITE, wholeness.program, shared=True),
         OwnFile(f"{glob.escape(cni_bin or paths.CNI_BIN)}/*", Remedy.REWRITE, wholeness.program, shared=True),
         OwnFile(paths.KUBECTL_LINK, Remedy.COMPARE),
+        OwnFile(f"{paths.TOOLS}/*", Remedy.COMPARE),
+        *(OwnFile(f"{paths.TOOL_LINKS}/{name}", Remedy.COMPARE) for name in ("ctr", "etcdctl", "crictl")),
         OwnFile(paths.SYSCTL_FILE, Remedy.COMPARE),
         OwnFile(paths.MODULES_FILE, Remedy.COMPARE),
         OwnFile(paths.NETWORK_MANAGER_FILE, Remedy.COMPARE),

@@ -44,6 +44,7 @@ class Reboot(Spec):
     server: Optional[Access]
     node: str
     timeout: int
+    if_needed: bool = False
 
 
 @dataclass(frozen=True)

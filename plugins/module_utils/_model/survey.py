@@ -125,6 +125,7 @@ class Resources:
     # On a Raspberry Pi, the file with the kernel's command line, and whether that asked for the memory cgroup.
     boot_line: str = ""
     booted_with_fix: bool = False
+    wants_reboot: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,17 @@ from .._base.journal import say
 from .._base.paths import CLUSTER_KEY, CLUSTER_MAP, CLUSTER_WATCH, POINTER, Layout
 from .._kube.follower import Follower
 from .._model.packaged import NETWORK_POLICY, Packaged
-from . import balancer, pod_network, sync_host, sync_network, sync_packaged, sync_peers, sync_settings, wireguard
+from . import (
+    balancer,
+    metrics,
+    pod_network,
+    sync_host,
+    sync_network,
+    sync_packaged,
+    sync_peers,
+    sync_settings,
+    wireguard,
+)
 
 ENDPOINTS_PATH = (
     "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices"
@@ -125,7 +135,8 @@ class Service:
         self._balancer = Duty(self._keep_balancer, BALANCER_SECONDS)
         self._proxy = Duty(self._keep_kube_proxy, REPAIR_SECONDS)
         data_dir = (files.read_text(POINTER) or "").strip()
-        self._pods = sync_network.Network(settings, Layout(data_dir))
+        self._layout = Layout(data_dir)
+        self._pods = sync_network.Network(settings, self._layout)
         self._network = Duty(self._pods.keep, REPAIR_SECONDS)
         self._host = sync_host.Host(data_dir)
         self._reporters = sync_packaged.Reporters(settings["api"], settings["node_name"], data_dir)
@@ -143,6 +154,8 @@ class Service:
 
     def run(self, stop: threading.Event) -> None:
         self._report(listed=False)
+        address = self.settings["node_ip"] if self.settings.get("expose_metrics") else "127.0.0.1"
+        threading.Thread(target=metrics.serve, args=(address, self._metrics), daemon=True).start()
         for follower in self.followers.values():
             follower.start(stop)
         while not stop.is_set():
@@ -150,6 +163,10 @@ class Service:
             self.step(time.monotonic())
             due = min(duty.due for duty in self._duties)
             self.wake.wait(max(due - time.monotonic(), 0.1))
+
+    def _metrics(self) -> str:
+        live = {"slipway_sync_problem": bool(self._logged), "slipway_network_policy_stale": self._pods.policy_is_stale}
+        return metrics.page(self._layout, live)
 
     def step(self, now: float) -> None:
         seen = {path: follower.objects for path, follower in self.followers.items()}

@@ -33,6 +33,10 @@ class Network:
         self._enforcer: sync_policy.Enforcer | None = None
         self._wireguard = wireguard.Device(layout.wireguard_key, (settings.get("network") or {}).get("port", 0))
 
+    @property
+    def policy_is_stale(self) -> bool:
+        return bool(self._enforcer and self._enforcer.is_stale)
+
     def keep(self, given: Given) -> list[str]:
         network, name, nodes = self._settings.get("network"), self._settings["node_name"], given.nodes
         self._keep_enforcer(given.enforce_policy if network else False)

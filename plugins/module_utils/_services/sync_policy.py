@@ -56,8 +56,14 @@ class Enforcer:
             for kind in (RULES, REPORT)
         }
         self._published, self._rules = Published(), NodeRules()
+        self._failing = False
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, daemon=True)
+
+    @property
+    def is_stale(self) -> bool:
+        """It cannot load its rules, or has some and would not hear of newer ones."""
+        return self._failing or bool(self._published.version and self._followers[RULES].problem)
 
     def plugin(self, cni_bin: str) -> dict[str, Any]:
         """Puts the CNI plugin in place, and returns its entry in the network's list."""
@@ -103,6 +109,7 @@ class Enforcer:
             self._enforce(self._followed(RULES) or policy_files.stored(self._layout.policy_rules))
         except Exception as error:  # A thread that died would leave old rules standing, and nobody would know.
             problem = " ".join(describe(error).split())[:LONGEST_PROBLEM]
+        self._failing = bool(problem)
         try:
             self._report(problem)
         except (SlipwayError, OSError) as error:

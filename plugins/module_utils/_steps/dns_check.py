@@ -12,6 +12,7 @@ from .._addons.record import Store
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.waiting import wait_for
+from .._diagnosis import dns_spread
 from .._kube import nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
@@ -50,7 +51,19 @@ def check(spec: WaitForDns, check_mode: bool) -> Outcome:
         if not missing:
             raise
         outcome.notices.append(f"DNS is deployed, and will answer once {missing}.")
+    if spec.spread and not missing and patiently("the API", lambda: _spread(api, outcome), limit):
+        wait_for("DNS to answer", problem, limit, pause=0.5)
     return outcome
+
+
+def _spread(api: Api, outcome: Outcome) -> bool:
+    """The scheduler keeps the pods apart only when it places them, so one is replaced while the others answer."""
+    pods = api.items(PODS)
+    node = dns_spread.crowded_node(pods, api.items("/api/v1/nodes"))
+    if node:
+        api.delete(f"/api/v1/namespaces/kube-system/pods/{dns_spread.serving(pods)[0]['metadata']['name']}")
+        outcome.change(f"move a DNS pod away from {node}")
+    return bool(node)
 
 
 def _could_come(api: Api) -> bool:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor, as_completed
 
 from .._base import files, paths, stamps
+from .._base.errors import SlipwayError
 from .._base.http import Network, shown
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.progress import doing
+from .._diagnosis import tools
 from .._host import (
     apparmor,
     binaries,
@@ -36,9 +39,10 @@ PARALLEL = 4
 def provision(spec: Provision, check_mode: bool) -> Outcome:
     layout, outcome = Layout(spec.record.data_dir), Outcome()
     downloads = [download for download in spec.downloads if binaries.absent(download)]
-    if not check_mode and (request := delivery.request(downloads, spec.delivered)):
+    crictl = [spec.crictl] if spec.crictl and binaries.absent(spec.crictl) and not tools.has_own("crictl") else []
+    if not check_mode and (request := delivery.request([*downloads, *crictl], spec.delivered)):
         return request
-    _fetch(spec, downloads, outcome, check_mode)
+    _fetch(spec, downloads, crictl, outcome, check_mode)
     if not check_mode:
         files.make_directory(layout.data, 0o711)
         kernel.load(spec.modules)
@@ -59,6 +63,7 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
             _remove_with_empty_directory(path)
     _node_tool(spec.node_tool, outcome, check_mode)
     links = [path for path, target in spec.links.items() if _link(path, target, outcome, check_mode)]
+    scripts = tools.put(spec.tools, outcome, check_mode)
     labels = selinux_labels.apply(spec.selinux, layout, outcome, check_mode) if spec.selinux else []
     kernel.apply(spec.sysctls, outcome, check_mode)
     rules = firewall.open_up(spec.firewall, outcome, check_mode) if spec.firewall else []
@@ -83,11 +88,13 @@ def provision(spec: Provision, check_mode: bool) -> Outcome:
         present = [path for download in spec.downloads for path in download.files.values()]
         present += [*links, *spec.directories, *(packages.locate(need) or "" for need in spec.packages)]
         present.append(stamps.path_of(layout, f"{spec.stamp}-files"))
-        stamps.leave(layout, spec.stamp, spec.stamped(), [*unchanged, *rules, *labels], present)
+        stamps.leave(layout, spec.stamp, spec.stamped(), [*unchanged, *rules, *labels, *scripts], present)
     return outcome
 
 
-def _fetch(spec: Provision, downloads: list[Download], outcome: Outcome, check_mode: bool) -> None:
+def _fetch(
+    spec: Provision, downloads: list[Download], spare: list[Download], outcome: Outcome, check_mode: bool
+) -> None:
     missing, network = packages.missing(spec.packages), Network(spec.env, spec.ca_certificates)
     if site_ca.installed() and not network.ca_certificates:
         outcome.notices.append("slipway_ca_certificates is no longer set, so this run removes the CAs that it added.")
@@ -111,6 +118,10 @@ def _fetch(spec: Provision, downloads: list[Download], outcome: Outcome, check_m
         else:
             binaries.fetch(download, network)
 
+    def obtain_if_there(download: Download) -> None:
+        with contextlib.suppress(SlipwayError):
+            obtain(download)
+
     def install() -> None:
         with doing(f"installing {', '.join(missing) or 'packages'}"):
             packages.install(spec.packages, spec.env)
@@ -118,6 +129,7 @@ def _fetch(spec: Provision, downloads: list[Download], outcome: Outcome, check_m
     with ThreadPoolExecutor(PARALLEL + 1) as pool:
         jobs = [pool.submit(install)]
         jobs += [pool.submit(obtain, download) for download in downloads]
+        jobs += [pool.submit(obtain_if_there, download) for download in spare]
         try:
             for job in as_completed(jobs):
                 job.result()

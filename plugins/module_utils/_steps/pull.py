@@ -25,6 +25,8 @@ PARALLEL = 4
 def pull(spec: PullImages, check_mode: bool) -> Outcome:
     layout, outcome, started = Layout(spec.data_dir), Outcome(), time.time()
     lacking = [image for image in spec.images if not cri.has_image(spec.socket, image)]
+    if check_mode:
+        return Outcome([f"pull {image}" for image in lacking])
     failed = _try(spec.socket, lacking)
     if failed and (restarts := rolling_restart.restart(spec.runtime, check_mode).changes):
         # The pull may need a new login, proxy or CA, so containerd restarts now. Containers keep running.

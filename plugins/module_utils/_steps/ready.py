@@ -14,12 +14,14 @@ from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._cluster import admission
+from .._diagnosis import links
 from .._kube import cloud, nodes
 from .._kube.access import admin_api, api_of, patiently
 from .._kube.api import Api, ApiError
 from .._model.node_steps import WaitForNodes, WaitForOwnNode, WantedNode
 
 NO_NETWORK = "flannel-backend is none and no pod network is installed yet, so nodes stay NotReady. Install one."
+OVERLAY_SECONDS = 15
 
 
 def nodes_ready(spec: WaitForNodes, check_mode: bool) -> Outcome:
@@ -55,6 +57,9 @@ def nodes_ready(spec: WaitForNodes, check_mode: bool) -> Outcome:
         raise SlipwayError(f"{error}{advice}") from None
     if spec.token:
         admission.revoke(api, spec.token)
+    failed = {node.name for node in spec.nodes if node.host in spec.absent}
+    if joining := set(spec.joining) - failed:
+        _check_overlay(api, spec.access.node_name, joining, spec.network)
     if spec.network_follows and NO_NETWORK in outcome.notices:
         outcome.notices.remove(NO_NETWORK)
     return outcome
@@ -76,6 +81,8 @@ def own_node_ready(spec: WaitForOwnNode, check_mode: bool) -> Outcome:
         except SlipwayError as error:
             raise SlipwayError(f"{error} The kubelet's log:\n{systemd.last_lines('slipway-kubelet.service')}") from None
         files.remove(Layout(spec.access.data_dir).join_token)
+        if spec.network:
+            _check_overlay(api, wanted.name, {wanted.name}, spec.network)
 
     def label() -> None:
         found = api.get(path)
@@ -84,6 +91,15 @@ def own_node_ready(spec: WaitForOwnNode, check_mode: bool) -> Outcome:
 
     patiently("this node's labels", label, spec.timeout)
     return outcome
+
+
+def _check_overlay(api: Api, own: str, joining: set[str], network: Mapping[str, Any]) -> None:
+    """If this node is the only one that is new, it calls a server."""
+    listed = patiently("the API", lambda: api.items("/api/v1/nodes"), OVERLAY_SECONDS)
+    others = {each["metadata"]["name"]: nodes.summary(each) for each in listed if each["metadata"]["name"] != own}
+    chosen = joining - {own} or {name for name, node in others.items() if node.control_plane and node.ready}
+    targets = {name: node.tunnel_address for name, node in others.items() if name in chosen and node.tunnel_address}
+    links.insist_on_overlay(own, targets, network, OVERLAY_SECONDS)
 
 
 def _unready(found: Mapping[str, Any] | None, wanted: WantedNode, outcome: Outcome) -> str:

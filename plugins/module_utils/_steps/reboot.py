@@ -13,6 +13,7 @@ from .._components import converge, installed, prerequisites
 from .._components.guard import guarded, insist_on_room
 from .._etcd.client import Etcd
 from .._etcd.cluster_lock import server_turn
+from .._host import resources
 from .._kube import draining, nodes
 from .._kube.access import admin_api, patiently
 from .._model.reboot_steps import (
@@ -61,6 +62,8 @@ def check(spec: CheckBeforeReboot, check_mode: bool) -> Outcome:
 
 def trigger(spec: Reboot, check_mode: bool) -> Outcome:
     output = {"boot_id": (files.read_text(BOOT_ID) or "").strip(), "lease": ""}
+    if spec.if_needed and not resources.wants_reboot():
+        return Outcome(output=output)
     access = spec.server
     if not access:
         with guarded() as guard:

@@ -12,6 +12,7 @@ from .._base import files, mounts, paths, stamps, systemd
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._base.process import run
+from .._diagnosis import tools
 from .._host import apparmor, firewall_nodes, network_manager, selinux_labels, site_ca, volume_directories
 from .._model.record import NodeRecord
 from .._model.removal_steps import ResetHost, StopComponents
@@ -74,6 +75,7 @@ def reset(spec: ResetHost, check_mode: bool) -> Outcome:
         files.remove(path)
     if os.path.islink(paths.KUBECTL_LINK) and mounts.below(os.readlink(paths.KUBECTL_LINK), paths.PROGRAMS):
         files.remove(paths.KUBECTL_LINK)
+    tools.remove()
     kept = KEYS_KEPT if record.access.datastore else ALL_KEPT
     remove_state(layout, [*directories, paths.PROGRAMS, paths.RUN], paths.POINTER, outcome, kept)
     outcome.notices = [f"{spec.host}: {notice}" for notice in outcome.notices]

@@ -12,6 +12,7 @@ from .._base import systemd
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run
+from .._diagnosis.host import snapshot_is_late
 from .._etcd import space
 from .._etcd.client import Etcd
 from .._model import quotas
@@ -50,13 +51,14 @@ def _state(etcd: Etcd, member: Member) -> dict[str, Any]:
 
 def snapshots(spec: ReadSnapshots, check_mode: bool) -> Outcome:
     directory = spec.directory
-    found: dict[str, str] = {}
+    found: dict[str, Any] = {}
     pattern = re.compile(rf".+-{re.escape(spec.node_name)}-(\d{{1,11}})\.tar(\.gz)?")
     names = os.listdir(directory) if os.path.isdir(directory) else []
     taken = [(int(match[1]), name) for name in names if (match := pattern.fullmatch(name))]
     if taken:
         when, name = max(taken)
         found.update(path=f"{directory}/{name}", taken=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(when)))
+    found["late"] = snapshot_is_late(max(taken)[0] if taken else 0)
     if run(["systemctl", "is-failed", "--quiet", SNAPSHOT_UNIT], check=False).returncode == 0:
         found["failure"] = systemd.last_lines(SNAPSHOT_UNIT, [systemd.unit(SNAPSHOT_UNIT).invocation], 3)
     return Outcome(output=found)

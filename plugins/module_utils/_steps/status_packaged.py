@@ -11,6 +11,8 @@ from .._addons.objects import dig
 from .._addons.packaged_state import State
 from .._base.outcome import Outcome
 from .._controllers import lease
+from .._diagnosis import dns_spread
+from .._kube.dns_diagnosis import PODS, pod_problem
 from .._model.packaged import NAMES, NETWORK_POLICY, SERVICELB
 from .._model.status_steps import FindDirectories, ReadPackaged
 from .._policy import staleness
@@ -29,9 +31,21 @@ def components(spec: ReadPackaged, check_mode: bool) -> Outcome:
             if standing.state not in (State.OFF, State.RUNNING)
         ]
         warnings += _pending(client) if found[SERVICELB].state == State.RUNNING else []
-        warnings += _policies(client, spec)
+        warnings += _policies(client, spec) + _dns(client)
     rows = [{"name": name, "state": each.state.value, "detail": each.detail} for name, each in found.items()]
     return Outcome(output={"components": rows, "warnings": warnings})
+
+
+def _dns(client: Client) -> list[str]:
+    pods = client.items(PODS)
+    if pods and not dns_spread.serving(pods):
+        return [f"No DNS pod is ready: {pod_problem(pods[0])}. See its Events in kube-system."]
+    if node := dns_spread.crowded_node(pods, client.items("/api/v1/nodes")):
+        return [
+            f"{node}: All DNS pods are on this node, so DNS ends if it does. Delete one of the pods with the label "
+            "k8s-app=kube-dns in kube-system, and it starts on another."
+        ]
+    return []
 
 
 def _policies(client: Client, spec: ReadPackaged) -> list[str]:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._base.waiting import PermanentError
+from .._base.waiting import PermanentError, wait_for
 from .._kube.access import patiently
 from .._kube.api import Api, ApiError
 from .._kube.dns_diagnosis import pod_problem
 
 PORT = 8080
 NOBODY = 65534
+MOST_NAMED = 10
 
 
 def pod(name: str, node: str, image: str, script: str, word: str) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def pod(name: str, node: str, image: str, script: str, word: str) -> dict[str, A
         "volumeMounts": [{"name": "www", "mountPath": "/www"}],
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}},
-        **({"readinessProbe": {"tcpSocket": {"port": PORT}, "periodSeconds": 1}} if name == "web" else {}),
+        **({"readinessProbe": {"tcpSocket": {"port": PORT}, "periodSeconds": 1}} if name.startswith("web") else {}),
     }
     # Unlike nodeName, this goes through the scheduler.
     terms = [{"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]
@@ -63,16 +64,38 @@ def create(api: Api, path: str, item: Mapping[str, Any], limit: float) -> None:
     patiently("the API", attempt, limit)
 
 
+def _is_done(found: Mapping[str, Any]) -> bool:
+    status = found.get("status", {})
+    if status.get("phase") == "Failed":
+        raise PermanentError(_failure(found))
+    serves = found["metadata"]["name"].startswith("web")
+    return status.get("phase") == "Succeeded" or (
+        serves and any(each["ready"] for each in status.get("containerStatuses", ()))
+    )
+
+
+def await_all(api: Api, base: str, nodes: Mapping[str, str], what: str, limit: float) -> dict[str, Any]:
+    """`nodes` has the node of each pod. Returns the pods."""
+    found: dict[str, Any] = {}
+
+    def first_problem() -> str:
+        found.update((each["metadata"]["name"], each) for each in api.items(f"{base}/pods"))
+        waiting = [name for name in nodes if name not in found or not _is_done(found[name])]
+        if not waiting:
+            return ""
+        return f"on {', '.join(nodes[name] for name in waiting[:MOST_NAMED])}: {problem(api, base, waiting[0])}"
+
+    wait_for(f"a pod on each node to {what}", first_problem, limit, pause=0.5)
+    return found
+
+
 def problem(api: Api, base: str, name: str) -> str:
     found = api.get(f"{base}/pods/{name}")
     if found is None:
         raise PermanentError(f"The pod {name} was deleted during the test. Run again.")
-    status = found.get("status", {})
-    containers = status.get("containerStatuses", [])
-    if status.get("phase") == "Failed":
-        raise PermanentError(_failure(found))
-    if status.get("phase") == "Succeeded" or (name == "web" and any(item["ready"] for item in containers)):
+    if _is_done(found):
         return ""
+    status = found.get("status", {})
     events = api.items(f"{base}/events?fieldSelector=type%3DWarning,involvedObject.name%3D{name}")
     causes = [pod_problem(found), *(event.get("message", "") for event in events[-1:])]
     return "; ".join(filter(None, causes)) or f"{name} is {status.get('phase', 'Pending')}"
@@ -83,14 +106,10 @@ def _failure(found: Mapping[str, Any]) -> str:
     containers = status.get("containerStatuses", [])
     ended = containers[0]["state"].get("terminated", {}) if containers else {}
     cause = " ".join((ended.get("message") or status.get("message") or ended.get("reason", "no message")).split())
-    if "bad address" in cause:
-        hint = "DNS did not resolve the Service's name. Check the CoreDNS pods, and the pod network between nodes."
-    elif name == "volume":
+    if name == "volume":
         hint = "It could not write to its volume. Check the disk of default-local-storage-path on that node."
     elif name == "isolated":
         hint = "Its NetworkPolicy was not enforced. See `journalctl -u slipway-sync` on that node."
-    elif cause.startswith("wget:"):
-        hint = "The Service did not answer. Check kube-proxy, and that the nodes pass the pod network's traffic."
     else:
-        hint = "slipway_verify_image must have busybox's sh, httpd and wget."
+        hint = "slipway_verify_image must have busybox's sh, httpd, timeout and wget."
     return f"The pod {name} on {found['spec'].get('nodeName')} failed: {cause.rstrip('.')}. {hint}"

@@ -103,13 +103,30 @@ def save_plan(plan: Plan) -> None:
     put(dump({"postponed": plan.postponed, **plan.summary}), "summary")
 
 
+def note_changes(host: str, task: Task, changes: Sequence[str]) -> None:
+    if changes:
+        put(list(changes), "changes", host, task)
+
+
+def changes() -> dict[str, list[str]]:
+    """By host, what the steps so far have changed. The cluster's own steps have an empty name."""
+    found = {}
+    for host in _names_in("changes"):
+        found[host] = [change for task in _names_in("changes", host) for change in get("changes", host, task)]
+    return found
+
+
+def _names_in(*key: str) -> list[str]:
+    directory = _path(*key)
+    return sorted(unquote(name[1:]) for name in os.listdir(directory)) if os.path.isdir(directory) else []
+
+
 def set_failed(host: str) -> None:
     put(True, "failed", host)
 
 
 def failed_hosts() -> list[str]:
-    directory = _path("failed")
-    return sorted(unquote(name[1:]) for name in os.listdir(directory)) if os.path.isdir(directory) else []
+    return _names_in("failed")
 
 
 def masked(value: Any) -> Any:

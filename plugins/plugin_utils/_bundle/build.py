@@ -111,6 +111,8 @@ def _release_files(
 ) -> None:
     needed, network = _downloads(variables, versions, architecture, server), _network(variables)
     wanted = {**needed, **_downloads(variables, versions, architecture, server, OLD_GLIBC)}
+    crictl = releases.crictl_download(versions["kubernetes"], architecture, variables.mirror)
+    wanted[sources.path_of(crictl, variables)] = crictl
 
     def keep(path: str) -> None:
         try:
@@ -119,6 +121,10 @@ def _release_files(
             if path in needed:
                 raise
             store.note_unpublished(shown(wanted[path].url))
+        except SlipwayError:
+            # A mirror may refuse what it lacks, and a host can do without this one.
+            if wanted[path] is not crictl:
+                raise
 
     published = [path for path, each in wanted.items() if shown(each.url) not in store.catalogue.unpublished]
     with ThreadPoolExecutor(PARALLEL) as pool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from ...module_utils._kube.access import FULL
@@ -100,10 +100,52 @@ def _sizes(status: Mapping[str, Any]) -> list[list[str]]:
     ]
 
 
-def warnings(status: Mapping[str, Any]) -> list[str]:
+def warnings(status: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Any]] | None = None) -> list[str]:
+    """All that needs attention. `hosts` has what each host's own step has found."""
     volumes = [VOLUMES[each["state"]].format(**each) for each in status["volumes"] if each["state"] in VOLUMES]
     rotation = [ROTATION.format(**status["rotation"])] if status["rotation"] else []
-    return [*_etcd_warnings(status), *volumes, *rotation]
+    found = [*_unit_warnings(status, hosts or {}), *_member_warnings(status), *_etcd_warnings(status)]
+    return [*found, *_snapshot_warnings(status), *_floating_warnings(status), *volumes, *rotation]
+
+
+def _unit_warnings(status: Mapping[str, Any], hosts: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    for node in status["nodes"]:
+        own = hosts.get(node["host"], {})
+        for name in node["unhealthy"]:
+            found = own.get("components", {}).get(name, {"unit": f"slipway-{name}", "state": "", "log": ""})
+            why = f" ({found['state']})" if found["state"] else ""
+            log = f" The end of its log:\n{found['log']}" if found["log"] else ""
+            yield f"{node['host']}: {found['unit']} is not healthy{why}. Run site.yml, which starts or repairs it.{log}"
+        # With other units down, it only repeats that it cannot reach them.
+        if own.get("sync") and not node["unhealthy"] and node["ready"]:
+            yield f"{node['host']}: slipway-sync says: {own['sync']}"
+
+
+def _member_warnings(status: Mapping[str, Any]) -> Iterator[str]:
+    for each in status["etcd_members"]:
+        if each["healthy"] is False and not each["alarms"]:
+            yield (
+                f"{each['name']}: Its etcd member is not healthy. Run site.yml, and check TCP 2379 and 2380 between "
+                "the servers. If the server is gone, run remove_node."
+            )
+    yield from dict.fromkeys(f"{each['host']}: {each['problem']}" for each in status["outside_etcd"] if each["problem"])
+
+
+def _snapshot_warnings(status: Mapping[str, Any]) -> Iterator[str]:
+    remedy = "Cure the cause, and run `systemctl start slipway-snapshot` there."
+    for each in status["snapshots"]:
+        if each["failure"]:
+            yield f"{each['host']}: The last scheduled snapshot failed. {remedy} It said: {each['failure']}"
+        elif each["late"] and each["scheduled"]:
+            yield f"{each['host']}: Its snapshot is late, as the last is {each['taken'] or 'missing'}. {remedy}"
+
+
+def _floating_warnings(status: Mapping[str, Any]) -> Iterator[str]:
+    floating = status["floating_address"]
+    if floating and len(floating["holders"]) > 1:
+        yield f"{', '.join(floating['holders'])}: Each holds {floating['address']}. Let VRRP through between them."
+    elif floating and not (floating["holders"] or status["unreachable"]):
+        yield f"No server holds {floating['address']}. See `journalctl -u slipway-vip` on the servers."
 
 
 def _etcd_warnings(status: Mapping[str, Any]) -> list[str]:
@@ -131,14 +173,7 @@ def _mixed_versions(status: Mapping[str, Any]) -> list[str]:
 
 def _remarks(status: Mapping[str, Any]) -> list[str]:
     nodes = status["nodes"]
-    remarks = [f"Unhealthy on {node['host']}: {', '.join(node['unhealthy'])}" for node in nodes if node["unhealthy"]]
-    remarks += [
-        f"The last scheduled snapshot on {each['host']} failed: {each['failure']}"
-        for each in status["snapshots"]
-        if each["failure"]
-    ]
-    remarks += dict.fromkeys(f"{each['host']}: {each['problem']}" for each in status["outside_etcd"] if each["problem"])
-    remarks += [YOUR_JOB] * bool(status["outside_etcd"])
+    remarks = [YOUR_JOB] * bool(status["outside_etcd"])
     if status["unsupported"]:
         remarks.append(f"Upgrade soon: {'; '.join(status['unsupported'])}.")
     if not nodes:

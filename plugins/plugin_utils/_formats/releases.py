@@ -47,6 +47,14 @@ def helm_download(version: str, arch: str, mirror: str) -> Download:
     return Download({"helm": program("helm", version, "helm")}, url, f"{url}.sha256sum")
 
 
+def crictl_download(kubernetes: str, arch: str, mirror: str) -> Download:
+    """The first release for that minor version of Kubernetes."""
+    version = f"1.{minor(kubernetes)}.0"
+    release = f"{_base(mirror)}github.com/kubernetes-sigs/cri-tools/releases/download/v{version}"
+    url = f"{release}/crictl-v{version}-linux-{arch}.tar.gz"
+    return Download({"crictl": program("crictl", version, "crictl")}, url, f"{url}.sha256")
+
+
 def downloads(
     versions: Mapping[str, str],
     survey: Survey,

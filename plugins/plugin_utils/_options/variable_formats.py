@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import Any
 
@@ -98,3 +99,7 @@ def serial(value: Any) -> str:
 
 def seconds(value: Any) -> int:
     return scalars.number(value.strip().removesuffix("s") if isinstance(value, str) else value, 1)
+
+
+def tasks_file(value: Any) -> str:
+    return os.path.abspath(os.path.expanduser(scalars.text(value)))

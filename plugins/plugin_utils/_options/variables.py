@@ -89,6 +89,11 @@ class Variables:
     allow_reboot: bool = False
     drain_timeout: int = 300
     wait_timeout: int = 180
+    reboot_tasks: str = ""
+    reboot_if_needed: bool = False
+    status_strict: bool = False
+    support_dir: str = "."
+    expose_metrics: bool = False
     verify_outside: bool = False
     verify_image: str = "docker.io/library/busybox:latest"
 
@@ -205,6 +210,14 @@ OWN = {
         "Lets site.yml turn on a new Raspberry Pi's memory cgroup, which takes a reboot.", scalars.boolean),
     "slipway_drain_timeout": Variable("Seconds that draining a node may take.", formats.seconds),
     "slipway_wait_timeout": Variable("Seconds that a component may take to become healthy.", formats.seconds),
+    "slipway_reboot_tasks": Variable(
+        "A tasks file on the controller, which the playbook reboot runs on each host while it is drained.",
+        formats.tasks_file),
+    "slipway_reboot_if_needed": Variable("Reboots only the hosts that ask for it.", scalars.boolean),
+    "slipway_status_strict": Variable("The playbook status fails when anything needs attention.", scalars.boolean),
+    "slipway_support_dir": Variable("Where the playbook support writes its archive, on the controller.", scalars.text),
+    "slipway_expose_metrics": Variable(
+        "Slipway's [own metrics](monitoring.md) listen on the node's address, and not on loopback.", scalars.boolean),
     "slipway_verify_outside": Variable("Verification also calls the API from the controller.", scalars.boolean),
     "slipway_verify_image": Variable("Image of the pods that verification runs.", values.TYPES["image"].read),
 }

@@ -27,7 +27,7 @@ CONCERNS = {
     "agent": "agent_config wait_timeout",
     "host": "version versions mirror airgap_dir checksums registries env ca_certificates manage_firewall allow_reboot "
     "runtimes containerd_config",
-    "reboot": "confirm serial drain_timeout wait_timeout",
+    "reboot": "confirm serial drain_timeout wait_timeout reboot_tasks reboot_if_needed",
     "remove_node": "confirm remove drain_timeout wait_timeout",
     "reset": "confirm",
     "restore": "confirm snapshot backup_passphrase",
@@ -36,7 +36,8 @@ CONCERNS = {
     "rotate_certs": "certificate_lifetime serial",
     "server": "server_config cluster_name certificate_lifetime join_phase wait_timeout api_vip ca",
     "snapshot": "snapshot_fetch backup_passphrase",
-    "status": "api_endpoint",
+    "status": "api_endpoint status_strict",
+    "support": "support_dir",
     "verify": "verify_image verify_outside wait_timeout",
 }
 _SCALARS = {bool: "bool", int: "int", str: "str"}

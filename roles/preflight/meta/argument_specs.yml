@@ -823,6 +823,31 @@ argument_specs:
         description:
           - Seconds that a component may take to become healthy.
         default: 180
+      slipway_reboot_tasks:
+        type: str
+        description:
+          - A tasks file on the controller, which the playbook reboot runs on each host while it is
+            drained.
+      slipway_reboot_if_needed:
+        type: bool
+        description:
+          - Reboots only the hosts that ask for it.
+        default: false
+      slipway_status_strict:
+        type: bool
+        description:
+          - The playbook status fails when anything needs attention.
+        default: false
+      slipway_support_dir:
+        type: str
+        description:
+          - Where the playbook support writes its archive, on the controller.
+        default: .
+      slipway_expose_metrics:
+        type: bool
+        description:
+          - Slipway's own metrics (docs/monitoring.md) listen on the node's address, and not on loopback.
+        default: false
       slipway_verify_outside:
         type: bool
         description:

@@ -26,3 +26,13 @@ argument_specs:
         description:
           - Seconds that a component may take to become healthy.
         default: 180
+      slipway_reboot_tasks:
+        type: str
+        description:
+          - A tasks file on the controller, which the playbook reboot runs on each host while it is
+            drained.
+      slipway_reboot_if_needed:
+        type: bool
+        description:
+          - Reboots only the hosts that ask for it.
+        default: false

@@ -11,8 +11,20 @@
   register: reboot_drain
   ignore_errors: true
 
+- name: Run your tasks on a host that is drained
+  vars:
+    reboot_call: "{{ lookup('slipway.k8s._module_call', 'reboot_tasks') }}"
+  when: reboot_drain is not failed and reboot_call.planned
+  block:
+    - name: Run your tasks
+      ansible.builtin.include_tasks: "{{ reboot_call.arguments.file }}"
+  rescue:
+    - name: Note that your tasks have failed
+      ansible.builtin.set_fact:
+        reboot_tasks_failed: true
+
 - name: Reboot a host that is drained
-  when: reboot_drain is not failed
+  when: reboot_drain is not failed and reboot_tasks_failed is not defined
   block:
     - name: Reboot
       slipway.k8s._reboot:
@@ -31,3 +43,10 @@
   ansible.builtin.fail:
     msg: "{{ reboot_drain.msg }}"
   when: reboot_drain is failed
+
+- name: Stop at a host whose tasks have failed
+  ansible.builtin.fail:
+    msg: >-
+      slipway_reboot_tasks failed here, so this host stays cordoned and is not rebooted.
+      Correct the cause, and run again.
+  when: reboot_tasks_failed is defined

@@ -13,3 +13,8 @@ argument_specs:
         description:
           - 'Host, or host and port, in exported kubeconfigs. It is added to the certificate. Unset:
             C(slipway_api_vip), or a live server.'
+      slipway_status_strict:
+        type: bool
+        description:
+          - The playbook status fails when anything needs attention.
+        default: false

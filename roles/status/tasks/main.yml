@@ -4,6 +4,10 @@
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
 
+- name: Read the logs of what is not healthy
+  slipway.k8s._step:
+    name: status_host
+
 - name: Check the snapshots
   slipway.k8s._step:
     name: status_snapshots
@@ -29,3 +33,9 @@
       slipway_status: "{{ status_report.status }}"
     aggregate: false
   run_once: true
+
+- name: Fail if anything needs attention
+  ansible.builtin.fail:
+    msg: "{{ status_report.failure }}"
+  run_once: true
+  when: status_report.failure is defined

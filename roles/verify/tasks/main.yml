@@ -1,4 +1,8 @@
-- name: Fetch a Service by its name, from pod to pod
+- name: Call the neighbours through the pod network
+  slipway.k8s._step:
+    name: verify_links
+
+- name: Try pods, a Service and DNS on every node
   slipway.k8s._step:
     name: verify_inside
   run_once: true

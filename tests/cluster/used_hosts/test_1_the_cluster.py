@@ -148,7 +148,7 @@ def test_an_agent_that_joins_by_token_is_let_through_the_firewall(scenario, kube
     alone = scenario.logs / "agent-only.yml"
     hosts = {"a2": {"ansible_host": lab.address("a2")}}
     alone.write_text(yaml.safe_dump({"agent": {"hosts": hosts, "vars": {**variables, "slipway_config": config}}}))
-    run = scenario.site(inventories=[alone])
+    run = scenario.site("-v", inventories=[alone])
     assert re.search(r"Gather the facts.*\nskipping: \[a2\]", run.output)
     workload.check(kube)
     assert lab.address("a2") in lab.ssh("s1", "ufw status")

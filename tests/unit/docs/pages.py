@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[3]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLES = sorted(ROOT.glob("examples/**/*.yml"))
+# The scenario day_two has promtool check these.
+OF_PROMETHEUS = ("prometheus.yml", "alerts.yml")
+EXAMPLES = sorted(path for path in ROOT.glob("examples/**/*.yml") if path.name not in OF_PROMETHEUS)
 
 _FENCED = re.compile(r"^( *)```(\w*)\n(.*?)^\1```$", re.M | re.S)
 _INDENTED = re.compile(r"(?<=\n\n) {4}.*\n(?:\n* {4}.*\n)*")

@@ -36,12 +36,16 @@ def link_problems(target, page):
         yield f"{file.name} has no such heading. It has: {', '.join(sorted(pages.anchors(file.read_text())))}."
 
 
+# It uses each of Slipway's metrics.
+ALERTS = set(re.findall(r"slipway_\w+", (ROOT / "examples/monitoring/alerts.yml").read_text()))
+
+
 def name_problems(text):
     for piece in pages.found(r"(?<![\w/.-])(slipway_[a-z_]*[a-z])\b(?!\*)", text):
-        if piece.text not in (*NAMES, *PUBLISHED):
+        if piece.text not in (*NAMES, *PUBLISHED) and piece.text not in ALERTS:
             yield piece, "There is no such variable."
     for piece in pages.found(r"slipway\.k8s\.([a-z_]+)", text):
-        if piece.text not in pages.playbooks() | pages.roles() | pages.modules():
+        if piece.text not in pages.playbooks() | pages.roles() | pages.modules() | {"brief"}:
             yield piece, "The collection has no playbook, role or module of that name."
     for piece in pages.found(r"\b(SLIPWAY_\w+)", text):
         yield from ((piece, problem) for problem in commands.setting(piece.text))

@@ -9,7 +9,12 @@ import yaml
 ROOT = Path(__file__).parents[3]
 # The actions that take the name of their step as an argument, and those that have only one.
 NAMING = ("_step", "_reboot", "_restore_source")
-FIXED = {"_kubeconfig": "kubeconfig", "_unexport": "remove_kubeconfig", "_snapshot_result": "snapshot_fetch"}
+FIXED = {
+    "_kubeconfig": "kubeconfig",
+    "_unexport": "remove_kubeconfig",
+    "_snapshot_result": "snapshot_fetch",
+    "_support": "support_archive",
+}
 
 
 @functools.cache
@@ -46,5 +51,5 @@ def _steps_in(tasks, role):
                 yield from _steps_in(arguments, role)
             elif action == "import_role":
                 yield from steps_of(arguments["name"], arguments.get("tasks_from", "main"))
-            elif action in ("import_tasks", "include_tasks"):
+            elif action in ("import_tasks", "include_tasks") and not str(arguments).startswith("{{"):
                 yield from steps_of(role, arguments if isinstance(arguments, str) else arguments["file"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..._formats.faults import Fault
 from ..state import identity
@@ -13,6 +13,8 @@ from ..state.situation import Situation
 from . import ca_expiry
 
 LARGEST_SKEW = 30
+SKEW = "Its clock is {:.0f} s {} the servers'."
+SKEW_REMEDY = "Turn on time synchronisation, with `timedatectl set-ntp true`."
 NAME_REMEDY = "Give each its own node-name, or set with-node-id."
 
 
@@ -76,18 +78,21 @@ def _other_cas(situation: Situation) -> Iterator[Fault]:
             yield Fault(host.name, "", problem, "List that cluster's servers, or run reset on this host.")
 
 
-def _clocks(situation: Situation) -> Iterator[Fault]:
+def skews(offsets: Mapping[str, Sequence[float]], servers: Sequence[Sequence[float]]) -> Iterator[tuple[str, float]]:
     """Each offset is uncertain by the time that its survey took. Only a skew beyond that is reported."""
-    offsets = {node.host.name: node.host.survey.clock for node in situation.nodes}
-    reference = [node.host.survey.clock for node in situation.servers] or list(offsets.values())
+    reference = servers or list(offsets.values())
     if not reference:
         return
     least, most = (statistics.median_low(bounds[side] for bounds in reference) for side in (0, 1))
     for name, (low, high) in offsets.items():
-        skew = max(low - most, least - high)
-        if skew > LARGEST_SKEW:
-            problem = f"Its clock is {skew:.0f} s {'ahead of' if low > most else 'behind'} the servers'."
-            yield Fault(name, "", problem, "Turn on time synchronisation, with `timedatectl set-ntp true`.")
+        if max(low - most, least - high) > LARGEST_SKEW:
+            yield name, low - most if low > most else high - least
+
+
+def _clocks(situation: Situation) -> Iterator[Fault]:
+    offsets = {node.host.name: node.host.survey.clock for node in situation.nodes}
+    for name, skew in skews(offsets, [node.host.survey.clock for node in situation.servers]):
+        yield Fault(name, "", SKEW.format(abs(skew), "ahead of" if skew > 0 else "behind"), SKEW_REMEDY)
 
 
 def warnings(situation: Situation) -> Iterator[str]:

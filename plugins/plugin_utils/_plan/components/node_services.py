@@ -12,7 +12,7 @@ from ....module_utils._base.version_numbers import series
 from ....module_utils._host import credential_providers
 from ....module_utils._model.checks import SocketAccepts, SyncReports, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
-from ....module_utils._model.host_settings import WIREGUARD
+from ....module_utils._model.host_settings import TUNNEL_OVERHEAD, WIREGUARD
 from ....module_utils._model.key_state import CERTIFICATES, TOKEN_SIGNER, TRUSTED_CAS
 from ..._formats import version_table
 from ..._options.network import of_family
@@ -172,6 +172,10 @@ def has_pod_network(node: Node, situation: Situation) -> bool:
     return situation.cluster["network"]["backend"] != "none" and not node["no-flannel"]
 
 
+def has_tunnel(node: Node, situation: Situation) -> bool:
+    return situation.cluster["network"]["backend"] in TUNNEL_OVERHEAD and has_pod_network(node, situation)
+
+
 def has_wireguard(node: Node, situation: Situation) -> bool:
     return situation.cluster["network"]["backend"] == WIREGUARD and has_pod_network(node, situation)
 
@@ -205,6 +209,7 @@ def sync(node: Node, situation: Situation) -> Program:
             **({"ipv6": ipv6} if ipv6["cluster_cidr"] else {}),
             "network": network if has_pod_network(node, situation) else None,
             **({"firewall": True} if situation.cluster.get(OPEN_FIREWALL) and node.host.survey.firewall else {}),
+            **({"expose_metrics": True} if node.host.settings.variables.expose_metrics else {}),
             "status_file": paths.SYNC_STATUS,
             "kube_proxy_off_file": kube_proxy_off_file(node),
         },

@@ -9,11 +9,11 @@ from ....module_utils._base.image_names import OPENERS
 from ....module_utils._base.version_numbers import numbers
 from ....module_utils._model.access import Access
 from ....module_utils._model.component import File
-from ....module_utils._model.host_settings import TUNNEL_OVERHEAD
+from ....module_utils._model.downloads import Download
 from ....module_utils._model.host_steps import ImportImages, Provision, SelinuxLabels
 from ....module_utils._model.packaged import NETWORK_POLICY
 from ....module_utils._model.record import NodeRecord
-from ..._formats import apparmor, releases, version_table
+from ..._formats import apparmor, releases, tool_scripts, version_table
 from ..._formats.registries import hosts_files
 from ..state import identity, inputs, sources, survey_request, vip
 from ..state.node import Node, base_name
@@ -63,7 +63,7 @@ def ports(node: Node, situation: Situation) -> list[str]:
     if node.runs_etcd:
         found += [paths.ETCD_CLIENT_PORT, paths.ETCD_PEER_PORT]
         found += [paths.ETCD_METRICS_PORT] if node["etcd-expose-metrics"] else []
-    tunnel = network["backend"] in TUNNEL_OVERHEAD and node_services.has_pod_network(node, situation)
+    tunnel = node_services.has_tunnel(node, situation)
     return [f"{port}/tcp" for port in found] + ([f"{network['port']}/udp"] if tunnel else [])
 
 
@@ -106,6 +106,8 @@ def spec(node: Node, situation: Situation) -> Provision:
         env=variables.env,
         files=files,
         links={paths.KUBECTL_LINK: node.program("kubernetes", "kubectl")} if host.is_server else {},
+        tools=_tools(node),
+        crictl=_crictl(node),
         directories=[paths.CNI_CONFIG_DIRECTORY],
         reserve_cni=bool(host.survey.cni_configurations) and not host.settled and has_network,
         log=node["log"],
@@ -117,6 +119,36 @@ def spec(node: Node, situation: Situation) -> Provision:
         node_tool_digest=situation.request.node_tool_digest,
         node_tool=inputs.node_tool(),
     )
+
+
+def _tools(node: Node) -> dict[str, str]:
+    layout, endpoint = node.layout, node.external_runtime or f"unix://{runtime.socket(node)}"
+    places = {
+        "CONTAINER_RUNTIME_ENDPOINT": endpoint,
+        "IMAGE_SERVICE_ENDPOINT": node["image-service-endpoint"] or endpoint,
+    }
+    found = {"crictl": tool_scripts.script("crictl", "crictl", places)}
+    if not node.external_runtime:
+        settings = {"CONTAINERD_ADDRESS": runtime.socket(node), "CONTAINERD_NAMESPACE": "k8s.io"}
+        found["ctr"] = tool_scripts.script("ctr", "containerd", settings)
+    if node.host.is_server:
+        own = (layout.key("etcd-ca.crt"), layout.leaf("etcd-client.crt"), layout.leaf("etcd-client.key"))
+        endpoints = ",".join(node.datastore.endpoints) or f"https://127.0.0.1:{paths.ETCD_CLIENT_PORT}"
+        names = (f"ETCDCTL_{name}" for name in ("ENDPOINTS", "CACERT", "CERT", "KEY"))
+        values = (endpoints, *(node.datastore.tls_files.values() if node.datastore else own))
+        found["etcdctl"] = tool_scripts.script("etcdctl", "etcd", dict(zip(names, values)))
+    return found
+
+
+def _crictl(node: Node) -> Download | None:
+    """An operator who pins the other files' checksums gets no file that is not pinned."""
+    variables, architecture = node.host.settings.variables, releases.ARCHITECTURES[node.host.survey.architecture]
+    [found] = sources.routed(
+        node.host, [releases.crictl_download(node.versions["kubernetes"], architecture, variables.mirror)]
+    )
+    if variables.airgap_dir and found.bundled not in node.host.survey.bundle.files:
+        return None
+    return found if found.sha256 or not variables.checksums else None
 
 
 def packages(node: Node, situation: Situation) -> list[str]:

@@ -8,7 +8,20 @@ from dataclasses import dataclass
 from ..._formats.faults import Fault
 from ..checks import identity
 from ..state.model import Plan, Request
-from . import kubeconfig, reboot, remove_node, reset, restore, rotate, rotate_certs, site, snapshot, status, verify
+from . import (
+    kubeconfig,
+    reboot,
+    remove_node,
+    reset,
+    restore,
+    rotate,
+    rotate_certs,
+    site,
+    snapshot,
+    status,
+    support,
+    verify,
+)
 
 
 @dataclass(frozen=True)
@@ -24,6 +37,7 @@ class Operation:
 OPERATIONS = {
     "site": Operation(site.plan, identity.site_faults),
     "status": Operation(status.plan),
+    "support": Operation(support.plan),
     "verify": Operation(verify.plan),
     "reboot": Operation(reboot.plan),
     "remove_node": Operation(remove_node.plan),

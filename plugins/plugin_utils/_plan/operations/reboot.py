@@ -9,19 +9,27 @@ from ....module_utils._model.reboot_steps import (
     UncordonLeftovers,
     WaitAfterReboot,
 )
+from ..._formats import tasks_file
 from ..._formats.faults import Fault, name_hosts
 from ..state import inputs
+from ..state.controller_steps import ModuleCall
 from ..state.model import Host, Plan, Request
 from ..state.recorded import Recorded
 from ..state.tasks import Task
 
 # A failure is reported for the first that is down, so causes come before their effects.
 WAITED_FIRST = ("etcd", "kube-apiserver", "containerd", "balancer")
+READ = [f"slipway_{name}" for name in ("serial", "drain_timeout", "wait_timeout", "reboot_tasks", "reboot_if_needed")]
 
 
 def plan(request: Request) -> Plan:
     result, cluster = Plan(), Recorded(request)
-    result.faults += cluster.variable_faults("slipway_serial", "slipway_drain_timeout", "slipway_wait_timeout")
+    result.faults += cluster.variable_faults(*READ)
+    result.faults += [
+        host.fault("slipway_reboot_tasks", problem, "Give the path of a file with a list of tasks.")
+        for host in cluster.selected
+        if (problem := tasks_file.problem(host.settings.variables.reboot_tasks))
+    ]
     result.faults += cluster.unconfirmed(cluster.selected, "This drains and reboots hosts.")
     result.faults += [
         Fault(host.name, "", "This server could not be read.", "Bring it back, or remove it with remove_node.")
@@ -31,12 +39,14 @@ def plan(request: Request) -> Plan:
     if lead is None:
         return result
     hosts = [host for host in cluster.selected if host.record.node_name in cluster.nodes]
+    others = [host.name for host in cluster.selected if host.survey and host not in hosts]
+    hosts = list(filter(_has_work, hosts))
     servers = [host for host in hosts if host in cluster.servers]
     if servers:
         result.faults += _server_faults(cluster, servers)
     if result.faults:
         return result
-    if others := [host.name for host in cluster.selected if host.survey and host not in hosts]:
+    if others:
         result.warnings.append(f"{name_hosts(others)}: not rebooted, for not being a node of this cluster.")
     cluster.appoint(result)
     spec = UncordonLeftovers(lead.record.access, cluster.variables.wait_timeout)
@@ -44,7 +54,14 @@ def plan(request: Request) -> Plan:
     result.serial = next((host.settings.variables for host in hosts if host not in servers), cluster.variables).serial
     for host in hosts:
         _add(result, cluster, host, host if host in servers else lead)
+    result.summary["success"] = "Each host is back in service." if hosts else "No host asks for a reboot."
     return result
+
+
+def _has_work(host: Host) -> bool:
+    """With tasks, it shows only after them whether the host asks for a reboot."""
+    variables = host.settings.variables
+    return bool(variables.reboot_tasks) or host.survey.resources.wants_reboot or not variables.reboot_if_needed
 
 
 def _server_faults(cluster: Recorded, servers: list[Host]) -> list[Fault]:
@@ -67,8 +84,12 @@ def _add(result: Plan, cluster: Recorded, host: Host, via: Host) -> None:
         drain = DrainForReboot(access, name, host.settings.variables.drain_timeout)
         servers = tuple(server.name for server in cluster.servers)
         result.add(host, Task.REBOOT_DRAIN, drain, check_message=f"cordon and drain {name}", requires=servers)
-    reboot = Reboot(access if host.is_server else None, name, limit)
-    result.add(host, Task.REBOOT, reboot, check_message=f"reboot {host.name}")
+    variables = host.settings.variables
+    if variables.reboot_tasks:
+        result.add(host, Task.REBOOT_TASKS, ModuleCall({"file": variables.reboot_tasks}), supports_check_mode=True)
+    reboot = Reboot(access if host.is_server else None, name, limit, variables.reboot_if_needed)
+    unsure = variables.reboot_if_needed and not host.survey.resources.wants_reboot
+    result.add(host, Task.REBOOT, reboot, check_message=f"reboot {host.name}{', if it then asks for that' * unsure}")
     known_good = [component for component in cluster.expected(host) if host.state(component).last_healthy]
     components = [component for component in dict.fromkeys((*WAITED_FIRST, *known_good)) if component in known_good]
     result.add(host, Task.REBOOT_WAIT, WaitAfterReboot(host.record.data_dir, components, limit))

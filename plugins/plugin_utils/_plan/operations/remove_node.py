@@ -56,6 +56,7 @@ def plan(request: Request) -> Plan:
         return result
     # Dead servers go first: removing each makes the remaining quorum safer.
     targets = sorted(_targets(cluster, names, result.faults), key=lambda target: target.serving)
+    result.summary["success"] = f"The cluster no longer has {name_hosts(names)}. Take that out of the inventory too."
     for target in targets:
         result.warnings += volumes.stranded(target.name, target.nodes, target.host, cluster.view)
     healthy = {host.record.access.peer_url for host in cluster.servers if host.state("etcd").healthy}

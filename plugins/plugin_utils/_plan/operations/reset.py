@@ -33,6 +33,8 @@ def plan(request: Request) -> Plan:
         ]
         if exports:
             result.add(None, Task.REMOVE_KUBECONFIG, RemoveKubeconfigs(exports))
+    names = name_hosts([host.name for host in hosts])
+    result.summary["success"] = f"Slipway is off {names}." if hosts else "No host has Slipway on it."
     return result
 
 

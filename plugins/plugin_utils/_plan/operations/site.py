@@ -141,6 +141,7 @@ def _everything(
         "cluster": situation.cluster["name"],
         "version": after.cluster["versions"]["kubernetes"],
         "nodes": {node.host.name: {"name": node.name, "role": node.host.role} for node in situation.selected},
+        "joining": [node.host.name for node in situation.selected if not node.host.survey.node_ca],
         "notes": FROM_K3S
         if situation.membership.bootstrap and situation.selected[0].host.settings.from_k3s_ansible
         else (),

@@ -11,10 +11,10 @@ from ....module_utils._model.access import VIP_KEY
 from ....module_utils._model.key_state import STAGES
 from ....module_utils._model.packaged import Packaged
 from ....module_utils._model.serialization import dump
-from ....module_utils._model.status_steps import FindDirectories, ReadMembers, ReadPackaged, ReadSnapshots
+from ....module_utils._model.status_steps import ExamineHost, FindDirectories, ReadMembers, ReadPackaged, ReadSnapshots
 from ....module_utils._model.users import Grant
 from ..._formats import support
-from ..checks import ca_expiry, own_state
+from ..checks import ca_expiry, health, own_state
 from ..components import certificates, snapshots
 from ..state import identity
 from ..state.model import Host, Plan, Request
@@ -37,11 +37,14 @@ def plan(request: Request) -> Plan:
         packaged = ReadPackaged(cluster.lead.record.access, Packaged.of(cluster.settings), own_network)
         result.add(None, Task.STATUS_PACKAGED, packaged, supports_check_mode=True)
     hosts = [host for host in request.hosts if host.record]
-    for host in request.hosts:
-        if host.survey and host not in hosts and not host.survey.damage:
-            result.warnings.append(f"{host.name} has not joined.")
-    result.warnings += ca_expiry.warnings(hosts)
-    result.warnings += own_state.warnings(request.hosts)
+    result.faults += cluster.variable_faults("slipway_status_strict")
+    fresh = [host for host in request.hosts if host.survey and host not in hosts and not host.survey.damage]
+    problems = [f"{host.name} has not joined. Run site.yml." for host in fresh]
+    problems += [*ca_expiry.warnings(hosts), *own_state.warnings(request.hosts), *health.findings(cluster, hosts)]
+    for host in (host for host in hosts if host.selected):
+        unhealthy = [name for name in cluster.expected(host) if not host.state(name).healthy]
+        result.add(host, Task.STATUS_HOST, ExamineHost(host.data_dir, unhealthy), supports_check_mode=True)
+    result.summary["strict"] = cluster.variables.status_strict
     versions = cluster.settings.get("versions") or (hosts[0].record.versions if hosts else {})
     result.summary["status"] = {
         "cluster": cluster.name,
@@ -61,6 +64,7 @@ def plan(request: Request) -> Plan:
         "users": [_user(grant) for grant in cluster.view.users],
         "floating_address": _floating(cluster, hosts),
         "rotation": _rotation(cluster),
+        "problems": problems,
         "packaged": [],
         "volumes": _volumes(result, cluster, hosts),
         "unreachable": [host.name for host in request.hosts if not host.survey],
@@ -103,7 +107,8 @@ def _snapshots(result: Plan, host: Host) -> dict[str, Any]:
     """The server's step fills in the rest."""
     spec = ReadSnapshots(snapshots.directory(host), host.record.node_name)
     result.add(host, Task.STATUS_SNAPSHOTS, spec, supports_check_mode=True)
-    return {"host": host.name, "scheduled": host.state("snapshot").active, "path": "", "taken": "", "failure": ""}
+    scheduled = host.state("snapshot").active
+    return {"host": host.name, "scheduled": scheduled, "path": "", "taken": "", "failure": "", "late": False}
 
 
 def _volumes(result: Plan, cluster: Recorded, hosts: list[Host]) -> list[dict[str, str]]:

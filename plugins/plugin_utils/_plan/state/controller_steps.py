@@ -52,3 +52,10 @@ class ChooseSnapshot(ControllerSpec):
     # The s3:// address under which a bare name is looked for. Empty without etcd-s3.
     folder: str
     archive: ArchiveAccess
+
+
+@dataclass(frozen=True)
+class WriteSupportArchive(ControllerSpec):
+    directory: str
+    cluster: str
+    hosts: Sequence[str]

@@ -89,6 +89,7 @@ class Task(str, Enum):
     # reboot.yml
     REBOOT_RELEASE = "reboot_release", ONCE
     REBOOT_DRAIN = "reboot_drain", "reboot_servers", "reboot_agents"
+    REBOOT_TASKS = "reboot_tasks", "reboot_servers", "reboot_agents"
     REBOOT = "reboot", "reboot_servers", "reboot_agents"
     REBOOT_WAIT = "reboot_wait", "reboot_servers", "reboot_agents"
     REBOOT_RESUME = "reboot_resume", "reboot_servers", "reboot_agents"
@@ -131,8 +132,15 @@ class Task(str, Enum):
     STATUS_SNAPSHOTS = "status_snapshots", "cluster"
     STATUS_PACKAGED = "status_packaged", ONCE
     STATUS_VOLUMES = "status_volumes", "cluster"
+    STATUS_HOST = "status_host", "cluster"
+    VERIFY_LINKS = "verify_links", "cluster"
     VERIFY_INSIDE = "verify_inside", ONCE
     VERIFY_OUTSIDE = "verify_outside", ONCE
+
+    # support.yml
+    SUPPORT_HOST = "support_host", "cluster"
+    SUPPORT_CLUSTER = "support_cluster", ONCE
+    SUPPORT_ARCHIVE = "support_archive", ONCE
 
 
 def named(name: str) -> Task:

@@ -100,6 +100,8 @@ def finish(plan: Plan, situation: Situation, lead: Node) -> None:
             absent=inputs.failed_hosts(),
             token=inputs.output_of(Task.ADMIT, "token") if minted else "",
             network_follows=addon_steps.may_bring_network(situation, lead),
+            joining=[node.name for node in watched if node_steps.checks_overlay(node, lead, situation)],
+            network=situation.cluster["network"],
         )
         plan.add(None, Task.READY, spec)
     addon_steps.add(plan, situation, lead, watched)

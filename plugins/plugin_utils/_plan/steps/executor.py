@@ -38,7 +38,9 @@ def pull(plan: Plan, situation: Situation, node: Node, wanted: Components, prese
     images, stale = executor.of(node).images(wanted.in_order), not spec.is_done(stamps)
     if (stale and (images or spec.stamp in stamps)) or (images and stages.pending(node, wanted)):
         check_message = f"pull {', '.join(images)}, where missing" if images and stale else ""
-        plan.add(node.host, Task.PULL, spec, check_message=check_message)
+        # A runtime that runs can say which it lacks.
+        can_look = node.host.state("containerd").healthy
+        plan.add(node.host, Task.PULL, spec, supports_check_mode=can_look, check_message=check_message)
 
 
 def start_kubelet_early(plan: Plan, node: Node, own: Components, *, renew: bool, joining: bool) -> None:

@@ -61,6 +61,11 @@ def _has_retired_certificates(node: Node, situation: Situation) -> bool:
     return any(found and wanted and found != wanted for found, wanted in pairs)
 
 
+def checks_overlay(node: Node, caller: Node, situation: Situation) -> bool:
+    """For a node that joins in this run."""
+    return not node.host.survey.node_ca and all(node_services.has_tunnel(each, situation) for each in (node, caller))
+
+
 def wanted_node(node: Node, situation: Situation) -> WantedNode:
     addresses = [
         *({"type": "InternalIP", "address": address} for address in node.ips),
@@ -103,7 +108,8 @@ def agent(plan: Plan, situation: Situation, node: Node, own: Components) -> None
     converge.start(plan, node, Task.NODE_START, own.node, force=force)
     converge.wait(plan, node, Task.NODE_WAIT, own.node, force=force)
     if situation.by_token:
-        own_node = WaitForOwnNode(kubelet_access(node, situation), node.timeout, wanted_node(node, situation))
+        network = situation.cluster["network"] if checks_overlay(node, node, situation) else {}
+        own_node = WaitForOwnNode(kubelet_access(node, situation), node.timeout, wanted_node(node, situation), network)
         plan.add(node.host, Task.OWN_NODE, own_node, supports_check_mode=not renew)
 
 

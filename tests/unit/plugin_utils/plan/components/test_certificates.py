@@ -68,7 +68,7 @@ def with_ca_ending(days):
 def test_the_last_year_of_a_ca_is_announced(operation):
     assert operation.plan(with_ca_ending(366)).warnings == []
     plan = operation.plan(with_ca_ending(364))
-    [warning] = plan.warnings
+    [warning] = plan.warnings or plan.summary["status"]["problems"]
     assert "etcd-ca.crt" in warning and "in 364 days" in warning
     assert not plan.faults
 

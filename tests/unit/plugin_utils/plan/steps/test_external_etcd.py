@@ -207,7 +207,8 @@ def test_a_server_leaves_by_remove_node_and_not_by_reset():
 def test_status_shows_an_endpoint_that_is_down():
     surveys = cluster("s1")
     surveys = builders.changed(surveys, datastore=DatastoreHealth(silent={URL: "timed out"}))
-    text = " ".join(status_text.render(status.plan(builders.request(surveys)).summary["status"]).split())
+    found = status.plan(builders.request(surveys)).summary["status"]
+    text = " ".join(status_text.render(found).split())
     assert f"s1 {URL} no" in text
-    assert "timed out" in text
+    assert "timed out" in " ".join(status_text.warnings(found))
     assert JOB in text
