@@ -45,7 +45,7 @@ def test_a_full_disk_keeps_the_older_ones_and_status_says_so(scenario):
     entry = next(each for each in run.data["slipway_status"]["snapshots"] if each["host"] == server)
     assert entry["path"] == f"{DIRECTORY}/{local(server)[1]}"
     assert "No space" in entry["failure"]
-    assert f"The last scheduled snapshot on {server} failed" in run.output
+    assert f"{server}: The last scheduled snapshot failed" in run.output
 
 
 def test_the_playbook_sends_and_fetches_an_archive_that_age_opens(scenario, kube):

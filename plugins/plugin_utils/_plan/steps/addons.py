@@ -94,5 +94,5 @@ def _dns_check(situation: Situation, lead: Node, objects: list[dict[str, Any]], 
             name=f"kubernetes.default.svc.{cluster['cluster-domain']}",
         )
     needs = addon_specs.lacks(cluster, lead["no-flannel"])
-    grows = bool(situation.view) and any(node.name not in situation.view.nodes for node in situation.selected)
+    grows = not situation.view or any(node.name not in situation.view.nodes for node in situation.selected)
     return WaitForDns(situation.access(lead), lead.timeout, service, needs, awaited, leftovers, grows)
