@@ -234,4 +234,6 @@ def test_a_snapshot_from_before_restores_and_says_what_comes_back(scenario):
     [warning] = [text for text in run.warnings if "before a rotation" in text]
     assert "every certificate and kubeconfig of the old CAs" in warning
     assert [clients.status(NODES, each) for each in (current, clients.administrator())] == [401, 200]
+    # It has been removed since the snapshot.
+    kubectl("delete", "node", "a2")
     scenario.playbook("verify")

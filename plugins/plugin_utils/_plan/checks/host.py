@@ -121,7 +121,8 @@ def _ports(node: Node, situation: Situation) -> Findings:
         wanted[f"tcp/{situation.cluster['https-listen-port']}"] = "https-listen-port"
     if not node["disable-apiserver-lb"]:
         wanted[f"tcp/{node['lb-server-port']}"] = "lb-server-port"
-    joined = node.host.ca or node.host.settled or node.host.survey.damage
+    # A restore under other CAs leaves a host with nothing but its record.
+    joined = node.host.ca or node.host.settled or node.host.survey.damage or node.host.record
     for port, option in wanted.items():
         owner = node.host.survey.listeners.get(port)
         # On a host that has joined, the UDP port is held by our own tunnel.

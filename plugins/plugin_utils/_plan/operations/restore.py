@@ -27,6 +27,7 @@ from ....module_utils._model.survey import CheckedSnapshot
 from ..._formats.faults import Fault, name_hosts
 from ..checks import identity as identity_checks
 from ..components import provision, snapshots
+from ..components.vip import NAME as FLOATING_ADDRESS
 from ..state import cluster as cluster_settings
 from ..state import identity, inputs, vip
 from ..state.membership import Membership
@@ -45,6 +46,8 @@ REVIVED = {
     key_state.SERVICE_ACCOUNTS: "the service account tokens that were revoked",
     key_state.CA: "every certificate and kubeconfig of the old CAs, and ends those of the new",
 }
+# containerd goes on running, and a server that holds the floating address is no stranger to it.
+KEPT = ("containerd", FLOATING_ADDRESS)
 _VERSION = re.compile(r"\d{1,4}\.\d{1,4}\.\d{1,4}(-[\w.]{1,40})?", re.ASCII)
 
 
@@ -183,7 +186,7 @@ def _cleared(host: Host, ca: str, cluster: Mapping[str, Any]) -> Host:
         survey = replace(
             survey,
             record=replace(record, cluster=cluster) if host.is_server else record,
-            components={name: state for name, state in survey.components.items() if name == "containerd"},
+            components={name: state for name, state in survey.components.items() if name in KEPT},
         )
     return replace(host, survey=survey)
 
