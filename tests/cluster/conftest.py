@@ -4,7 +4,7 @@ import pytest
 
 pytest.register_assert_rewrite("cluster.harness")
 
-from cluster.harness import lab  # noqa: E402
+from cluster.harness import application, lab  # noqa: E402
 from cluster.harness.kube import Kube  # noqa: E402
 from cluster.harness.scenario import Scenario  # noqa: E402
 from cluster.harness.writer import Writer  # noqa: E402
@@ -13,8 +13,18 @@ from cluster.harness.writer import Writer  # noqa: E402
 def pytest_configure(config):
     config.addinivalue_line("markers", "before_converge: needs fresh hosts, and prepares them for the install")
     config.addinivalue_line("markers", "full: left out of `make test`")
+    config.addinivalue_line("markers", "metrics_image(present): runs only with, or only without, that image in the lab")
     # Each test builds on the cluster that the one before it left.
     config.option.maxfail = 1
+
+
+def pytest_collection_modifyitems(config, items):
+    """They are deselected, since a scenario with a skipped test has not passed."""
+    for item in list(items) if lab.entered() else ():
+        marker = item.get_closest_marker("metrics_image")
+        if marker and marker.args[0] != application.has_metrics_image():
+            items.remove(item)
+            config.hook.pytest_deselected(items=[item])
 
 
 @pytest.fixture(scope="session")

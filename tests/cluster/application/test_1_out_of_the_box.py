@@ -66,9 +66,8 @@ def test_deleting_the_claim_frees_the_directory():
     assert lab.ssh("a2", f"ls -A {lab.DATA}/storage {lab.DATA}/volume-records | grep -c pvc- || :").strip() == "0"
 
 
+@pytest.mark.metrics_image(False)
 def test_a_missing_image_warns_once_and_breaks_nothing(scenario):
-    if app.has_metrics_image():
-        pytest.skip("the lab has metrics-server's image")
     [warning] = scenario.first_run.warnings_but_for_versions
     assert NO_IMAGE in warning and "cannot pull" in warning
     run = scenario.site()
@@ -90,9 +89,8 @@ def test_verify_tries_each_part_and_leaves_nothing(scenario):
     until("its volume to go", lambda: not listed("", "persistentvolumes"))
 
 
+@pytest.mark.metrics_image(True)
 def test_an_autoscaler_scales_up_under_load(scenario):
-    if not app.has_metrics_image():
-        pytest.skip("it needs metrics-server's own image: see docs/lab.md")
     until("the nodes' metrics", lambda: len(kubectl("top", "nodes", "--no-headers").splitlines()) == 3, 120, pause=2)
     load = {"requests": {"cpu": "50m"}, "limits": {"cpu": "100m"}}
     with app.applied(app.deployment("busy", script="while :; do :; done", resources=load)):
