@@ -11,4 +11,4 @@ all:
     slipway_firewall_ports: [10249, 10250, 10257, 10259, 10270]
     slipway_addons:
       - name: monitoring
-        src: examples/monitoring/identity.yaml
+        src: identity.yaml
