@@ -35,8 +35,9 @@ def test_the_archive_has_the_logs_and_no_secret(scenario):
             until("its pod", lambda: get("default", "pods", "-lapp=broken")["items"])[0]["metadata"]["name"], "lacking"
         )
         key = f"{lab.DATA}/server/pki/ca.key"
-        lab.ssh("s1", f"systemd-run --wait --unit=slipway-leak cat {key} {lab.DATA}/config/kubelet.env")
-        lab.write("s1", "/etc/systemd/system/slipway-leak.service", "")
+        leak = f"[Service]\nType=oneshot\nExecStart=cat {key} {lab.DATA}/config/kubelet.env\nExecStart=sleep 1\n"
+        lab.write("s1", "/etc/systemd/system/slipway-leak.service", leak)
+        lab.ssh("s1", "systemctl start slipway-leak")
         assert "canary-proxy" in lab.ssh("s1", "journalctl --unit=slipway-leak")
         texts = gathered(scenario)
         lab.ssh("s1", "rm /etc/systemd/system/slipway-leak.service")
