@@ -39,6 +39,8 @@ class Export:
     cluster_id: str = ""
     # Empty for the administrator.
     user: str = ""
+    # For a context that names none yet.
+    namespace: str = ""
     # Writing it is all that the run is for.
     required: bool = False
 
@@ -122,7 +124,8 @@ class Export:
     def write(self, ca: str, certificate: str, key: str) -> None:
         document = self.existing()
         ours = kubeconfig.embedded(self.context, self.urls[0], ca, certificate, key)
-        ours["contexts"][0]["context"] = {**self._own(document, "contexts"), **ours["contexts"][0]["context"]}
+        first = {"namespace": self.namespace} if self.namespace else {}
+        ours["contexts"][0]["context"] = {**first, **self._own(document, "contexts"), **ours["contexts"][0]["context"]}
         ours["clusters"][0]["cluster"]["extensions"] = [self._note]
         if self.merge:
             for section in SECTIONS:

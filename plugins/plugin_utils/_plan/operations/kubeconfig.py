@@ -36,7 +36,8 @@ def plan(request: Request) -> Plan:
     step = ExportKubeconfig(export, lead.data_dir, certificates.administrator(lead))
     if name:
         grant = grants[name]
-        export = replace(export, user=name, merge=False, context=f"{name}@{export.context}")
+        namespace = next(iter(grant.user.namespaces), "")
+        export = replace(export, user=name, merge=False, context=f"{name}@{export.context}", namespace=namespace)
         leaf = Leaf("ca", name, [grant.group], ["client"], [], grant.user.lifetime)
         step = ExportKubeconfig(export, lead.data_dir, leaf, lead.record.access)
     cluster.appoint(result)

@@ -150,3 +150,13 @@ def test_one_persons_file_is_never_overwritten_with_anothers():
     for target in (export("alice.yaml"), replace(hers, user="bob"), replace(hers, path="admin.yaml")):
         with pytest.raises(SlipwayError, match="never overwritten"):
             write(target)
+
+
+def test_a_context_starts_in_the_given_namespace_and_keeps_one_that_was_chosen(tmp_path):
+    def namespace():
+        return yaml.safe_load((tmp_path / "own.yaml").read_text())["contexts"][0]["context"]["namespace"]
+
+    write(replace(export("own.yaml"), namespace="shop"))
+    assert namespace() == "shop"
+    write(replace(export("own.yaml"), namespace="other"))
+    assert namespace() == "shop"
