@@ -132,6 +132,12 @@ def test_a_busy_port_names_its_holder_and_only_where_it_is_needed():
     assert plan(surveys, {"slipway_server_config": {"https-listen-port": 7443}}).faults == []
 
 
+def test_a_host_that_a_restore_has_left_only_its_record_holds_the_tunnels_port_itself():
+    tunnel = {"listeners": {"udp/8472": "the kernel"}}
+    assert "UDP port 8472" in refused({"s1": fresh("s1", **tunnel)})
+    assert plan({"s1": fresh("s1", record=cluster("s1")["s1"].record, **tunnel)}).faults == []
+
+
 def test_a_rival_is_named_once_without_its_ports():
     survey = fresh("s1", rivals=["k3s (k3s.service)"], listeners={"tcp/6443": "k3s"}, other_containerd=True)
     [line] = refused({"s1": survey}).splitlines()
