@@ -83,7 +83,9 @@ def await_all(api: Api, base: str, nodes: Mapping[str, str], what: str, limit: f
         waiting = [name for name in nodes if name not in found or not _is_done(found[name])]
         if not waiting:
             return ""
-        return f"on {', '.join(nodes[name] for name in waiting[:MOST_NAMED])}: {problem(api, base, waiting[0])}"
+        # That pod may have started since the list was read.
+        cause = problem(api, base, waiting[0]) or "they are starting"
+        return f"on {', '.join(nodes[name] for name in waiting[:MOST_NAMED])}: {cause}"
 
     wait_for(f"a pod on each node to {what}", first_problem, limit, pause=0.5)
     return found

@@ -45,8 +45,12 @@ def _of_node(name: str, node: NodeSummary) -> Iterator[str]:
         remedy = CONDITIONS.get(condition, f"See `kubectl describe node {name}`.")
         yield f"{name}: It has the condition {condition}. {remedy}"
     if node.cordoned_by:
-        playbook = "the playbook reboot" if node.cordoned_by == "reboot" else "the same playbook"
-        yield f"{name}: A run left it cordoned, for {node.cordoned_by}. Run {playbook} again."
+        playbook = (
+            f"the playbook reboot with --limit {node.host or name}"
+            if node.cordoned_by == "reboot"
+            else "the same playbook again"
+        )
+        yield f"{name}: A run left it cordoned, for {node.cordoned_by}. Run {playbook}."
 
 
 def _disks(host: Host) -> Iterator[str]:

@@ -61,3 +61,8 @@ def test_the_summary_groups_hosts_and_says_nothing_more_of_one_that_joined():
         "Changed": ["/etc/etcd on s1, s2", "ConfigMap a"],
         "Restarted": ["etcd, kube-apiserver on s1, s2"],
     }
+
+
+def test_the_summary_names_each_user_however_much_else_has_changed():
+    changes = [*(f"ConfigMap {number}" for number in range(9)), "record the user alice", "remove the user bob"]
+    assert changes_text.rows({"": changes}, [])["Users"] == ["record the user alice, remove the user bob"]
