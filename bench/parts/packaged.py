@@ -13,13 +13,15 @@ from ..results import Results
 
 MANY = 500
 SAMPLES = 3
+# Above the ports that the cluster reserves for itself.
+FIRST_PORT = 20000
 NAMESPACE = "bench-packaged"
 SELECTED_NODE = "volume.kubernetes.io/selected-node"
 
 
 class Objects:
     def __init__(self, node: str, nodes: int) -> None:
-        self._core, self._node, self._nodes, self._numbers = cluster.api(), node, nodes, itertools.count(10000)
+        self._core, self._node, self._nodes, self._numbers = cluster.api(), node, nodes, itertools.count(FIRST_PORT)
 
     def service(self) -> Callable[[], bool]:
         """Each of these makes one, and returns how to tell that it is done."""
