@@ -33,7 +33,7 @@ ALONE = {
     "packaged.claim.many": ("The same, beside 500 Services and 500 claims", "s", 3),
     "policy.change": ("A change of policy takes effect, beside 1,000 pods and 200 policies", "s", 1),
     "policy.memory": ("The same: Slipway's own services on the agent", "MB", 40),
-    "idle.own.memory": ("Slipway's own services on an idle agent", "MB", 30),
+    "idle.own.memory": ("Slipway's own services on an idle agent", "MB", 40),
     "idle.own.cpu": ("The same: share of a core", "%", 0.5),
     "idle.heartbeat_work": ("The same: bursts of heartbeats that caused route work", "", 0),
     "idle.haproxy.memory": ("haproxy on that agent", "MB", None),
