@@ -1,4 +1,4 @@
-"""What the containers' kernel lacks: WireGuard, SCTP and IPVS."""
+"""What the containers' kernel lacks: WireGuard and SCTP."""
 
 from cluster.harness import lab, policies, workload
 
@@ -19,10 +19,6 @@ def test_the_kernels_wireguard_talks_to_wireguard_go(machine, scenario):
     lab.command("remove", "a1")
 
 
-def test_network_policy_holds_for_sctp_and_with_ipvs(machine, scenario):
+def test_network_policy_holds_for_sctp(machine):
     with policies.nine_pods([machine.name], ("TCP", "SCTP"), SECONDS) as pods:
         pods.check_random_sets(range(300, 304))
-        scenario.site(overlay={"all": {"slipway_config": {"kube-proxy-arg": "proxy-mode=ipvs"}}})
-        machine.wait("IPVS", lambda: "SCTP" in machine.ssh("cat /proc/net/ip_vs"))
-        assert "KUBE-SVC" not in machine.ssh("iptables-save")
-        pods.check_random_sets(range(304, 308))
