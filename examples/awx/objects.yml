@@ -116,6 +116,10 @@ awx_templates:
     description: Takes hosts out of the cluster, and resets them.
     playbook: playbooks/remove_node.yml
     questions: [*remove, *confirm, *drain_timeout]
+  - name: adopt
+    description: Takes over a live kubeadm cluster.
+    playbook: playbooks/adopt.yml
+    questions: [*confirm]
   - name: reset
     description: Takes Slipway off the hosts.
     playbook: playbooks/reset.yml

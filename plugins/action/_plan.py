@@ -49,6 +49,7 @@ class ActionModule(Action):
             hashlib.sha256(tool).hexdigest(),
             time.time(),
             addons,
+            check_mode=bool(self._task.check_mode),
         )
         plan = patches.settled(
             OPERATIONS[args["operation"]].plan,
@@ -61,6 +62,8 @@ class ActionModule(Action):
         plan.summary["unread"] = [host.name for host in hosts if host.selected and not host.survey]
         plan.summary["artifact"] = artifact.planned(args["operation"], request, plan)
         run_state.save_plan(plan)
+        for paragraph in run_state.masked(plan.report):
+            Display().display(f"\n{paragraph}\n")
         for warning in run_state.masked(plan.warnings):
             Display().warning(warning)
         for name, lines in run_state.masked(plan.command_lines).items() if Display().verbosity else ():

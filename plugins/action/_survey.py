@@ -11,12 +11,14 @@ from typing import Any
 from ansible.errors import AnsibleError
 
 from ..module_utils._base.errors import SlipwayError
+from ..module_utils._model.adoption import KubeadmHost, KubeadmServer, ReadKubeadm
 from ..module_utils._model.serialization import load
 from ..module_utils._model.survey import Discovery, ReadHost, Survey
 from ..plugin_utils._addons import patch_files
 from ..plugin_utils._ansible import addon_files, inventory, patch_host, run_state
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._bundle import catalogue
+from ..plugin_utils._kubeadm import installation
 from ..plugin_utils._options.resolve import resolve
 from ..plugin_utils._plan.state import defaults, survey_request
 from ..plugin_utils._plan.state.model import Host
@@ -53,7 +55,7 @@ class ActionModule(Action):
     def _read(
         self, name: str, role: str, variables: Mapping[str, Any], by_token: bool, task_vars: dict[str, Any]
     ) -> Survey:
-        survey, asked = Survey(), ReadHost("", [], [], [])
+        survey, asked, kubeadm = Survey(), ReadHost("", [], [], []), None
         for __ in range(MOST_ROUNDS):
             host = Host(name, role, resolve(name, role, variables, os.environ, survey.files), survey)
             wanted = survey_request.wanted(host)
@@ -62,6 +64,9 @@ class ActionModule(Action):
             asked, before = survey_request.combined(asked, wanted), time.time()
             survey = load(Survey, self.call(asked, task_vars).output)
             survey = replace(survey, clock=(survey.time - time.time(), survey.time - before))
+            if self._task.args.get("operation") == "adopt":
+                kubeadm = kubeadm or self._read_kubeadm(survey.record.data_dir or wanted.data_dir, task_vars)
+                survey = replace(survey, kubeadm=kubeadm)
         own = host.settings.variables
         if own.airgap_dir:
             survey = replace(survey, bundle=catalogue.survey(own.airgap_dir))
@@ -74,3 +79,15 @@ class ActionModule(Action):
             found = self.call(survey_request.discovery(host), task_vars).output
             survey = replace(survey, discovery=load(Discovery, found))
         return survey
+
+    def _read_kubeadm(self, data_dir: str, task_vars: dict[str, Any]) -> KubeadmHost:
+        found = load(KubeadmHost, self.call(ReadKubeadm(data_dir), task_vars).output)
+        if not found or found.runtime:
+            return found
+        try:
+            own = installation.parse(found)
+        except SlipwayError:
+            # The plan finds the same, and reports it with the other faults.
+            return found
+        server = self.call(own.server_request(data_dir), task_vars).output if own.is_server else {}
+        return replace(found, runtime=own.runtime, server=load(KubeadmServer, server))

@@ -60,6 +60,17 @@ def flag_values(argv: Iterable[str], key: str) -> list[str]:
     return [word[len(prefix) :] for word in argv if word.startswith(prefix)]
 
 
+def joined(argv: Iterable[str]) -> list[str]:
+    """With `--key value` written as `--key=value`."""
+    words: list[str] = []
+    for word in argv:
+        if words and words[-1].startswith("-") and "=" not in words[-1] and not word.startswith("-"):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
 def mask(text: str) -> str:
     """Stars out passwords in URLs and the values of flags whose names say that they are secret."""
     parts, done = [], 0

@@ -137,6 +137,15 @@ class Layout:
         return f"{self.etcd}/member/wal"
 
     @property
+    def adoption(self) -> str:
+        """Only on a host that kubeadm had set up."""
+        return f"{self.data}/adoption/progress.json"
+
+    @property
+    def adoption_encryption(self) -> str:
+        return f"{self.data}/adoption/encryption.json"
+
+    @property
     def node_ca(self) -> str:
         return f"{self.data}/agent/ca.crt"
 

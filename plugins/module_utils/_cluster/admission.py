@@ -17,6 +17,7 @@ from .._kube import kubeconfig, nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
 from .._model import packaged
+from .._model.adoption import ADOPTED
 from .._model.node_steps import Admit, ClusterSetup
 from . import users
 from .server_survey import cluster_record
@@ -68,12 +69,12 @@ def _cluster(api: Api, cluster: ClusterSetup, ca: str, outcome: Outcome, check_m
     # Only remove_node takes a server off this list.
     servers = {**recorded.servers, **cluster.servers}
     # A run that rebuilds the servers of an external etcd is planned before this record can be read.
-    kept = {key: value for key, value in recorded.settings.items() if key == packaged.KEY}
+    kept = {key: value for key, value in recorded.settings.items() if key in (packaged.KEY, ADOPTED)}
     data = {"format": str(paths.FORMAT), "settings": json.dumps({**kept, **cluster.settings}, sort_keys=True)}
     objects.apply(api, _config_map(paths.CLUSTER_MAP, {**data, **server_lists(servers)}), outcome, check_mode)
     if api.get(paths.NODE_PINS) is None and not check_mode:
         api.create(paths.CONFIG_MAPS, _config_map("slipway-nodes", {}))
-    authority = {"server": "", "certificate-authority-data": base64.b64encode(ca.encode()).decode()}
+    authority = {"server": cluster.endpoint, "certificate-authority-data": base64.b64encode(ca.encode()).decode()}
     public = {**kubeconfig.document("", authority, {}), "users": [], "contexts": []}
     info = _config_map("cluster-info", {"kubeconfig": json.dumps(public)}, "kube-public")
     objects.apply(api, info, outcome, check_mode)

@@ -16,9 +16,8 @@ from .._base.paths import Layout
 from .._base.waiting import wait_for
 from .._kube import kubeconfig
 from .._model import stored
-from .._model.certificate import Leaf
 from .._model.key_state import DROPPED, USED, KeyState
-from .._model.key_steps import IssueCertificates, PersonalKubeconfig, SignAdministrator
+from .._model.key_steps import IssueCertificates, Leaf, PersonalKubeconfig, SignAdministrator
 from .._model.own_state import SHARED
 from .._pki import lifetime, pem, x509
 

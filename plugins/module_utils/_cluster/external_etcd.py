@@ -161,10 +161,10 @@ def insist_on_empty(access: Access) -> None:
     insist(holder(Etcd.of(access)), "", may_be_empty=True)
 
 
-def claim(access: Access, outcome: Outcome) -> None:
+def claim(access: Access, outcome: Outcome, *, adopted: bool = False) -> None:
     etcd, ca = Etcd.of(access), _own_ca(access)
     request = f'create("{CLAIM}") = "0"\n\nput {CLAIM} {ca}\n\n\n'
-    if not holder(etcd) and etcd.ask("txn", stdin=request).get("succeeded"):
+    if holder(etcd) == UNCLAIMED * adopted and etcd.ask("txn", stdin=request).get("succeeded"):
         outcome.change("claim the external etcd for this cluster")
     insist(holder(etcd), ca, may_be_empty=False)
 

@@ -14,8 +14,7 @@ from .._base.waiting import wait_for
 from .._components.guard import SMALL_FILES, Guard, guarded
 from .._kube.access import patiently
 from .._kube.api import Api
-from .._model.certificate import Leaf
-from .._model.key_steps import EstablishIdentity
+from .._model.key_steps import EstablishIdentity, Leaf
 
 BALANCER, KUBELET = "slipway-balancer.service", "slipway-kubelet.service"
 REQUESTS = "/apis/certificates.k8s.io/v1/certificatesigningrequests"
@@ -65,13 +64,13 @@ def _establish(layout: Layout, spec: EstablishIdentity, guard: Guard) -> Outcome
     return outcome
 
 
-def sign_own(layout: Layout, leaf: Leaf) -> None:
+def sign_own(layout: Layout, leaf: Leaf, *, serving: bool = False) -> None:
     # Agents have no `cryptography`.
     from .._pki import x509
     from . import certificates
 
-    key = x509.new_key()
-    _install(certificates.sign(layout, x509.public_key(key), leaf) + key)
+    key, current = x509.new_key(), paths.KUBELET_SERVING if serving else paths.KUBELET_CLIENT
+    _install(certificates.sign(layout, x509.public_key(key), leaf) + key, current)
 
 
 def _request_own(layout: Layout, spec: EstablishIdentity) -> None:
@@ -93,11 +92,11 @@ def _request_own(layout: Layout, spec: EstablishIdentity) -> None:
         return str((api.get(f"{REQUESTS}/{made['metadata']['name']}") or {}).get("status", {}).get("certificate", ""))
 
     wait_for("the kubelet's next certificate", lambda: "" if issued() else "it has not been signed", spec.timeout)
-    _install(base64.b64decode(issued()).decode() + key)
+    _install(base64.b64decode(issued()).decode() + key, paths.KUBELET_CLIENT)
 
 
-def _install(certificate_and_key: str) -> None:
+def _install(certificate_and_key: str, current: str) -> None:
     # The kubelet's own naming, which it keeps up when it rotates the certificate.
-    path = paths.KUBELET_CLIENT.replace("current", time.strftime("%Y-%m-%d-%H-%M-%S", time.gmtime()))
+    path = current.replace("current", time.strftime("%Y-%m-%d-%H-%M-%S", time.gmtime()))
     files.write(path, certificate_and_key)
-    files.link(paths.KUBELET_CLIENT, path)
+    files.link(current, path)

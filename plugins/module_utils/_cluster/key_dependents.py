@@ -17,6 +17,7 @@ from .._kube.access import admin_api, patiently
 from .._kube.api import Api, probe
 from .._model import packaged
 from .._model.access_steps import AdvanceRotation
+from .._model.adoption import ADMIN_CONF
 from .._model.key_state import CA, Rotation
 
 ROOT_CA = "kube-root-ca.crt"
@@ -170,3 +171,20 @@ def insist_on_none(spec: AdvanceRotation, rotation: Rotation, outcome: Outcome) 
     if off and rotation.kind == CA:
         outcome.notices.append(f"{', '.join(sorted(off))} did not answer. Run site.yml when they are back.")
     api.delete(f"{paths.CONFIG_MAPS}/{_mark(rotation)}")
+
+
+def insist_on_unused_admin_conf(spec: AdvanceRotation, outcome: Outcome) -> None:
+    """kube-vip is often given kubeadm's admin.conf, and would take the API's address down with it."""
+    pods = patiently("the API", lambda: admin_api(spec.access).items("/api/v1/pods"), spec.timeout)
+    names = ", ".join(
+        _name(pod)
+        for pod in pods
+        if any(each.get("hostPath", {}).get("path") == ADMIN_CONF for each in pod["spec"].get("volumes", ()))
+    )
+    if names and not spec.force:
+        raise SlipwayError(
+            f"The old kubeconfigs still work, because these pods mount {ADMIN_CONF}: {names}. Give them an identity "
+            "of their own, and run the playbook rotate again. To end that file now, add -e slipway_rotate_force=true."
+        )
+    if names:
+        outcome.notices.append(f"{ADMIN_CONF} stops working, although these pods mount it: {names}.")

@@ -35,16 +35,16 @@ def share(spec: ShareKeys, check_mode: bool) -> Outcome:
     if spec.create:
         if os.path.isdir(layout.keys):
             raise SlipwayError("Another run has just begun to bootstrap this cluster. Run again when it has ended.")
-        if spec.claim:
+        if spec.claim and not spec.adopted:
             external_etcd.insist_on_empty(spec.claim)
         _store(layout, _generate(spec), spec.bootstrap)
-        outcome.change("create the cluster's keys")
+        outcome.change("take kubeadm's keys" if spec.adopted else "create the cluster's keys")
     shared = key_store.read(layout)
     missing = [name for name in dict.fromkeys((*SHARED, *shared)) if not wholeness.key_file(layout.key(name))]
     if missing:
         raise SlipwayError(f"{layout.keys} lacks {', '.join(missing)}. Copy them from another server or a snapshot.")
     if spec.claim:
-        external_etcd.claim(spec.claim, outcome)
+        external_etcd.claim(spec.claim, outcome, adopted=bool(spec.adopted))
     for host, public in spec.receivers.items():
         outcome.output[host] = sealing.seal(json.dumps(shared).encode(), bytes.fromhex(public))
     return outcome
@@ -97,7 +97,9 @@ def _put_back(layout: Layout, contents: dict[str, str], outcome: Outcome) -> Non
 
 def _generate(spec: ShareKeys) -> dict[str, str]:
     authorities = key_files.authorities(AUTHORITIES, spec.site_ca)
-    return {**authorities, **key_files.token_key(), **key_files.encryption(spec.encryption_provider)}
+    made = {**authorities, **key_files.token_key(), **key_files.encryption(spec.encryption_provider)}
+    kept = {name: "\n".join(files.read_text(path) or "" for path in found) for name, found in spec.adopted.items()}
+    return {**made, **kept, **({key_files.ENCRYPTION: spec.encryption} if spec.encryption else {})}
 
 
 def _store(layout: Layout, contents: dict[str, str], bootstrap: Bootstrap | None) -> None:

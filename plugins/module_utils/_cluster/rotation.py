@@ -80,6 +80,8 @@ def _clear_the_way(spec: AdvanceRotation, rotation: Rotation, contents: Files, o
     if (rotation.kind, rotation.stage) == (CA, USED):
         key_dependents.await_trust(spec, new["ca.crt"])
         key_dependents.restart_own_pods(spec, rotation, outcome)
+    elif (rotation.kind, rotation.stage) == (ADMINS, DROPPED) and spec.adopted:
+        key_dependents.insist_on_unused_admin_conf(spec, outcome)
     elif (rotation.kind, rotation.stage) == (SECRETS, DROPPED):
         reencryption.encrypt_anew(spec, new[key_files.ENCRYPTION], outcome)
     elif rotation.kind in (CA, SERVICE_ACCOUNTS) and rotation.stage == DROPPED:

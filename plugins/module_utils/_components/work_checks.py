@@ -86,13 +86,17 @@ class WorkChecks:
 
     def _node_problem(self) -> str:
         with self._as_kubelet() as api:
-            summary = nodes.summary(api.get(f"/api/v1/nodes/{self._spec.node}") or {"metadata": {}})
-            if not summary.ready:
-                return summary.why
-            # The Ready condition outlasts the kubelet that reported it. A kubelet renews its lease as it starts.
-            if self._kubelet_started and _renewed(api, self._spec.node) < self._kubelet_started:
-                return "its kubelet has not reported since it started"
-        return ""
+            return node_problem(api, self._spec.node, self._kubelet_started)
+
+
+def node_problem(api: Api, node: str, kubelet_started: float) -> str:
+    summary = nodes.summary(api.get(f"/api/v1/nodes/{node}") or {"metadata": {}})
+    if not summary.ready:
+        return summary.why
+    # The Ready condition outlasts the kubelet that reported it. A kubelet renews its lease as it starts.
+    if kubelet_started and _renewed(api, node) < kubelet_started:
+        return "its kubelet has not reported since it started"
+    return ""
 
 
 def _renewed(api: Api, node: str) -> float:

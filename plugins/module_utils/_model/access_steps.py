@@ -6,8 +6,8 @@ from typing import Optional
 
 from .access import Access
 from .backup_steps import SnapshotSettings
-from .certificate import Leaf
 from .key_state import SiteCa
+from .key_steps import Leaf
 from .spec import Spec
 from .users import User
 
@@ -56,6 +56,7 @@ class AdvanceRotation(Spec):
     snapshot: Optional[SnapshotSettings] = None
     kubelets: Mapping[str, Kubelet] = field(default_factory=dict)
     etcd_prefix: str = "/registry"
+    adopted: bool = False
 
 
 @dataclass(frozen=True)

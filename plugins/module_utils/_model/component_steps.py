@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Optional
 
 from .access import Access
-from .certificate import Leaf
 from .component import Component
+from .key_steps import Leaf
 from .spec import Spec
 
 

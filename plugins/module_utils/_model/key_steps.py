@@ -1,14 +1,27 @@
 """The steps that make, hand on and renew keys and certificates."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Optional
 
 from .access import Access
-from .certificate import Leaf
 from .key_state import SiteCa
 from .record import Bootstrap
 from .spec import Spec, StampedSpec
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """A certificate as it is wanted. A server stores these, so the field names are a stored format."""
+
+    # The name of the CA that signs it.
+    ca: str
+    name: str
+    groups: Sequence[str]
+    usages: Sequence[str]
+    hosts: Sequence[str]
+    # In seconds.
+    lifetime: int
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,9 @@ class ShareKeys(Spec):
     # The way to an external etcd that this new cluster is to claim.
     claim: Optional[Access] = None
     site_ca: Optional[SiteCa] = None
+    # In an adoption: by a key's name, the files of kubeadm that hold it, and the text of its encryption.json.
+    adopted: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    encryption: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)

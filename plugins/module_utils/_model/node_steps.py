@@ -62,6 +62,8 @@ class ClusterSetup:
     new_admins: str = ""
     # None keeps those that the cluster has.
     users: Optional[Sequence[User]] = None
+    # The API's URL in cluster-info. Only an adopted cluster has one there.
+    endpoint: str = ""
 
 
 @dataclass(frozen=True)

@@ -112,6 +112,7 @@ def declared(layout: Layout, cni_bin: str = "") -> list[OwnFile]:
         OwnFile(paths.KUBELET_SERVING, Remedy.RESTART_KUBELET, wholeness.certificate_with_key),
         OwnFile(paths.CNI_CONFIG, Remedy.RESTART_SYNC, json),
         OwnFile(f"{own.volume_records}/*.json", Remedy.DISCARD, json),
+        OwnFile(f"{own.data}/adoption/*", Remedy.DISCARD, json),
         # A server.
         *(OwnFile(own.key(name), Remedy.COPY_FROM_SERVER, wholeness.key_file) for name in SHARED),
         *(

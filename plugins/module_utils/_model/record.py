@@ -26,6 +26,8 @@ class NodeRecord:
     versions: Mapping[str, str] = field(default_factory=dict)
     # The endpoint of a runtime that the operator runs. Empty for Slipway's containerd.
     runtime: str = ""
+    # The host was taken over from kubeadm, and keeps the runtime that it had.
+    adopted: bool = optional(bool)
     snapshotter: str = ""
     cni_bin: str = ""
     # Empty for the kubelet's default.

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Optional, TypedDict
 
+from .adoption import KubeadmHost
 from .cluster import ClusterView, FullEtcd, Member
 from .component import State
 from .key_state import KeyState
@@ -291,6 +292,8 @@ class Survey:
     patches: Patches = field(default_factory=Patches)
     discovery: Discovery = field(default_factory=Discovery)
     snapshot: Optional[CheckedSnapshot] = None
+    # Only for the playbook adopt.
+    kubeadm: KubeadmHost = field(default_factory=KubeadmHost)
 
     def __bool__(self) -> bool:
         return bool(self.python)

@@ -46,6 +46,10 @@ def main() -> None:
             from .._backup import snapshots
 
             snapshots.main(*arguments)
+        elif command == "back-to-kubeadm":
+            from .._adoption import way_back
+
+            way_back.main()
         else:
             raise SlipwayError(f"Unknown command: {command}")
     except SlipwayError as error:

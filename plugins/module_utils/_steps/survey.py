@@ -53,6 +53,7 @@ RIVAL_UNITS = {
     "kubelet.service": "a kubelet of kubeadm or another installer",
 }
 RIVAL_FILES = {
+    "/etc/kubernetes/ssl/kubecfg-kube-node.yaml": "RKE1",
     "/etc/kubernetes/kubelet.conf": "kubeadm",
     "/etc/kubernetes/manifests/kube-apiserver.yaml": "kubeadm",
 }
@@ -70,6 +71,9 @@ def survey(spec: ReadHost, check_mode: bool) -> Outcome:
     if not found.node_ca:
         found = replace(found, routes=other_software.routes(), input_catch_all=other_software.input_catch_all())
     record = found.record
+    if record.adopted:
+        # It is left in place for a pod that mounts it.
+        found = replace(found, rivals=[rival for rival in found.rivals if "/kubelet.conf" not in rival])
     found = replace(
         found,
         files={path: read(path) for path in {*spec.read, *record.read}},

@@ -62,7 +62,7 @@ def downloads(
     *,
     server: bool,
     runtime: bool,
-    cni_bin: str,
+    cni_bin: str | None,
     helm: bool = False,
 ) -> list[Download]:
     arch, base = ARCHITECTURES[survey.architecture], _base(mirror)
@@ -92,5 +92,6 @@ def downloads(
         directory = release("opencontainers/runc", "runc")
         add(f"{directory}/runc.{arch}", f"{directory}/runc.sha256sum", {"": programs("runc", "runc")["runc"]})
     url = f"{release('containernetworking/plugins', 'cni')}/cni-plugins-linux-{arch}-v{versions['cni']}.tgz"
-    add(url, f"{url}.sha256", {name: f"{cni_bin}/{name}" for name in CNI_PLUGINS})
+    if cni_bin is not None:
+        add(url, f"{url}.sha256", {name: f"{cni_bin}/{name}" for name in CNI_PLUGINS})
     return found

@@ -24,6 +24,7 @@ _AFTER_PREFLIGHT = "The role follows the plan that slipway.k8s.preflight has mad
 # Preflight reads them all. These are the ones that a user of each other role will look for, without their prefix.
 CONCERNS = {
     "addons": "addons addon_runner dns kubeconfig api_endpoint users user",
+    "adopt": "confirm wait_timeout",
     "agent": "agent_config wait_timeout",
     "host": "version versions mirror airgap_dir checksums registries env ca_certificates manage_firewall allow_reboot "
     "runtimes containerd_config",

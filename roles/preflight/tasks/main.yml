@@ -12,6 +12,7 @@
 
 - name: Inspect each host
   slipway.k8s._survey:
+    operation: "{{ preflight_operation }}"
 
 - name: Inspect the servers outside the limit
   slipway.k8s._survey:
@@ -22,7 +23,7 @@
 
 - name: Read the addons
   slipway.k8s._read_addons:
-  when: preflight_operation in ('site', 'restore', 'rotate', '_rotate_on')
+  when: preflight_operation in ('site', 'restore', 'adopt', 'rotate', '_rotate_on')
   tags: [addons]
 
 - name: Plan the changes

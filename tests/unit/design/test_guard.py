@@ -15,6 +15,7 @@ REASONS = {
     "_steps/reset.py:stop": "The host leaves the cluster, and nothing of it may start again.",
     "_components/installed.py:uninstall": "It counts as a stop itself, so its callers are listed.",
     "_steps/rolling_restart.py:restart": "It removes the components that the inventory no longer wants.",
+    "_adoption/way_back.py:go_back": "kubeadm's components take their place, and need their ports and etcd's data.",
     "_steps/restore.py:_clear": "Its units have been stopped already, and old members must not come back.",
     "_cluster/etcd_member.py:set_data_aside": "The member joins anew, and must never start from its old data.",
     "_cluster/external_etcd.py:attach": "That API server has lost its etcd, and could not work with its old files.",

@@ -7,9 +7,9 @@ from collections import Counter
 from unit.support.roles import ROOT
 
 PLUGINS = ROOT / "plugins"
-ON_HOSTS = "_base _model _pki _kube _etcd _policy _host _components _backup _cluster _diagnosis "
+ON_HOSTS = "_base _model _pki _kube _etcd _policy _host _components _backup _cluster _adoption _diagnosis "
 ON_HOSTS += "_addons _controllers _services _steps"
-ON_THE_CONTROLLER = "_formats _options _reference _addons _export _plan.state _plan.components _plan.checks "
+ON_THE_CONTROLLER = "_formats _options _kubeadm _reference _addons _export _plan.state _plan.components _plan.checks "
 ON_THE_CONTROLLER += "_plan.steps _plan.operations _bundle _ansible"
 # A package may import only those before it.
 ORDER = [

@@ -24,6 +24,12 @@ def faults(situation: Situation) -> Iterator[Fault]:
     yield from ca_expiry.faults(situation.request.hosts)
 
 
+def for_adoption(situation: Situation) -> Iterator[Fault]:
+    """Of `faults`, those that do not ask which of the hosts have joined."""
+    yield from _duplicates(situation)
+    yield from _clocks(situation)
+
+
 def _duplicates(situation: Situation) -> Iterator[Fault]:
     for option, attribute, remedy in (
         ("node-name", "name", NAME_REMEDY),

@@ -60,6 +60,9 @@ RESERVED = {
         "listen-metrics-urls": "Use etcd-expose-metrics.",
     },
 }
+ONLY_KUBEADM = (
+    "Only a kubeadm cluster can be adopted. Uninstall that first, or see docs/coming-from-k3s.md on how to move."
+)
 REJOIN = "Set it back. To change it, take the host out with remove_node and run site.yml again."
 
 
@@ -86,12 +89,10 @@ def faults(node: Node, situation: Situation) -> Iterator[Fault]:
 
 def _machine(node: Node, situation: Situation) -> Findings:
     survey = node.host.survey
-    if survey.rivals:
-        yield (
-            "",
-            f"It already runs {' and '.join(survey.rivals)}.",
-            "Slipway does not adopt a cluster. Uninstall that first.",
-        )
+    if survey.rivals and not survey.kubeadm:
+        by_kubeadm = all("kubeadm" in rival for rival in survey.rivals)
+        remedy = "The playbook adopt takes over a kubeadm cluster. Otherwise, uninstall that first."
+        yield "", f"It already runs {' and '.join(survey.rivals)}.", remedy if by_kubeadm else ONLY_KUBEADM
     ours = node.host.record.data_dir == node.layout.data or (survey.damage and not node.host.record)
     entries, records = survey.entries_of(node.layout.data), os.path.basename(node.layout.volume_records)
     # Images may be put in `agent` beforehand, and a disk mounted under `server`. reset leaves the volumes.
@@ -126,7 +127,11 @@ def _ports(node: Node, situation: Situation) -> Findings:
     for port, option in wanted.items():
         owner = node.host.survey.listeners.get(port)
         # On a host that has joined, the UDP port is held by our own tunnel.
-        if owner and not (port.startswith("udp") and joined) and not node.host.survey.rivals:
+        if (
+            owner
+            and not (port.startswith("udp") and joined)
+            and not (node.host.survey.rivals or node.host.survey.kubeadm)
+        ):
             protocol, __, number = port.partition("/")
             yield (
                 option,

@@ -40,7 +40,7 @@ def _root_dir(node: Node) -> Findings:
     held = [entry for entry in host.survey.entries_of(directory) if entry != "lost+found"]
     if any(mounts.below(f"{own}/", directory) for own in (node.layout.data, paths.KUBELET_DIR)):
         yield OPTION, f"root-dir {directory} holds other directories of the node.", "Give the kubelet its own."
-    elif held:
+    elif held and not host.survey.kubeadm:
         yield OPTION, f"root-dir {directory} already holds {held[0]}.", "Choose an empty one, since reset deletes it."
 
 

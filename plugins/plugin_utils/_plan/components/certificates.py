@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ....module_utils._base.urls import url_for
-from ....module_utils._model.certificate import Leaf
 from ....module_utils._model.key_state import FIRST_ADMINS
-from ....module_utils._model.key_steps import IssueCertificates, PersonalKubeconfig, SharedKubeconfig
+from ....module_utils._model.key_steps import IssueCertificates, Leaf, PersonalKubeconfig, SharedKubeconfig
 from ....module_utils._pki.lifetime import DAY, YEAR
 from ..._options.lifetime import seconds
 from ..._options.network import is_dns_name

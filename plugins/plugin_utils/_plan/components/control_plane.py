@@ -11,10 +11,12 @@ from ....module_utils._base.stamps import digest
 from ....module_utils._base.urls import url_for
 from ....module_utils._etcd import config_file
 from ....module_utils._model import key_state
+from ....module_utils._model.adoption import ADOPTING
 from ....module_utils._model.checks import Check, DatastoreAnswers, EtcdHasData, FileExists, UnitRuns, UrlAnswers
 from ....module_utils._model.component import File
 from ....module_utils._pki.lifetime import YEAR
 from ..._formats import version_table
+from ..._kubeadm import installation
 from ..._options.lifetime import seconds
 from ..state.node import Node
 from ..state.situation import Situation
@@ -148,6 +150,7 @@ def api_server(node: Node, situation: Situation) -> Program:
         # Give the balancers time to drop this server, then do not wait a minute for open watches.
         "shutdown-delay-duration": "5s",
         "shutdown-watch-termination-grace-period": "2s",
+        **(_beside_kubeadm(node) if ADOPTING in cluster else {}),
         **hardened,
         **common.logging(node),
     }
@@ -257,6 +260,13 @@ def upkeep(node: Node, situation: Situation) -> Program:
 def programs(node: Node, situation: Situation) -> list[Program]:
     found = [make(node, situation) for make in (api_server, controller_manager, scheduler, upkeep)]
     return [program for program in found if not node.host.disables(program.name)]
+
+
+def _beside_kubeadm(node: Node) -> dict[str, str | None]:
+    """kubeadm's kubelets sign their own certificates, and its API servers can read only what they could before."""
+    encrypts = installation.parse(node.host.survey.kubeadm).text("encryption-provider-config")
+    encryption = {} if encrypts else {"encryption-provider-config": node.layout.adoption_encryption}
+    return {"kubelet-certificate-authority": None, **encryption}
 
 
 def _external_etcd_arguments(node: Node) -> dict[str, str | None]:

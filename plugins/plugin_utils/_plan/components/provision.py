@@ -39,6 +39,7 @@ def record(node: Node, situation: Situation) -> NodeRecord:
         node_ipv6=node.ipv6,
         versions=dict(node.versions),
         runtime=node.external_runtime,
+        adopted=node.host.adopted,
         snapshotter=node["snapshotter"],
         cni_bin=runtime.cni_bin(node),
         kubelet_dir=survey_request.kubelet_dir(node.host.settings),
@@ -96,7 +97,7 @@ def spec(node: Node, situation: Situation) -> Provision:
                 variables.mirror,
                 server=host.is_server,
                 runtime=own_runtime,
-                cni_bin=runtime.cni_bin(node),
+                cni_bin=None if host.adopted else runtime.cni_bin(node),
             ),
         )
         + cloud.downloads(node),

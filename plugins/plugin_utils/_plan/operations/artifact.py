@@ -13,7 +13,7 @@ from ..state.tasks import Task
 from . import status
 
 # These leave no cluster to describe, or go on to the plan of site.yml.
-SILENT = ("reset", "restore")
+SILENT = ("reset", "restore", "adopt")
 PLAYBOOKS = {"_rotate_on": "rotate"}
 
 

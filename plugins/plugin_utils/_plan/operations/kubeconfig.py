@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ....module_utils._model.certificate import Leaf
+from ....module_utils._model.key_steps import Leaf
 from ..components import certificates
 from ..state.controller_steps import ExportKubeconfig
 from ..state.model import Plan, Request

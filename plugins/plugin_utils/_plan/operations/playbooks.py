@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 from ..._formats.faults import Fault
 from ..checks import identity
+from ..state import adoption
 from ..state.model import Plan, Request
 from . import (
+    adopt,
     kubeconfig,
     reboot,
     remove_node,
@@ -28,16 +30,19 @@ from . import (
 class Operation:
     make: Callable[[Request], Plan]
     identity_faults: Callable[[Request], list[Fault]] = identity.faults
+    # Whether it may run while some hosts are still kubeadm's.
+    in_adoption: bool = False
 
     def plan(self, request: Request) -> Plan:
-        faults = self.identity_faults(request)
+        faults = ([] if self.in_adoption else adoption.unfinished(request)) or self.identity_faults(request)
         return Plan(faults=faults) if faults else self.make(request)
 
 
 OPERATIONS = {
     "site": Operation(site.plan, identity.site_faults),
-    "status": Operation(status.plan),
-    "support": Operation(support.plan),
+    "status": Operation(status.plan, in_adoption=True),
+    "support": Operation(support.plan, in_adoption=True),
+    "adopt": Operation(adopt.plan, identity.site_faults, in_adoption=True),
     "verify": Operation(verify.plan),
     "reboot": Operation(reboot.plan),
     "remove_node": Operation(remove_node.plan),

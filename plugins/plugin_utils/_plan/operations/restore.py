@@ -10,6 +10,7 @@ from typing import Any
 from ....module_utils._base import paths
 from ....module_utils._base.version_numbers import numbers
 from ....module_utils._model import key_state, packaged
+from ....module_utils._model.adoption import ADOPTED
 from ....module_utils._model.backup_steps import (
     BeginRestore,
     InstallSnapshot,
@@ -113,7 +114,7 @@ def _settings(servers: Sequence[Host], taken: Mapping[str, Any], faults: list[Fa
             problem = f"The snapshot was taken under {name} {versions[name]}, and cannot start under {wanted[name]}."
             faults += [host.fault(variable, problem, "Restore with that version, then upgrade.") for host in servers]
     # What a cluster was given when it was new comes back with it, and nothing that it lacked is added.
-    given = (*cluster_settings.NEW_DEFAULTS, packaged.KEY)
+    given = (*cluster_settings.NEW_DEFAULTS, packaged.KEY, ADOPTED)
     kept = {key: value for key, value in own.items() if key not in given}
     return {**kept, **{key: taken[key] for key in given if key in taken}, "versions": chosen}
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ....module_utils._model import key_state
 from ....module_utils._model.access_steps import AdvanceRotation, EndRotation, Kubelet
+from ....module_utils._model.adoption import ADOPTED
 from ....module_utils._model.backup_steps import SnapshotSettings
 from ....module_utils._model.key_state import ADMINS, CA, DROPPED, KINDS, SECRETS, SERVICE_ACCOUNTS, STAGES, Rotation
 from ..._formats.faults import Fault, name_hosts
@@ -150,6 +151,7 @@ def _advance(result: Plan, cluster: Recorded, lead: Host, rotation: Rotation | N
         snapshot=None if rotation else _snapshot(cluster, lead, "before-rotation"),
         kubelets={name: Kubelet(node.address, not node.host) for name, node in cluster.nodes.items() if node.address},
         etcd_prefix=argument_value(lead.settings["kube-apiserver-arg"], "etcd-prefix") or AdvanceRotation.etcd_prefix,
+        adopted=ADOPTED in cluster.settings,
     )
     stages = [
         name for stage, name in STAGES.items() if stage > (rotation.stage if rotation else variables.rotate != CA)

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ....module_utils._model.adoption import ADOPTED
 from ....module_utils._model.host_settings import WIREGUARD
 from ..._formats import releases, tokens
 from ..._formats.faults import Fault
@@ -109,6 +110,7 @@ def _own(host: Host, recorded: Mapping[str, Any], faults: list[Fault]) -> dict[s
                 # Left out when off, so that the records of older clusters stay as they are.
                 **({"hardened": True} if host.settings.variables.hardened else {}),
                 **{key: True for key in NEW_DEFAULTS if recorded.get(key) or not (recorded or recovers(host))},
+                **({ADOPTED: recorded[ADOPTED]} if ADOPTED in recorded else {}),
                 "versions": recorded.get("versions") or _first_versions(host),
             }
         )

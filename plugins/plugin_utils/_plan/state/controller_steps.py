@@ -8,7 +8,7 @@ from typing import Any
 
 from ....module_utils._model.access import Access
 from ....module_utils._model.backup_steps import ArchiveAccess
-from ....module_utils._model.certificate import Leaf
+from ....module_utils._model.key_steps import Leaf
 from ..._export.kubeconfig import Export
 
 

@@ -67,6 +67,11 @@ class Host:
         return bool(self.survey.bootstrapped or self.survey.node_ca or self.survey.damaged(Remedy.NEW_IDENTITY))
 
     @property
+    def adopted(self) -> bool:
+        """kubeadm had set it up. Its runtime and its CNI plugins stay the operator's."""
+        return self.record.adopted or bool(self.survey.kubeadm)
+
+    @property
     def datastore(self) -> Datastore:
         """The external etcd that the server has on record, if any."""
         return self.record.access.datastore
@@ -103,6 +108,7 @@ class Request:
     now: float
     addons: Addons = field(default_factory=Addons)
     patching: Patching = field(default_factory=Patching)
+    check_mode: bool = False
 
 
 @dataclass(frozen=True)
@@ -127,6 +133,8 @@ class Plan:
     # Found before any change, and then nothing is done.
     faults: list[Fault] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    # Paragraphs that are printed even if there are faults.
+    report: list[str] = field(default_factory=list)
     # Work that is unsafe now. The rest is done, and the run ends with these as its error.
     postponed: list[str] = field(default_factory=list)
     steps: dict[str, dict[Task, Step]] = field(default_factory=dict)

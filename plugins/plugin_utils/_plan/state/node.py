@@ -94,7 +94,9 @@ class Node:
 
 
 def external_runtime(host: Host) -> str:
-    return host.settings["container-runtime-endpoint"] or (DOCKER_SOCKET if host.settings["docker"] else "")
+    """A host that kubeadm had set up keeps its runtime, with no option that would also hold for later hosts."""
+    kept = host.record.runtime if host.record.adopted else host.survey.kubeadm.runtime
+    return host.settings["container-runtime-endpoint"] or (DOCKER_SOCKET if host.settings["docker"] else kept)
 
 
 def identify(host: Host, versions: Mapping[str, str], faults: list[Fault], cluster: Mapping[str, Any]) -> Node:

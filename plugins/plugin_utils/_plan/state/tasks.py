@@ -86,6 +86,12 @@ class Task(str, Enum):
     USERS = "users", ONCE
     KUBECONFIG = "kubeconfig", ONCE
 
+    # adopt.yml
+    ADOPT_COPY = "adopt_copy", "adopt_copy"
+    ADOPT_SNAPSHOT = "adopt_snapshot", ONCE
+    TAKE_OVER = "take_over", "adopt_servers", "adopt_agents"
+    ADOPT_FINISH = "adopt_finish", ONCE
+
     # reboot.yml
     REBOOT_RELEASE = "reboot_release", ONCE
     REBOOT_DRAIN = "reboot_drain", "reboot_servers", "reboot_agents"

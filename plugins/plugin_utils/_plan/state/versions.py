@@ -44,6 +44,7 @@ def variable(package: str) -> str:
 def packages(node: Node) -> list[str]:
     """Those of UPGRADED that the node has."""
     unused = [*(() if node.runs_etcd else ("etcd",)), *(("containerd", "runc") if node.external_runtime else ())]
+    unused += ["cni"] * node.host.adopted
     return [package for package in UPGRADED if package not in unused]
 
 
@@ -129,4 +130,4 @@ def by_component(host: Host, expected: Collection[str]) -> dict[str, str]:
         for package in own
         if component in expected
     }
-    return {**found, "cni": host.record.versions["cni"]}
+    return found if host.adopted else {**found, "cni": host.record.versions["cni"]}

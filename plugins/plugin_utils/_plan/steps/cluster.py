@@ -8,6 +8,7 @@ from typing import Any
 from ....module_utils._base.urls import url_for
 from ....module_utils._model import packaged
 from ....module_utils._model.access_steps import GrantUsers
+from ....module_utils._model.adoption import ADOPTED
 from ....module_utils._model.key_state import ADMINS, FIRST_ADMINS
 from ....module_utils._model.node_steps import Admit, ClusterSetup, WaitForNodes
 from ..components import certificates, cloud, permissions, runtime
@@ -24,11 +25,15 @@ from . import addons as addon_steps
 from . import node as node_steps
 
 
-def admit(plan: Plan, situation: Situation, lead: Node) -> None:
-    servers = [node for node in situation.selected if node.host.is_server]
-    unmarked = [node for node in servers if not situation.view.node(node.name).control_plane]
-    nodes = [node for node in situation.selected if not node.host.is_server or node not in unmarked]
-    spec = Admit(
+def _unmarked(situation: Situation) -> list[Node]:
+    servers = (node for node in situation.selected if node.host.is_server)
+    return [node for node in servers if not situation.view.node(node.name).control_plane]
+
+
+def admit_spec(situation: Situation, lead: Node) -> Admit:
+    servers, unmarked = [node for node in situation.selected if node.host.is_server], _unmarked(situation)
+    nodes = [node for node in situation.selected if node not in unmarked]
+    return Admit(
         situation.access(lead),
         lead.timeout,
         cluster=_setup(situation, servers) if servers else None,
@@ -36,15 +41,18 @@ def admit(plan: Plan, situation: Situation, lead: Node) -> None:
         mint=any(node_steps.needs_certificate(node, situation) for node in nodes if not node.host.is_server),
         runtime_classes=[] if "runtimes" in lead["disable"] else runtime.runtime_classes(situation.selected),
     )
+
+
+def admit(plan: Plan, situation: Situation, lead: Node) -> None:
     plan.add(
         None,
         Task.ADMIT,
-        spec,
+        admit_spec(situation, lead),
         supports_check_mode=bool(situation.view),
         check_message="record the cluster's settings and admit its nodes" if plan.steps else "",
         requires=(lead.host.name,),
     )
-    if unmarked:
+    if unmarked := _unmarked(situation):
         mark_control_plane(plan, situation, lead, unmarked)
 
 
@@ -57,6 +65,9 @@ def _setup(situation: Situation, servers: Sequence[Node]) -> ClusterSetup:
         (objects if has_cloud else surplus).extend(cloud.objects(servers[0]))
     if packaged.KEY in situation.cluster:
         (objects if situation.packaged.is_on(packaged.SERVICELB) else surplus).extend(servicelb.policy())
+    if ADOPTED in situation.cluster and ADMINS in situation.keys.rotated:
+        # It is what gives kubeadm's admin.conf its rights.
+        surplus.append(permissions.binding("kubeadm:cluster-admins", "cluster-admin", ()))
     rotation = situation.keys.rotation
     return ClusterSetup(
         settings=situation.cluster,
@@ -67,6 +78,7 @@ def _setup(situation: Situation, servers: Sequence[Node]) -> ClusterSetup:
         administrators=permissions.administrators(situation.keys.admins),
         new_admins=f"{FIRST_ADMINS}:{rotation.id}" if rotation and rotation.kind == ADMINS else "",
         users=servers[0].host.settings.variables.users,
+        endpoint=situation.cluster.get(ADOPTED, {}).get("endpoint", ""),
     )
 
 

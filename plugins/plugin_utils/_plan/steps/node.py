@@ -5,7 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ....module_utils._base.paths import CONTROL_PLANE_LABEL
 from ....module_utils._model.access import KubeletAccess
+from ....module_utils._model.adoption import ADOPTED
 from ....module_utils._model.component import Component
 from ....module_utils._model.component_steps import RestartComponents
 from ....module_utils._model.key_steps import EstablishIdentity
@@ -73,10 +75,14 @@ def wanted_node(node: Node, situation: Situation) -> WantedNode:
         {"type": "Hostname", "address": node.name},
     ]
     left_out = node_labels.for_servers_only(node, situation)
+    labels = {key: value for key, value in node_labels.labels(node).items() if key not in left_out}
+    if node.host.is_server and ADOPTED in situation.cluster:
+        # Selectors that were written for kubeadm ask for this value.
+        labels[CONTROL_PLANE_LABEL] = ""
     return WantedNode(
         name=node.name,
         host=node.host.name,
-        labels={key: value for key, value in node_labels.labels(node).items() if key not in left_out},
+        labels=labels,
         taints=node_labels.taints(node),
         addresses=addresses if node.extra_addresses else [],
         certificate_hosts=sorted({entry["address"] for entry in addresses}),

@@ -31,10 +31,9 @@ def add(plan: Plan, situation: Situation, wanted: Mapping[str, Components], *, e
     unmarked = tuple(
         node.host.name for node in membership.members if node.host.name in wanted and not node.host.survey.bootstrapped
     )
-    _share_keys(plan, situation, servers)
+    keys(plan, situation, servers)
     for node in servers:
         own = wanted[node.host.name]
-        _own_keys(plan, situation, node)
         renew = node_steps.needs_certificate(node, situation)
         executor_steps.start_kubelet_early(plan, node, own, renew=renew, joining=node in joiners)
         force, late = node in joiners, False
@@ -73,6 +72,12 @@ def _finish_restore(plan: Plan, situation: Situation, node: Node) -> None:
     spec = FinishRestore(situation.access(node), node.timeout, servers)
     check_message = "forget the snapshot's servers that the inventory does not list"
     plan.add(node.host, Task.RESTORE_FINISH, spec, check_message=check_message)
+
+
+def keys(plan: Plan, situation: Situation, servers: list[Node]) -> None:
+    _share_keys(plan, situation, servers)
+    for node in servers:
+        _own_keys(plan, situation, node)
 
 
 def _lacks_keys(node: Node, situation: Situation) -> bool:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -42,6 +43,14 @@ def test_an_unreadable_record_stops_a_run_but_not_the_restore_that_replaces_it()
     surveys = builders.changed(surveys, "s1", snapshot=CheckedSnapshot(SnapshotSource("survivor", "", "it")))
     plan = restore.plan(builders.request(surveys, {"slipway_snapshot": "survivor", "slipway_confirm": "default"}))
     assert not plan.faults and Task.RESTORE_RESCUE in plan.steps["s1"]
+
+
+def test_a_restore_keeps_that_the_cluster_was_adopted():
+    surveys, adopted = builders.cluster("s1"), {"endpoint": "https://api.example:6443"}
+    record = replace(surveys["s1"].record, cluster={**surveys["s1"].record.cluster, "adopted": adopted})
+    surveys = builders.changed(surveys, record=record, snapshot=CheckedSnapshot(SnapshotSource("survivor", "", "it")))
+    plan = restore.plan(builders.request(surveys, {"slipway_snapshot": "survivor", "slipway_confirm": "default"}))
+    assert not plan.faults and plan.steps["s1"][Task.RESTORE_SET_ASIDE].spec.record.cluster["adopted"] == adopted
 
 
 def test_an_agent_that_joined_by_token_is_told_to_update_and_not_to_check_its_network(monkeypatch):

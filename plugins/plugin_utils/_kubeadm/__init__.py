@@ -1,0 +1,1 @@
+"""Reads what kubeadm has written, and says it in Slipway's options."""

@@ -1,0 +1,3 @@
+- name: Copy /etc/kubernetes
+  slipway.k8s._step:
+    name: adopt_copy
