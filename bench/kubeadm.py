@@ -1,4 +1,4 @@
-"""What the baseline needs of the lab beyond what Slipway does: kubeadm on the mirror, and kube-proxy as an image."""
+"""What kubeadm needs of the lab beyond what Slipway does: itself on the mirror, and kube-proxy as an image."""
 
 from __future__ import annotations
 
@@ -22,16 +22,20 @@ _LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 def supply() -> str:
     """Returns the argument that tells the baseline's playbooks of the lab."""
-    builds = Builds.required()
-    binaries = kubernetes_directory(Path(builds.releases))
-    _publish_kubeadm(binaries / "kubelet")
-    _push_kube_proxy(builds, binaries / "kube-proxy")
     variables = {
-        "kubeadm_url": f"{MIRROR}/files/kubeadm",
+        "kubeadm_url": publish(Builds.required().versions()["kubernetes"]),
         "registry_url": f"http://{REGISTRY}",
         "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
     }
     return f"--extra-vars={json.dumps(variables)}"
+
+
+def publish(version: str) -> str:
+    """Returns kubeadm's URL."""
+    [kubelet, *_] = CACHE.glob(f"*/{kubernetes_directory(Path(), version)}/kubelet")
+    _publish_kubeadm(kubelet)
+    _push_kube_proxy(Builds.required(), kubelet.with_name("kube-proxy"), version)
+    return f"{MIRROR}/files/kubeadm"
 
 
 def export_kubeconfig(server: str) -> None:
@@ -48,7 +52,7 @@ def _publish_kubeadm(kubelet: Path) -> None:
     shutil.copyfile(built[0], FILES / "kubeadm")
 
 
-def _push_kube_proxy(builds: Builds, binary: Path) -> None:
+def _push_kube_proxy(builds: Builds, binary: Path, version: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "root")
         for name in _PACKAGES:
@@ -63,7 +67,7 @@ def _push_kube_proxy(builds: Builds, binary: Path) -> None:
         for program in ("iptables", "ip6tables"):
             for suffix in ("", "-save", "-restore"):
                 (root / f"usr/local/bin/{program}{suffix}").symlink_to("/usr/sbin/xtables-nft-multi")
-        layer, tag = Path(scratch, "layer.tar"), f"{REGISTRY}/kube-proxy:v{builds.versions()['kubernetes']}"
+        layer, tag = Path(scratch, "layer.tar"), f"{REGISTRY}/kube-proxy:v{version}"
         run("tar", "--create", "--file", layer, "--directory", root, "lib64", "usr")
         base = f"{REGISTRY}/library/busybox:latest"
         run("crane", "append", "--insecure", f"--base={base}", f"--new_layer={layer}", f"--new_tag={tag}")

@@ -43,7 +43,8 @@ def main(series, host="127.0.0.1", port=6444):
             if problem := create(connection, series, number):
                 connection = connect(host, port)
                 problem = create(connection, series, number)
-            record.write(json.dumps({"number": number, "problem": problem, "at": time.strftime("%X")}) + "\n")
+            entry = {"number": number, "problem": problem, "at": time.strftime("%X"), "time": time.monotonic()}
+            record.write(json.dumps(entry) + "\n")
             time.sleep(PAUSE)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+from itertools import pairwise
 from pathlib import Path
 
 from . import lab
@@ -12,9 +13,9 @@ DIRECTORY = "/srv/writer"
 
 
 class Writer:
-    def __init__(self, host, address=""):
+    def __init__(self, host, address="", port=6443):
         """It calls the host's balancer, unless it is given an address."""
-        self.host, self._target = host, address and f"{address} 6443"
+        self.host, self._target = host, address and f"{address} {port}"
         self._series = f"w{secrets.token_hex(4)}"
 
     def renew(self):
@@ -47,6 +48,11 @@ class Writer:
                     "default", label_selector=f"series={self._series}"
                 )
                 assert not acknowledged - {int(item.data["number"]) for item in listed.items}, f"lost on {server}"
+
+    def pauses(self):
+        """In seconds, each time of more than two without an acknowledged write."""
+        times = [entry["time"] for entry in self._record() if not entry["problem"]]
+        return [round(later - earlier, 1) for earlier, later in pairwise(times) if later - earlier > 2]
 
     def assert_undisturbed(self):
         """Also, no request failed after one reconnect."""
