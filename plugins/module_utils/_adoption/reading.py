@@ -17,6 +17,7 @@ from .._base.host_lock import host_lock
 from .._base.outcome import Outcome
 from .._base.paths import Layout
 from .._cluster import server_survey
+from .._etcd.client import parse_members
 from .._kube.api import Api, probe
 from .._model import stored
 from .._model.access import Datastore
@@ -125,14 +126,4 @@ def _members(etcd: Datastore) -> list[Member]:
     if reason := probe(f"{url}/health", *tls, timeout=10):
         raise SlipwayError(f"Its etcd at {url} is not healthy ({reason}).")
     with contextlib.closing(Api(url, *tls)) as gateway:
-        listed = gateway.create("/v3/cluster/member/list", {})["members"]
-    return [
-        Member(
-            id=f"{int(each['ID']):x}",
-            name=each.get("name", ""),
-            peer_url=each["peerURLs"][0],
-            client_url=(each.get("clientURLs") or [""])[0],
-            learner=each.get("isLearner", False),
-        )
-        for each in listed
-    ]
+        return parse_members(gateway.create("/v3/cluster/member/list", {})["members"])

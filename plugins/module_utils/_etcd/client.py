@@ -70,11 +70,11 @@ class Etcd:
         return json.loads(self.call(*words, "--write-out=json", stdin=stdin))
 
     def members(self) -> list[Member]:
-        return _members(self.ask("member", "list")["members"])
+        return parse_members(self.ask("member", "list")["members"])
 
     def add_learner(self, name: str, peer_url: str) -> tuple[str, list[Member]]:
         answer = self.ask("member", "add", f"--peer-urls={peer_url}", "--learner", name)
-        return f"{answer['member']['ID']:x}", _members(answer["members"])
+        return f"{answer['member']['ID']:x}", parse_members(answer["members"])
 
     def try_write(self) -> None:
         """Raises unless etcd stores a value. Nothing of it stays."""
@@ -104,10 +104,11 @@ class Etcd:
         return True
 
 
-def _members(listed: Sequence[Mapping[str, Any]]) -> list[Member]:
+def parse_members(listed: Sequence[Mapping[str, Any]]) -> list[Member]:
+    """etcdctl gives an ID as a number, and the HTTP gateway as decimal text."""
     return [
         Member(
-            id=f"{entry['ID']:x}",
+            id=f"{int(entry['ID']):x}",
             name=entry.get("name", ""),
             peer_url=entry["peerURLs"][0],
             client_url=(entry.get("clientURLs") or [""])[0],

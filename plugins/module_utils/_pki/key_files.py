@@ -35,10 +35,10 @@ def token_key() -> Files:
 
 def encryption(provider: str, name: str = "key1") -> Files:
     key = {"name": name, "secret": base64.b64encode(os.urandom(32)).decode()}
-    return {ENCRYPTION: _encryption_text(provider, [key])}
+    return {ENCRYPTION: encryption_text(provider, [key])}
 
 
-def _encryption_text(provider: str, keys: Sequence[Any]) -> str:
+def encryption_text(provider: str, keys: Sequence[Any]) -> str:
     resources = [{"resources": ["secrets"], "providers": [{provider: {"keys": list(keys)}}, {"identity": {}}]}]
     head = {"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration"}
     return json.dumps({**head, "resources": resources}, indent=2)
@@ -49,7 +49,7 @@ def cipher_of(text: str) -> tuple[str, list[dict[str, str]]]:
     try:
         document = json.loads(text)
         [(provider, settings)] = document["resources"][0]["providers"][0].items()
-        if document == json.loads(_encryption_text(provider, settings["keys"])):
+        if document == json.loads(encryption_text(provider, settings["keys"])):
             return provider, settings["keys"]
     except (ValueError, LookupError, TypeError, AttributeError):
         pass
@@ -68,7 +68,7 @@ def at_stage(stage: int, old: Mapping[str, str], new: Mapping[str, str]) -> File
     for name in first:
         if name == ENCRYPTION:
             (provider, keys), (__, more) = cipher_of(first[name]), cipher_of(second[name])
-            found[name] = _encryption_text(provider, [*keys, *more])
+            found[name] = encryption_text(provider, [*keys, *more])
         elif name != CHAIN and not name.endswith(".key"):
             found[name] = f"{first[name].rstrip()}\n{second[name].rstrip()}\n"
     return found

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ...module_utils._base.errors import SlipwayError
+from ...module_utils._pki import key_files
 from .installation import Program, document
 
 # Slipway passes its own, or an option does.
@@ -148,8 +149,7 @@ def encryption(text: str) -> tuple[str, str]:
         only.get("resources") != ["secrets"]
         or cipher not in ("aescbc", "secretbox")
         or fallbacks not in ([], [["identity"]])
+        or "keys" not in (settings or ())
     ):
         return json.dumps(found, indent=2), ""
-    resources = [{"resources": ["secrets"], "providers": [{cipher: settings}, {"identity": {}}]}]
-    head = {"apiVersion": "apiserver.config.k8s.io/v1", "kind": "EncryptionConfiguration"}
-    return json.dumps({**head, "resources": resources}, indent=2), cipher
+    return key_files.encryption_text(cipher, settings["keys"]), cipher

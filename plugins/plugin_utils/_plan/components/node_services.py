@@ -80,7 +80,7 @@ def providers_available(node: Node) -> bool:
 
 def kubelet(node: Node, situation: Situation) -> Program:
     layout, url = node.layout, api_url(node, situation)
-    endpoint = _runtime_endpoint(node)
+    endpoint = runtime_endpoint(node)
     files = [
         common.json_file(layout.config("kubelet.json"), kubelet_config(node, situation)),
         common.kubeconfig_file(layout.config("kubelet.kubeconfig"), url, layout.node_ca, NODE_IDENTITY),
@@ -133,12 +133,12 @@ def kubelet(node: Node, situation: Situation) -> Program:
     )
 
 
-def _runtime_endpoint(node: Node) -> str:
+def runtime_endpoint(node: Node) -> str:
     return node.external_runtime or f"unix://{runtime.socket(node)}"
 
 
 def kubelet_config(node: Node, situation: Situation) -> dict[str, Any]:
-    endpoint = _runtime_endpoint(node)
+    endpoint = runtime_endpoint(node)
     config = {
         "apiVersion": "kubelet.config.k8s.io/v1beta1",
         "kind": "KubeletConfiguration",

@@ -123,7 +123,7 @@ def spec(node: Node, situation: Situation) -> Provision:
 
 
 def _tools(node: Node) -> dict[str, str]:
-    layout, endpoint = node.layout, node.external_runtime or f"unix://{runtime.socket(node)}"
+    layout, endpoint = node.layout, node_services.runtime_endpoint(node)
     places = {
         "CONTAINER_RUNTIME_ENDPOINT": endpoint,
         "IMAGE_SERVICE_ENDPOINT": node["image-service-endpoint"] or endpoint,

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ....module_utils._base.errors import SlipwayError
 from ....module_utils._base.paths import CONTROL_PLANE_LABEL
 from ....module_utils._model.adoption import BEFORE
 from ..._formats.faults import Fault, name_hosts
@@ -16,7 +15,7 @@ from ..checks import adoption as adoption_checks
 from ..checks import carried_over as inventory_checks
 from ..checks import cluster as cluster_checks
 from ..checks import host as host_checks
-from ..components import carried_over, stages
+from ..components import carried_over
 from ..components.carried_over import CarriedOver
 from ..state import adoption as adoption_state
 from ..state import identity
@@ -27,6 +26,7 @@ from ..state.recorded import Recorded, export_of
 from ..state.situation import Situation
 from ..steps import addons as addon_steps
 from ..steps import adoption as adoption_steps
+from . import site
 
 ALWAYS_SHOWN = ("cluster-cidr", "service-cidr", "cluster-dns", "cluster-domain")
 CONSEQUENCE = "kubeadm will no longer manage this cluster. Each host's kubelet and control plane restart, in turn."
@@ -51,7 +51,7 @@ def plan(request: Request) -> Plan:
         each for node in carried for each in inventory_checks.differences(node, after, adoption, carried[node])
     ]
     result.faults += [each.fault for each in differences if each.contradicts or not request.check_mode]
-    lost = _lost(carried)
+    lost = site.by_text((node.host.name, line) for node, own in carried.items() for line in own.lost)
     if request.check_mode:
         result.report = [
             *_variables(adoption, carried),
@@ -73,25 +73,12 @@ def plan(request: Request) -> Plan:
     ahead = Plan()
     addon_steps.check(ahead, after)
     result.faults += ahead.faults
-    wanted = {}
-    for node in () if result.faults else during.nodes:
-        try:
-            wanted[node.host.name] = stages.of(node, during)
-        except SlipwayError as error:
-            result.faults.append(node.host.fault("slipway_config", str(error), ""))
+    wanted = {} if result.faults else site.components_of(result, during)
     if not result.faults:
         adoption_steps.add(result, adoption, during, after, wanted)
         # Only to be checked now. site.yml writes it.
         result.export = export_of(adoption.servers[0], after.cluster["name"], after.cluster[identity.KEY])
     return result
-
-
-def _lost(carried: Mapping[Node, CarriedOver]) -> list[str]:
-    hosts = defaultdict(list)
-    for node, own in carried.items():
-        for line in own.lost:
-            hosts[line].append(node.host.name)
-    return [f"{name_hosts(names)}: {line}" for line, names in hosts.items()]
 
 
 def _shown(node: Node, options: Mapping[str, Any], tainted: bool) -> dict[str, Any]:

@@ -38,7 +38,7 @@ def plan(request: Request) -> Plan:
     if situation is None:
         return result
     _check(result, situation)
-    wanted = _components(result, situation)
+    wanted = components_of(result, situation)
     executor_checks.check(result, situation, wanted)
     preflight.add(result, situation)
     if result.faults or not situation.selected:
@@ -96,7 +96,7 @@ def _check(result: Plan, situation: Situation) -> None:
                 "Run without --limit.",
             )
         )
-    result.warnings += _by_text(
+    result.warnings += by_text(
         (node.host.name, text) for node in selected for text in host_checks.warnings(node, situation)
     )
     result.warnings += own_state.warnings(node.host for node in situation.nodes if not node.host.selected)
@@ -107,14 +107,14 @@ def _check(result: Plan, situation: Situation) -> None:
     access.check(result, situation)
 
 
-def _by_text(warnings: Iterable[tuple[str, str]]) -> list[str]:
+def by_text(warnings: Iterable[tuple[str, str]]) -> list[str]:
     hosts = defaultdict(list)
     for host, text in warnings:
         hosts[text].append(host)
     return [f"{name_hosts(names)}: {text}" for text, names in hosts.items()]
 
 
-def _components(result: Plan, situation: Situation) -> dict[str, Components]:
+def components_of(result: Plan, situation: Situation) -> dict[str, Components]:
     at_fault, wanted = {fault.host for fault in result.faults}, {}
     for node in situation.selected:
         if node.host.name not in at_fault:
