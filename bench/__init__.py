@@ -1,1 +1,1 @@
-"""Measures Slipway on lab hosts, beside a lean kubeadm playbook. See docs/speed.md."""
+"""Measures Slipway on lab hosts, beside a lean kubeadm playbook. See docs/development/speed.md."""

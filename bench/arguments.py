@@ -15,7 +15,7 @@ PARTS = {part.__name__.rpartition(".")[2]: part for part in ORDER}
 
 
 def parse() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="scripts/bench", description="See docs/speed.md.")
+    parser = argparse.ArgumentParser(prog="scripts/bench", description="See docs/development/speed.md.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3, metavar="N", help="of each timed measure (default 3)")
     parser.add_argument("--servers", default="s1,s2,s3", metavar="HOSTS", help="of the install (default s1,s2,s3)")

@@ -1,4 +1,4 @@
-# A playbook of your own around Slipway's, once the collection is installed. See docs/collection.md.
+# A playbook of your own around Slipway's, once the collection is installed. See docs/guides/collection.md.
 #
 #   ansible-playbook import-site.yml -i inventory.yml
 - name: Build the cluster

@@ -2,7 +2,7 @@
 #
 #   ansible-playbook site.yml -i inventory.yml
 #
-# docs/options.md has every option.
+# docs/reference/options.md has every option.
 
 # One server, or three or five for high availability. Servers run pods too.
 server:
@@ -36,7 +36,7 @@ all:
     # slipway_server_config:
     #   cluster-cidr: 10.42.0.0/16
 
-    # Manifests and charts to keep in the cluster. See docs/addons.md.
+    # Manifests and charts to keep in the cluster. See docs/guides/addons.md.
     # slipway_addons:
     #   - traefik
     #   - name: team

@@ -1,4 +1,4 @@
-# Agents that join a cluster whose servers you cannot log in to. See docs/token-join.md.
+# Agents that join a cluster whose servers you cannot log in to. See docs/guides/token-join.md.
 #
 #   K3S_TOKEN=... ansible-playbook site.yml -i join-by-token.yml
 agent:

@@ -1,4 +1,4 @@
-# Slipway's roles in plays of your own, once the collection is installed. See docs/collection.md.
+# Slipway's roles in plays of your own, once the collection is installed. See docs/guides/collection.md.
 #
 #   ansible-playbook list-roles.yml -i inventory.yml
 - name: Build the cluster

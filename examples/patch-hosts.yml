@@ -1,4 +1,4 @@
-# Tasks for slipway_reboot_tasks, on Debian and Ubuntu. See docs/operations.md.
+# Tasks for slipway_reboot_tasks, on Debian and Ubuntu. See docs/guides/operations.md.
 - name: Read the package lists
   ansible.builtin.command: apt-get update # noqa: command-instead-of-module
   changed_when: false

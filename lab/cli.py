@@ -43,7 +43,9 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="lab/lab", description="Real hosts on one machine. See docs/lab.md.")
+    parser = argparse.ArgumentParser(
+        prog="lab/lab", description="Real hosts on one machine. See docs/development/lab.md."
+    )
     add = parser.add_subparsers(dest="command", required=True, metavar="COMMAND").add_parser
 
     up = add("up", help="start fresh hosts, replacing any others, and write .lab/inventory.yml")

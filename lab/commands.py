@@ -56,7 +56,9 @@ def _serve(builds: Builds) -> None:
         builds.save()
     if supplied := os.environ.get("SLIPWAY_RELEASES"):
         if not Path(supplied, "versions.json").is_file():
-            raise LabError(f"SLIPWAY_RELEASES names {supplied}, which has no versions.json. See docs/lab.md.")
+            raise LabError(
+                f"SLIPWAY_RELEASES names {supplied}, which has no versions.json. See docs/development/lab.md."
+            )
         _serve_set(SUPPLIED, Path(supplied).resolve())
     tls.issue()
     _link_tools(builds)

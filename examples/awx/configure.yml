@@ -1,5 +1,5 @@
 # Creates the objects of objects.yml in AWX. It needs the collection awx.awx, and CONTROLLER_HOST with a login in the
-# environment. Set the variables below, here or with -e. See docs/awx.md.
+# environment. Set the variables below, here or with -e. See docs/guides/awx.md.
 #
 #   ansible-playbook examples/awx/configure.yml
 - name: Set up AWX for one cluster

@@ -1,4 +1,4 @@
-# What configure.yml creates. See docs/awx.md.
+# What configure.yml creates. See docs/guides/awx.md.
 #
 # No question has a default, and each text has `min: 1`. AWX then sends nothing for a blank answer, which leaves the
 # inventory's value in force.

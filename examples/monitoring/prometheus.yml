@@ -1,4 +1,4 @@
-# Put your servers' and nodes' own addresses in the first two lists. See docs/monitoring.md.
+# Put your servers' and nodes' own addresses in the first two lists. See docs/guides/monitoring.md.
 global:
   scrape_interval: 15s
   evaluation_interval: 15s

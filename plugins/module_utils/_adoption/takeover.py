@@ -64,7 +64,7 @@ def _gone_back(layout: Layout, progress: Progress, limit: float) -> str:
     try:
         way_back.go_back(layout, progress, limit)
     except (SlipwayError, OSError) as error:
-        return f"Going back to kubeadm's files failed too. {describe(error)} See docs/adoption.md."
+        return f"Going back to kubeadm's files failed too. {describe(error)} See docs/guides/adoption.md."
     return "This host runs on kubeadm's files again. Correct the fault, and run the playbook adopt again."
 
 

@@ -58,7 +58,7 @@ def main() -> None:
         if not _is_unfinished(layout, progress):
             raise SlipwayError(
                 "The adoption has finished, or no API server says that it has not. kubeadm's components may not be "
-                "able to read the cluster's Secrets by now. See docs/adoption.md."
+                "able to read the cluster's Secrets by now. See docs/guides/adoption.md."
             )
         stored.write(layout.adoption, replace(progress, stage=SWITCHING))
         go_back(layout, progress, LIMIT)

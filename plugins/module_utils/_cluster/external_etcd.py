@@ -74,7 +74,7 @@ def insist(found: str, ca: str, *, may_be_empty: bool, place: str = "The externa
     if found:
         raise SlipwayError(
             f"{place} already holds a cluster whose keys no listed server has (CA {found[:12]}). List its servers, put "
-            "its keys back on one, or give this cluster an etcd of its own: see docs/external-etcd.md."
+            "its keys back on one, or give this cluster an etcd of its own: see docs/guides/external-etcd.md."
         )
     if not may_be_empty:
         raise SlipwayError(

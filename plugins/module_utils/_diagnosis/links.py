@@ -34,7 +34,7 @@ NO_TCP = (
 )
 TOO_LARGE = (
     "small packets get through the pod network, and full-size ones do not. The likely cause is an MTU below {size} on "
-    "its card or its network. Raise it, or lower the pods' MTU: see docs/networks.md."
+    "its card or its network. Raise it, or lower the pods' MTU: see docs/guides/networks.md."
 )
 
 

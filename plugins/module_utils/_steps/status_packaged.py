@@ -54,7 +54,7 @@ def _policies(client: Client, spec: ReadPackaged) -> list[str]:
     if not spec.packaged.is_on(NETWORK_POLICY):
         return [
             f"The cluster has NetworkPolicy objects, and they are not enforced, as "
-            f"{spec.packaged.why_off(NETWORK_POLICY)}. docs/network-policy.md says how to enforce them."
+            f"{spec.packaged.why_off(NETWORK_POLICY)}. docs/guides/network-policy.md says how to enforce them."
         ]
     nodes = [node["metadata"]["name"] for node in client.items("/api/v1/nodes")]
     stale = staleness.stale_nodes(client.api, nodes, RULES_SECONDS)

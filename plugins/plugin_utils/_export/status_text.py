@@ -20,7 +20,7 @@ VOLUMES = {
     "node gone": "The claim {claim} has its data in {path} on {node}, which is not a node now. Join that host again. "
     "To start again with no data, delete the claim, its pod and the volume {name}.",
     "left over": "{path} on {node} was made for the claim {claim}, and no volume names it now. It is never removed for "
-    "you. docs/storage.md shows how to use it again.",
+    "you. docs/guides/storage.md shows how to use it again.",
 }
 ROTATION = (
     "A rotation of {kind} is at the stage `{stage}`. To finish it, run the playbook rotate with slipway_rotate={kind}."

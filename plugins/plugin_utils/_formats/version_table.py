@@ -1,6 +1,6 @@
 """How the minor versions of Kubernetes and etcd differ. Each row is the one before it, with what changed.
 
-docs/versions.md says what each was checked against. A version past the last row is treated like that row.
+docs/reference/versions.md says what each was checked against. A version past the last row is treated like that row.
 """
 
 from __future__ import annotations

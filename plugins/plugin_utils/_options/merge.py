@@ -43,7 +43,7 @@ def _suggestion(key: str) -> str:
     if key in BY_ENVIRONMENT:
         return f"Did you mean {BY_ENVIRONMENT[key].name}?"
     meant = nearest(shown_key(key).strip("'.-").lower().replace("_", "-"), _KNOWN)
-    return f"Did you mean {meant}?" if meant else "Remove it. docs/options.md lists the options."
+    return f"Did you mean {meant}?" if meant else "Remove it. docs/reference/options.md lists the options."
 
 
 def _read(option: Option, parts: list[Given], report: Report) -> Given | None:

@@ -1,4 +1,4 @@
-"""Every option, under k3s's name. Parsing, validation and docs/options.md all come from here."""
+"""Every option, under k3s's name. Parsing, validation and docs/reference/options.md all come from here."""
 
 from __future__ import annotations
 
@@ -53,7 +53,8 @@ _NODE = (
     node("container-runtime-endpoint", "socket", "Socket of a runtime that you run, used instead of our containerd."),
     node("image-service-endpoint", "socket", "Socket of an image service that you run."),
     node("docker", "bool", "Uses Docker, through a cri-dockerd that is already installed."),
-    node("default-runtime", "runtime", "The [runtime](runtimes.md) of pods that name no RuntimeClass.", "runc"),
+    node("default-runtime", "runtime",
+         "The [runtime](../guides/runtimes.md) of pods that name no RuntimeClass.", "runc"),
     node("snapshotter", "word", "containerd's snapshotter.", "overlayfs"),
     node("pause-image", "image", "Sandbox image. Unset: the one that belongs to the Kubernetes version."),
     node("private-registry", "path", "Registry mirrors and credentials, in the format of k3s's `registries.yaml`.",
@@ -117,7 +118,7 @@ _SERVER = (
     server("disable-cloud-controller", "bool",
            "Runs no cloud controller, even if `slipway_cloud_controller` names one. None is built in."),
     server("datastore-endpoint", "etcd-url[]",
-           "Addresses of an [external etcd](external-etcd.md), used instead of one on the servers.",
+           "Addresses of an [external etcd](../guides/external-etcd.md), used instead of one on the servers.",
            environment="K3S_DATASTORE_ENDPOINT"),
     server("datastore-cafile", "path", "File on the host with that etcd's CA. Unset: the host's trust store.",
            environment="K3S_DATASTORE_CAFILE"),
@@ -152,14 +153,16 @@ _SERVER = (
            "Access key. Unset: the `AWS_*` names in `slipway_env`, or the machine's own role.", secret=True),
     server("etcd-s3-secret-key", "text", "The secret that belongs to the access key.", secret=True),
     server("etcd-s3-session-token", "text", "The session token of a temporary access key.", secret=True),
-    cluster("disable", "choice[]", "[Packaged components](packaged.md) to leave out. `ccm` is never installed.",
+    cluster("disable", "choice[]",
+            "[Packaged components](../concepts/packaged.md) to leave out. `ccm` is never installed.",
             choices=("coredns", "traefik", "servicelb", "local-storage", "metrics-server", "network-policy", "runtimes",
                      "ccm")),
     cluster("default-local-storage-path", "lasting-path",
-            "Where each node keeps new [volumes](storage.md). Unset: `storage` in the servers' `data-dir`."),
+            "Where each node keeps new [volumes](../guides/storage.md). Unset: `storage` in the servers' `data-dir`."),
     cluster("system-default-registry", "registry", "Registry of the images that Slipway itself runs.",
             environment="K3S_SYSTEM_DEFAULT_REGISTRY"),
-    server("disable-network-policy", "bool", "On any server: no node enforces [NetworkPolicy](network-policy.md)."),
+    server("disable-network-policy", "bool",
+           "On any server: no node enforces [NetworkPolicy](../guides/network-policy.md)."),
     cluster("disable-kube-proxy", "bool", "Runs kube-proxy on no node."),
     cluster("secrets-encryption-provider", "choice", "Cipher for Secrets at rest. Fixed once the cluster exists.",
             "aescbc", choices=("aescbc", "secretbox")),

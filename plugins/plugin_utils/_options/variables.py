@@ -128,48 +128,51 @@ OWN = {
         "a live server.",
         network.endpoint),
     "slipway_api_vip": Variable(
-        "A [floating address](floating-address.md) for the API, or a mapping with `address`, `interface` and "
+        "A [floating address](../guides/floating-address.md) for the API, or a mapping with `address`, `interface` and "
         "`router_id`.", vip.read),
     "slipway_users": Variable(
-        "The [people with access](users.md), each with `name`, `role`, `namespaces` and `lifetime`. Unset: those that "
-        "the cluster has.", users.read),
+        "The [people with access](../guides/users.md), each with `name`, `role`, `namespaces` and `lifetime`. Unset: "
+        "those that the cluster has.", users.read),
     "slipway_user": Variable("Whose file the playbook kubeconfig writes. Unset: the administrator's.", users.name),
     "slipway_ca": Variable(
-        "[Your own CA](rotation.md#your-own-ca): `certificate` with its chain, and `key`, as PEM text.", site_ca.read),
+        "[Your own CA](../guides/rotation.md#your-own-ca): `certificate` with its chain, and `key`, as PEM text.",
+        site_ca.read),
     "slipway_rotate": Variable(
-        "What [the playbook rotate](rotation.md) replaces: `admins`, `secrets`, `service-accounts` or `ca`.",
+        "What [the playbook rotate](../guides/rotation.md) replaces: `admins`, `secrets`, `service-accounts` or `ca`.",
         site_ca.kind),
     "slipway_rotate_force": Variable("Drops the old key although something depends on it.", scalars.boolean),
     "slipway_registries": Variable("k3s's `registries.yaml`, as a mapping or text. It replaces the host's file."),
     "slipway_env": Variable("Environment of the services, packages and downloads, such as proxies."),
     "slipway_addons": Variable(
-        "Manifests and Helm charts to keep in the cluster, as a list. See [addons](addons.md).", lambda value: value),
+        "Manifests and Helm charts to keep in the cluster, as a list. See [addons](../guides/addons.md).",
+        lambda value: value),
     "slipway_addon_runner": Variable(
         "What applies manifests: `direct`, a server, or `job`, a Job in the cluster.", formats.addon_runner),
     "slipway_executor": Variable(
-        "How servers run the control plane: `systemd` or `static_pod`. See [executors](executors.md).", executors.read),
+        "How servers run the control plane: `systemd` or `static_pod`. See [executors](../guides/executors.md).",
+        executors.read),
     "slipway_patches": Variable(
         "A directory on the controller with patches for static pods, the kubelet and CoreDNS, named as for kubeadm. "
-        "See [patches](patches.md).", scalars.text),
-    "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](dns.md).", dns.read),
+        "See [patches](../guides/patches.md).", scalars.text),
+    "slipway_dns": Variable("The DNS addon: its provider and settings. See [DNS](../guides/dns.md).", dns.read),
     "slipway_packaged": Variable(
-        "The [packaged components](packaged.md) to run, from `servicelb`, `local-storage`, `traefik`, "
+        "The [packaged components](../concepts/packaged.md) to run, from `servicelb`, `local-storage`, `traefik`, "
         "`metrics-server` and `network-policy`. Unset: all for a new cluster, else what the cluster has.",
         packaged.names),
     "slipway_traefik": Variable(
-        "Traefik's `args`, `replicas` and `image`. See [ingress](ingress.md).", packaged.traefik),
+        "Traefik's `args`, `replicas` and `image`. See [ingress](../guides/ingress.md).", packaged.traefik),
     "slipway_cloud_controller": Variable(
-        "A [cloud controller](cloud-controller.md) for the servers to run: `provider`, and `path` or `url` with "
-        "`sha256`.", cloud.read),
+        "A [cloud controller](../guides/cloud-controller.md) for the servers to run: `provider`, and `path` or "
+        "`url` with `sha256`.", cloud.read),
     "slipway_runtimes": Variable(
         "More runtimes: a mapping from a RuntimeClass's name to `path`, `type` and `options`. "
-        "See [runtimes](runtimes.md).", runtime_formats.declared),
+        "See [runtimes](../guides/runtimes.md).", runtime_formats.declared),
     "slipway_containerd_config": Variable(
         "A mapping or TOML text, merged over containerd's configuration.", runtime_formats.containerd_config),
     "slipway_mirror": Variable("Base URL of the release files, instead of the official sites.", formats.mirror),
     "slipway_airgap_dir": Variable(
         "A directory on the controller that the playbook bundle fills. Hosts then download only packages. "
-        "See [air gap](air-gap.md).", site_formats.directory),
+        "See [air gap](../guides/air-gap.md).", site_formats.directory),
     "slipway_architectures": Variable(
         "What the bundle is for: `amd64`, `arm64` or both.", site_formats.architectures),
     "slipway_bundle_images": Variable("More images for the bundle, as a list.", site_formats.images),
@@ -186,7 +189,8 @@ OWN = {
         "How long the certificates of servers and kubelets last, from `2m` to `3650d`. They renew themselves.",
         lifetime.read),
     "slipway_hardened": Variable(
-        "Adds an audit log, restricted Pod Security and `protect-kernel-defaults`. See [security](security.md).",
+        "Adds an audit log, restricted Pod Security and `protect-kernel-defaults`. "
+        "See [security](../concepts/security.md).",
         scalars.boolean),
     "slipway_manage_firewall": Variable(
         "Opens the cluster's ports in an active ufw or firewalld. Unset: true, but in a cluster that 0.2.0 built only "
@@ -199,7 +203,7 @@ OWN = {
     "slipway_remove": Variable("Hosts to remove, as a list or with commas between them.", formats.host_list),
     "slipway_snapshot": Variable(
         "What the playbook restore restores: a name, a path on a server or the controller, an `s3://` address, or "
-        "`survivor`. See [snapshots and restore](backup.md).", backup.source),
+        "`survivor`. See [snapshots and restore](../guides/backup.md).", backup.source),
     "slipway_snapshot_fetch": Variable(
         "A directory on the controller, where the playbook snapshot puts an encrypted copy.", scalars.text),
     "slipway_backup_passphrase": Variable("Encrypts every snapshot that leaves a server.", scalars.verbatim),
@@ -217,7 +221,8 @@ OWN = {
     "slipway_status_strict": Variable("The playbook status fails when anything needs attention.", scalars.boolean),
     "slipway_support_dir": Variable("Where the playbook support writes its archive, on the controller.", scalars.text),
     "slipway_expose_metrics": Variable(
-        "Slipway's [own metrics](monitoring.md) listen on the node's address, and not on loopback.", scalars.boolean),
+        "Slipway's [own metrics](../guides/monitoring.md) listen on the node's address, and not on loopback.",
+        scalars.boolean),
     "slipway_verify_outside": Variable("Verification also calls the API from the controller.", scalars.boolean),
     "slipway_verify_image": Variable("Image of the pods that verification runs.", values.TYPES["image"].read),
 }
@@ -256,7 +261,7 @@ def _report_unknown(name: str, report: Report) -> None:
         report.fault(name, "There is no such variable.", f"Did you mean slipway_{meant}?")
     else:
         # It may be the user's own, used in the value of another.
-        report.warn(name, "Slipway does not read this variable. docs/options.md lists those that it does.")
+        report.warn(name, "Slipway does not read this variable. docs/reference/options.md lists those that it does.")
 
 
 def _report_ignored(name: str, value: Any, report: Report) -> None:

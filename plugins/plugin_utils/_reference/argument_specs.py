@@ -6,6 +6,7 @@ variable, and quotes it, secrets and all, when a template fails. Preflight makes
 
 from __future__ import annotations
 
+import posixpath
 import re
 from typing import Any
 
@@ -87,8 +88,9 @@ def _entry(kind: str, notes: list[Any], default: Any) -> dict[str, Any]:
 
 
 def _markup(markdown: str) -> str:
-    text = re.sub(r"(?<=See )\[[^]]+\]\(([^)]+)\)", r"docs/\1", markdown)
-    text = re.sub(r"\[([^]]+)\]\(([^)]+)\)", r"\1 (docs/\2)", text)
+    text = re.sub(r"\]\(([^)]+)\)", lambda link: f"]({posixpath.normpath(f'docs/reference/{link[1]}')})", markdown)
+    text = re.sub(r"(?<=See )\[[^]]+\]\(([^)]+)\)", r"\1", text)
+    text = re.sub(r"\[([^]]+)\]\(([^)]+)\)", r"\1 (\2)", text)
     return re.sub(r"`([^`]+)`", lambda code: code[1] if ")" in code[1] else f"C({code[1]})", text)
 
 

@@ -1,4 +1,4 @@
-"""The text of docs/options.md."""
+"""The text of docs/reference/options.md."""
 
 from __future__ import annotations
 
@@ -52,7 +52,8 @@ from the latest source counts, and within a source the first of the three.
 - A single value serves as a list. Items are also split at commas, except in `*-arg` options.
 - In `*-arg` options, `name=value` replaces our default and a bare `name` means true. `name+=value` goes after
   our default and `name-=value` before it. Repeats are kept in order.
-- Paths are absolute, and on the host. Ranges and `node-ip` take an IPv4 value, and [an IPv6 one](networks.md).
+- Paths are absolute, and on the host. Ranges and `node-ip` take an IPv4 value, and
+  [an IPv6 one](../guides/networks.md).
 - A socket may leave out `unix://`. `npipe://` is refused.
 - A token under 16 characters, or a sample such as `changeme!`, gives a warning, and no agent can join with it alone.
 - A variable or file over 1 MiB is refused, as are YAML aliases that expand past that.

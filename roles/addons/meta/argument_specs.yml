@@ -10,7 +10,7 @@ argument_specs:
       slipway_addons:
         type: raw
         description:
-          - Manifests and Helm charts to keep in the cluster, as a list. See docs/addons.md.
+          - Manifests and Helm charts to keep in the cluster, as a list. See docs/guides/addons.md.
       slipway_addon_runner:
         type: str
         description:
@@ -19,7 +19,7 @@ argument_specs:
       slipway_dns:
         type: raw
         description:
-          - 'The DNS addon: its provider and settings. See docs/dns.md.'
+          - 'The DNS addon: its provider and settings. See docs/guides/dns.md.'
       slipway_kubeconfig:
         type: str
         description:
@@ -32,8 +32,8 @@ argument_specs:
       slipway_users:
         type: raw
         description:
-          - 'The people with access (docs/users.md), each with C(name), C(role), C(namespaces) and
-            C(lifetime). Unset: those that the cluster has.'
+          - 'The people with access (docs/guides/users.md), each with C(name), C(role), C(namespaces)
+            and C(lifetime). Unset: those that the cluster has.'
       slipway_user:
         type: str
         description:

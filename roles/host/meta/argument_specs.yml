@@ -11,7 +11,7 @@ argument_specs:
         type: str
         description:
           - 'Kubernetes version: C(1.34.3), C(v1.34.3) or C(v1.34.3+k3s1). Unset: the cluster''s own,
-            or the default (docs/versions.md).'
+            or the default (docs/reference/versions.md).'
       slipway_versions:
         type: raw
         description:
@@ -24,7 +24,7 @@ argument_specs:
         type: str
         description:
           - A directory on the controller that the playbook bundle fills. Hosts then download only
-            packages. See docs/air-gap.md.
+            packages. See docs/guides/air-gap.md.
       slipway_checksums:
         type: raw
         description:
@@ -57,7 +57,7 @@ argument_specs:
         type: raw
         description:
           - 'More runtimes: a mapping from a RuntimeClass''s name to C(path), C(type) and C(options).
-            See docs/runtimes.md.'
+            See docs/guides/runtimes.md.'
       slipway_containerd_config:
         type: raw
         description:

@@ -174,7 +174,7 @@ argument_specs:
           default-runtime:
             type: str
             description:
-              - The runtime (docs/runtimes.md) of pods that name no RuntimeClass.
+              - The runtime (docs/guides/runtimes.md) of pods that name no RuntimeClass.
               - 'Type: name. Scope: node.'
             default: runc
           snapshotter:
@@ -426,8 +426,8 @@ argument_specs:
           datastore-endpoint:
             type: list
             description:
-              - Addresses of an external etcd (docs/external-etcd.md), used instead of one on the
-                servers.
+              - Addresses of an external etcd (docs/guides/external-etcd.md), used instead of one
+                on the servers.
               - 'Type: URL. Scope: server.'
             elements: str
           datastore-cafile:
@@ -579,15 +579,15 @@ argument_specs:
           disable:
             type: list
             description:
-              - Packaged components (docs/packaged.md) to leave out. C(ccm) is never installed.
+              - Packaged components (docs/concepts/packaged.md) to leave out. C(ccm) is never installed.
               - 'Type: coredns, traefik, servicelb, local-storage, metrics-server, network-policy,
                 runtimes, ccm. Scope: cluster.'
             elements: str
           default-local-storage-path:
             type: str
             description:
-              - 'Where each node keeps new volumes (docs/storage.md). Unset: C(storage) in the servers''
-                C(data-dir).'
+              - 'Where each node keeps new volumes (docs/guides/storage.md). Unset: C(storage) in
+                the servers'' C(data-dir).'
               - 'Type: path. Scope: cluster.'
           system-default-registry:
             type: str
@@ -597,7 +597,7 @@ argument_specs:
           disable-network-policy:
             type: bool
             description:
-              - 'On any server: no node enforces NetworkPolicy (docs/network-policy.md).'
+              - 'On any server: no node enforces NetworkPolicy (docs/guides/network-policy.md).'
               - 'Type: boolean. Scope: server.'
             default: false
           disable-kube-proxy:
@@ -628,7 +628,7 @@ argument_specs:
         type: str
         description:
           - 'Kubernetes version: C(1.34.3), C(v1.34.3) or C(v1.34.3+k3s1). Unset: the cluster''s own,
-            or the default (docs/versions.md).'
+            or the default (docs/reference/versions.md).'
       slipway_versions:
         type: raw
         description:
@@ -641,13 +641,13 @@ argument_specs:
       slipway_api_vip:
         type: raw
         description:
-          - A floating address (docs/floating-address.md) for the API, or a mapping with C(address),
+          - A floating address (docs/guides/floating-address.md) for the API, or a mapping with C(address),
             C(interface) and C(router_id).
       slipway_users:
         type: raw
         description:
-          - 'The people with access (docs/users.md), each with C(name), C(role), C(namespaces) and
-            C(lifetime). Unset: those that the cluster has.'
+          - 'The people with access (docs/guides/users.md), each with C(name), C(role), C(namespaces)
+            and C(lifetime). Unset: those that the cluster has.'
       slipway_user:
         type: str
         description:
@@ -655,12 +655,12 @@ argument_specs:
       slipway_ca:
         type: raw
         description:
-          - 'Your own CA (docs/rotation.md#your-own-ca): C(certificate) with its chain, and C(key),
-            as PEM text.'
+          - 'Your own CA (docs/guides/rotation.md#your-own-ca): C(certificate) with its chain, and
+            C(key), as PEM text.'
       slipway_rotate:
         type: str
         description:
-          - 'What the playbook rotate (docs/rotation.md) replaces: C(admins), C(secrets), C(service-accounts)
+          - 'What the playbook rotate (docs/guides/rotation.md) replaces: C(admins), C(secrets), C(service-accounts)
             or C(ca).'
       slipway_rotate_force:
         type: bool
@@ -678,7 +678,7 @@ argument_specs:
       slipway_addons:
         type: raw
         description:
-          - Manifests and Helm charts to keep in the cluster, as a list. See docs/addons.md.
+          - Manifests and Helm charts to keep in the cluster, as a list. See docs/guides/addons.md.
       slipway_addon_runner:
         type: str
         description:
@@ -687,37 +687,37 @@ argument_specs:
       slipway_executor:
         type: str
         description:
-          - 'How servers run the control plane: C(systemd) or C(static_pod). See docs/executors.md.'
+          - 'How servers run the control plane: C(systemd) or C(static_pod). See docs/guides/executors.md.'
         default: systemd
       slipway_patches:
         type: str
         description:
           - A directory on the controller with patches for static pods, the kubelet and CoreDNS, named
-            as for kubeadm. See docs/patches.md.
+            as for kubeadm. See docs/guides/patches.md.
       slipway_dns:
         type: raw
         description:
-          - 'The DNS addon: its provider and settings. See docs/dns.md.'
+          - 'The DNS addon: its provider and settings. See docs/guides/dns.md.'
       slipway_packaged:
         type: raw
         description:
-          - 'The packaged components (docs/packaged.md) to run, from C(servicelb), C(local-storage),
+          - 'The packaged components (docs/concepts/packaged.md) to run, from C(servicelb), C(local-storage),
             C(traefik), C(metrics-server) and C(network-policy). Unset: all for a new cluster, else
             what the cluster has.'
       slipway_traefik:
         type: raw
         description:
-          - Traefik's C(args), C(replicas) and C(image). See docs/ingress.md.
+          - Traefik's C(args), C(replicas) and C(image). See docs/guides/ingress.md.
       slipway_cloud_controller:
         type: raw
         description:
-          - 'A cloud controller (docs/cloud-controller.md) for the servers to run: C(provider), and
-            C(path) or C(url) with C(sha256).'
+          - 'A cloud controller (docs/guides/cloud-controller.md) for the servers to run: C(provider),
+            and C(path) or C(url) with C(sha256).'
       slipway_runtimes:
         type: raw
         description:
           - 'More runtimes: a mapping from a RuntimeClass''s name to C(path), C(type) and C(options).
-            See docs/runtimes.md.'
+            See docs/guides/runtimes.md.'
       slipway_containerd_config:
         type: raw
         description:
@@ -730,7 +730,7 @@ argument_specs:
         type: str
         description:
           - A directory on the controller that the playbook bundle fills. Hosts then download only
-            packages. See docs/air-gap.md.
+            packages. See docs/guides/air-gap.md.
       slipway_architectures:
         type: raw
         description:
@@ -761,7 +761,7 @@ argument_specs:
       slipway_hardened:
         type: bool
         description:
-          - Adds an audit log, restricted Pod Security and C(protect-kernel-defaults). See docs/security.md.
+          - Adds an audit log, restricted Pod Security and C(protect-kernel-defaults). See docs/concepts/security.md.
         default: false
       slipway_manage_firewall:
         type: bool
@@ -790,7 +790,7 @@ argument_specs:
         type: str
         description:
           - 'What the playbook restore restores: a name, a path on a server or the controller, an
-            C(s3://) address, or C(survivor). See docs/backup.md.'
+            C(s3://) address, or C(survivor). See docs/guides/backup.md.'
       slipway_snapshot_fetch:
         type: str
         description:
@@ -846,7 +846,8 @@ argument_specs:
       slipway_expose_metrics:
         type: bool
         description:
-          - Slipway's own metrics (docs/monitoring.md) listen on the node's address, and not on loopback.
+          - Slipway's own metrics (docs/guides/monitoring.md) listen on the node's address, and not
+            on loopback.
         default: false
       slipway_verify_outside:
         type: bool

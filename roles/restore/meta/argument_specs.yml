@@ -16,7 +16,7 @@ argument_specs:
         type: str
         description:
           - 'What the playbook restore restores: a name, a path on a server or the controller, an
-            C(s3://) address, or C(survivor). See docs/backup.md.'
+            C(s3://) address, or C(survivor). See docs/guides/backup.md.'
       slipway_backup_passphrase:
         type: str
         description:

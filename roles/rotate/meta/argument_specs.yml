@@ -10,7 +10,7 @@ argument_specs:
       slipway_rotate:
         type: str
         description:
-          - 'What the playbook rotate (docs/rotation.md) replaces: C(admins), C(secrets), C(service-accounts)
+          - 'What the playbook rotate (docs/guides/rotation.md) replaces: C(admins), C(secrets), C(service-accounts)
             or C(ca).'
       slipway_rotate_force:
         type: bool
@@ -20,8 +20,8 @@ argument_specs:
       slipway_ca:
         type: raw
         description:
-          - 'Your own CA (docs/rotation.md#your-own-ca): C(certificate) with its chain, and C(key),
-            as PEM text.'
+          - 'Your own CA (docs/guides/rotation.md#your-own-ca): C(certificate) with its chain, and
+            C(key), as PEM text.'
       slipway_confirm:
         type: str
         description:

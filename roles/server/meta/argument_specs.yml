@@ -34,10 +34,10 @@ argument_specs:
       slipway_api_vip:
         type: raw
         description:
-          - A floating address (docs/floating-address.md) for the API, or a mapping with C(address),
+          - A floating address (docs/guides/floating-address.md) for the API, or a mapping with C(address),
             C(interface) and C(router_id).
       slipway_ca:
         type: raw
         description:
-          - 'Your own CA (docs/rotation.md#your-own-ca): C(certificate) with its chain, and C(key),
-            as PEM text.'
+          - 'Your own CA (docs/guides/rotation.md#your-own-ca): C(certificate) with its chain, and
+            C(key), as PEM text.'

@@ -1,4 +1,4 @@
-"""The controls of the CIS Kubernetes Benchmark 1.12 that a host can answer, and what docs/security.md says of them.
+"""The controls of the CIS Kubernetes Benchmark 1.12 that a host can answer, and what the manual says of them.
 
 A control's number is the benchmark's. Where it names a pod's manifest, we look at the component's unit.
 """
@@ -10,7 +10,7 @@ import yaml
 
 from . import lab
 
-PAGE = (lab.ROOT / "docs/security.md").read_text()
+PAGE = (lab.ROOT / "docs/concepts/security.md").read_text()
 API, MANAGER, SCHEDULER, ETCD = "kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"
 KUBELET, PROXY = "kubelet", "kube-proxy"
 NO_ROTATION = "RotateKubeletServerCertificate=false"

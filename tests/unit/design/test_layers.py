@@ -1,4 +1,4 @@
-"""The direction of imports, as docs/architecture.md describes it."""
+"""The direction of imports, as docs/development/architecture.md describes it."""
 
 import ast
 import functools

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[3]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 # The scenario day_two has promtool check these.
 OF_PROMETHEUS = ("prometheus.yml", "alerts.yml")
 EXAMPLES = sorted(path for path in ROOT.glob("examples/**/*.yml") if path.name not in OF_PROMETHEUS)

@@ -4,7 +4,7 @@ import re
 
 from .pages import ROOT
 
-PAGE = (ROOT / "docs/contributing.md").read_text()
+PAGE = (ROOT / "docs/development/contributing.md").read_text()
 
 
 def test_each_piece_of_the_example_step_is_in_the_file_that_the_page_names():

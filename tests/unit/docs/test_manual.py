@@ -65,7 +65,7 @@ def page_problems(text, page):
 def example_problems(text, example):
     for line in pages.found(r"^#   (\S.*)", text):
         yield from ((line, problem) for problem in commands.check(line.text))
-    for page in pages.found(r"\b(docs/[\w-]+\.md)", text):
+    for page in pages.found(r"\b(docs/[\w/-]+\.md)", text):
         yield from ((page, problem) for problem in commands.path(page.text))
     if example.name not in NOT_FOR_SLIPWAY:
         switched_on = re.sub(r"(?m)^( +)# (?=slipway_\w+:|  )", r"\1", text)
@@ -99,7 +99,7 @@ def test_it_works_as_written(file):
         ("Run `lab/lab up --workers 2`.", "--workers"),
         ("Set `SLIPWAY_NOTHING`.", "Nothing reads"),
         ("Set `slipway_nothing`.", "no such variable"),
-        ("See [this](options.md#nothing).", "no such heading"),
+        ("See [this](reference/options.md#nothing).", "no such heading"),
         ("```yaml\nslipway_config: {kubelet-args: [v=2]}\n```", "kubelet-arg"),
         ("```yaml\nagent: {hosts: {a1: {slipway_host_config: {tls-san: x}}}}\n```", "tls-san"),
         ("```yaml\nworkers: {hosts: {a1: }}\n```", "No host is in"),

@@ -72,7 +72,7 @@ def _kubelet(own: Installation) -> Findings:
         yield "", f"Its static pods are in {directory}, where kubeadm does not put them.", f"Move them to {MANIFESTS}."
     if own.kubelet.value("cloud-provider"):
         problem = "Its kubelet has a cloud-provider, and such a node cannot be adopted."
-        yield "", problem, "Build a new cluster, as docs/cloud-controller.md says."
+        yield "", problem, "Build a new cluster, as docs/guides/cloud-controller.md says."
     if own.pods and not own.is_server:
         yield "", f"It runs {', '.join(own.pods)} without an API server.", "Slipway has no such role."
 

@@ -25,7 +25,9 @@ def faults(hosts: Iterable[Host]) -> Iterator[Fault]:
     for host in hosts:
         left, said = _first_end(host)
         if left <= 0:
-            remedy = "If this host's clock is wrong, correct it. If not, see docs/certificates.md, The end of a CA."
+            remedy = (
+                "If this host's clock is wrong, correct it. If not, see docs/guides/certificates.md, The end of a CA."
+            )
             yield Fault(host.name, "", f"{said}, and has expired.", remedy)
 
 
@@ -35,4 +37,4 @@ def warnings(hosts: Iterable[Host]) -> Iterator[str]:
         when = (
             f"Rotate it within {left // DAY:.0f} days, or the cluster stops working" if left > 0 else "It has expired"
         )
-        yield f"{said}. {when}. See docs/certificates.md, The end of a CA."
+        yield f"{said}. {when}. See docs/guides/certificates.md, The end of a CA."

@@ -70,7 +70,7 @@ def differences(node: Node, situation: Situation, adoption: Adoption, carried: C
     chosen = variables.dns != Dns() or "coredns" in node["disable"]
     if host.is_server and carried_over.keeps_own_dns(adoption) and not chosen:
         problem = "The cluster's DNS is not kubeadm's CoreDNS with its usual Corefile and image."
-        remedy = "Keep it with `provider: none`, or say what Slipway's is to do: see docs/dns.md."
+        remedy = "Keep it with `provider: none`, or say what Slipway's is to do: see docs/guides/dns.md."
         yield Difference(host.fault("slipway_dns", problem, remedy), False)
 
 

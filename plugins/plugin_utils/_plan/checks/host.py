@@ -61,7 +61,7 @@ RESERVED = {
     },
 }
 ONLY_KUBEADM = (
-    "Only a kubeadm cluster can be adopted. Uninstall that first, or see docs/coming-from-k3s.md on how to move."
+    "Only a kubeadm cluster can be adopted. Uninstall that first, or see docs/guides/coming-from-k3s.md on how to move."
 )
 REJOIN = "Set it back. To change it, take the host out with remove_node and run site.yml again."
 

@@ -9,7 +9,7 @@ from ..._formats.faults import Fault
 from ..state.model import Host
 from ..state.situation import Situation
 
-FROM_SNAPSHOT = "Copy it from another server, or from pki/ in a snapshot: see docs/lost-files.md."
+FROM_SNAPSHOT = "Copy it from another server, or from pki/ in a snapshot: see docs/concepts/lost-files.md."
 
 
 def faults(situation: Situation) -> Iterator[Fault]:
@@ -30,7 +30,7 @@ def faults(situation: Situation) -> Iterator[Fault]:
 
 
 def refusals(host: Host) -> list[Fault]:
-    remedy = "Put it back from a backup of this host, or see docs/lost-files.md."
+    remedy = "Put it back from a backup of this host, or see docs/concepts/lost-files.md."
     damaged = host.survey.damaged(Remedy.REFUSE)
     return [Fault(host.name, "", f"{damage}, and nothing else says what it held.", remedy) for damage in damaged]
 

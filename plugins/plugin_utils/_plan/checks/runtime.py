@@ -70,4 +70,6 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     for name in filter(given.get, given) if node.external_runtime else ():
         yield f"{name} does not reach a runtime that you run. Configure it in that runtime."
     if situation.by_token and not node.host.settled and (names := runtime.handlers(node)):
-        yield f"An agent that joins by token creates no RuntimeClass for {', '.join(names)}. See docs/runtimes.md."
+        yield (
+            f"An agent that joins by token creates no RuntimeClass for {', '.join(names)}. See docs/guides/runtimes.md."
+        )

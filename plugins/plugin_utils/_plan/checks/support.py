@@ -19,7 +19,7 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     if not node.external_runtime and new.keys() & {"kubernetes", "containerd"}:
         found += filter(None, [support.misfit(node.versions["kubernetes"], node.versions["containerd"])])
     if found:
-        yield f"Of the versions that this run installs, {'; '.join(found)}. See docs/versions.md."
+        yield f"Of the versions that this run installs, {'; '.join(found)}. See docs/reference/versions.md."
     if situation.view or host.settled:
         return
     earlier = [

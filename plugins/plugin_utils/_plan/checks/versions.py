@@ -16,7 +16,7 @@ from ..state.versions import API_SERVER
 
 # How many minor versions a kubelet may be behind an API server.
 SKEW = 3
-RESTORE = "The only way back is a snapshot from that version: see docs/upgrades.md."
+RESTORE = "The only way back is a snapshot from that version: see docs/guides/upgrades.md."
 
 # The package, the problem and the remedy.
 Findings = Iterator[tuple[str, str, str]]

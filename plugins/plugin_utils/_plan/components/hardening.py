@@ -121,7 +121,7 @@ def faults(node: Node, situation: Situation) -> Findings:
         yield (
             ARGUMENTS,
             "disable-admission-plugins turns off PodSecurity, which slipway_hardened needs.",
-            "Take it out, and label the namespaces that need more than `restricted`: see docs/security.md.",
+            "Take it out, and label the namespaces that need more than `restricted`: see docs/concepts/security.md.",
         )
 
 
@@ -143,5 +143,5 @@ def warnings(node: Node, situation: Situation) -> Iterator[str]:
     elif node.host.is_server and node.host.settled and not was_on:
         yield (
             "slipway_hardened refuses new pods that are not `restricted`, also those that replace running ones. "
-            "docs/security.md shows how to find them, and how to exempt a namespace."
+            "docs/concepts/security.md shows how to find them, and how to exempt a namespace."
         )

@@ -28,7 +28,7 @@ from ..steps import server as server_steps
 
 FROM_K3S = (
     "Unlike k3s, Traefik has only Ingress objects, and state is in /var/lib/slipway.",
-    "docs/coming-from-k3s.md says what to do about each.",
+    "docs/guides/coming-from-k3s.md says what to do about each.",
 )
 
 

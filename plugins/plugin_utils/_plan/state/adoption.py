@@ -29,7 +29,7 @@ def recorded_settings(request: Request) -> Mapping[str, Any]:
 def unfinished(request: Request) -> list[Fault]:
     """For the playbooks that would take a host of kubeadm's for a broken or a fresh one."""
     problem = "This cluster is half adopted from kubeadm."
-    remedy = "Finish that with the playbook adopt, or go back as docs/adoption.md says."
+    remedy = "Finish that with the playbook adopt, or go back as docs/guides/adoption.md says."
     hosts = request.hosts if ADOPTING in recorded_settings(request) else ()
     return [Fault(host.name, "", problem, remedy) for host in hosts if host.selected]
 

@@ -183,7 +183,7 @@ def _existing(servers: Sequence[Node], unknown: Sequence[Host]) -> Membership:
             source = "survivor" if voters else "NAME"
             remedy = (
                 "Bring the others back. If their data is lost, run the playbook restore with "
-                f"-e slipway_snapshot={source}: see docs/backup.md."
+                f"-e slipway_snapshot={source}: see docs/guides/backup.md."
             )
             return Membership(faults=(*_refuse(servers, problem, remedy).faults, *_lost_data(servers, "")))
     if unknown and joiners:

@@ -99,7 +99,7 @@ def not_ours(hosts: Sequence[Host], remedy: str) -> list[Fault]:
     """For the playbooks snapshot and restore."""
     built = [host for host in hosts if host.survey.ca]
     external = [host for host in built or hosts if (host.datastore if built else host.settings[ENDPOINT])]
-    return [Fault(host.name, "", YOUR_JOB, f"{remedy} See docs/external-etcd.md.") for host in external]
+    return [Fault(host.name, "", YOUR_JOB, f"{remedy} See docs/guides/external-etcd.md.") for host in external]
 
 
 def status(hosts: Sequence[Host]) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._formats import versio
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
-PAGE = (Path(__file__).parents[4] / "docs/versions.md").read_text()
+PAGE = (Path(__file__).parents[4] / "docs/reference/versions.md").read_text()
 GATE = "AnonymousAuthConfigurableEndpoints=true"
 
 

@@ -13,7 +13,7 @@ def options(**wanted):
 
 
 def test_the_reference_page_is_current():
-    written = (Path(__file__).parents[4] / "docs/options.md").read_text()
+    written = (Path(__file__).parents[4] / "docs/reference/options.md").read_text()
     assert written == page.render(), "Run scripts/options-page."
     assert [option.name for option in OPTIONS if f"`{option.name}`" not in written] == []
 

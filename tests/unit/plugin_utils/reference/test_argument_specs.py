@@ -16,5 +16,8 @@ def test_the_spec_is_current_and_adds_no_task(role):
 
 
 def test_a_link_inside_a_sentence_keeps_its_words():
-    text = "Addresses of an [external etcd](external-etcd.md). See [air gap](air-gap.md)."
-    assert argument_specs._markup(text) == "Addresses of an external etcd (docs/external-etcd.md). See docs/air-gap.md."
+    text = "Addresses of an [external etcd](../guides/external-etcd.md). See [air gap](../guides/air-gap.md)."
+    assert (
+        argument_specs._markup(text)
+        == "Addresses of an external etcd (docs/guides/external-etcd.md). See docs/guides/air-gap.md."
+    )

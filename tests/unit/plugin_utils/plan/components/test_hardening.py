@@ -11,7 +11,7 @@ from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.situation 
 from ansible_collections.slipway.k8s.plugins.plugin_utils._plan.state.tasks import Task
 from unit.support import builders
 
-PAGE = (Path(__file__).parents[5] / "docs/security.md").read_text()
+PAGE = (Path(__file__).parents[5] / "docs/concepts/security.md").read_text()
 ON = {"slipway_hardened": True}
 API = "kube-apiserver"
 PROTECTED = '"protectKernelDefaults": true'

@@ -14,7 +14,7 @@ from unit.support import builders
 from unit.support.effects import EFFECTS
 
 CANARY = "canary0f3a9c1d7e5b2864"
-PAGE = (Path(__file__).parents[5] / "docs/options.md").read_text()
+PAGE = (Path(__file__).parents[5] / "docs/reference/options.md").read_text()
 
 
 def options(**wanted):
