@@ -1,6 +1,6 @@
 # Each target does its own set-up, through scripts/venv and lab/lab.
 MAIN := install application lone_server high_availability package
-ALL := $(MAIN) previous_release adopt access day_two networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options used_hosts debian_12 outside_services static_pods hardened interrupted
+ALL := $(MAIN) getting_started previous_release adopt access day_two networks real_site addons upgrade restore certificates grow_and_replace from_k3s custom_options used_hosts debian_12 outside_services static_pods hardened interrupted
 
 .PHONY: bench help demo lint check test test-full test-kills test-vm test-package test-cores
 .NOTPARALLEL:

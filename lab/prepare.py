@@ -23,6 +23,7 @@ _TOOLS = {
     "debootstrap": "debootstrap",
     "ip": "iproute2",
     "ssh": "openssh-client",
+    "curl": "curl",
     "mount": "mount",
     "openssl": "openssl",
     "setpriv": "util-linux",
