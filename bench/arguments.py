@@ -7,10 +7,10 @@ import argparse
 from lab.layout import Host
 from lab.system import LabError
 
-from .parts import addons, idle, install, large, packaged, plan, policy, release, scale
+from .parts import addons, idle, install, large, packaged, plan, policy, release, scale, small, upgrade
 
 # In this order, `addons`, `packaged`, `policy` and `idle` find a cluster that the part before them has built.
-ORDER = (plan, release, install, addons, packaged, policy, large, idle, scale)
+ORDER = (plan, release, small, upgrade, install, addons, packaged, policy, large, idle, scale)
 PARTS = {part.__name__.rpartition(".")[2]: part for part in ORDER}
 
 

@@ -20,10 +20,10 @@ _PACKAGES = ("iptables", "libxtables12", "libmnl0", "libnftnl11", "libnetfilter-
 _LIBRARIES = "usr/lib/x86_64-linux-gnu"
 
 
-def supply() -> str:
+def supply(version: str = "") -> str:
     """Returns the argument that tells the baseline's playbooks of the lab."""
     variables = {
-        "kubeadm_url": publish(Builds.required().versions()["kubernetes"]),
+        "kubeadm_url": publish(version or Builds.required().versions()["kubernetes"]),
         "registry_url": f"http://{REGISTRY}",
         "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
     }

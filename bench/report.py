@@ -9,8 +9,12 @@ from .results import RATIOS, Results
 # What is compared, in which unit, and the most that the ratio may be.
 COMPARED = {
     "install_ratio": ("Install, against kubeadm", "s", 0.75),
-    "add_agent_ratio": ("Add one agent, against kubeadm", "s", 1.0),
-    "noop_ratio": ("Nothing to change, against one `ping`", "s", 5),
+    "small_ratio": ("Install of 1 + 1, against kubeadm", "s", 0.8),
+    "upgrade_ratio": ("Upgrade by one minor version, against kubeadm", "s", 0.5),
+    "add_agent_ratio": ("Add one agent, against kubeadm", "s", 0.9),
+    "packaged_ratio": ("Install with the packaged components, against without", "s", 1.15),
+    "noop_ratio": ("Nothing to change, against one `ping`", "s", 2),
+    "noop_far_ratio": ("The same, with 50 ms added to each round trip", "s", 2.5),
     "release_install_ratio": ("Install, against the previous release", "s", 1.0),
     "release_noop_ratio": ("Nothing to change, against the previous release", "s", 1.0),
     "scale_ratio": ("`--check` on 50 bare hosts, against 5", "s", 10),

@@ -12,8 +12,12 @@ from pathlib import Path
 # Each is the median of the first measure over that of the second.
 RATIOS = {
     "install_ratio": ("install.slipway", "install.kubeadm"),
+    "small_ratio": ("small.slipway", "small.kubeadm"),
+    "upgrade_ratio": ("upgrade.slipway", "upgrade.kubeadm"),
+    "packaged_ratio": ("install.packaged", "install.slipway"),
     "add_agent_ratio": ("install.add_agent.slipway", "install.add_agent.kubeadm"),
     "noop_ratio": ("install.noop", "install.ping"),
+    "noop_far_ratio": ("install.noop.far", "install.ping.far"),
     "release_install_ratio": ("release.install.current", "release.install.previous"),
     "release_noop_ratio": ("release.noop.current", "release.noop.previous"),
     "scale_ratio": ("scale.many", "scale.few"),

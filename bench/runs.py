@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import shlex
 import subprocess
 import threading
 import time
@@ -12,9 +13,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lab import ssh
 from lab.inventory import DIRECT
 from lab.layout import CHECKOUT, OUTPUT
 from lab.system import LabError, tail
+
+from . import relay
 
 SITE = CHECKOUT / "site.yml"
 PLAYBOOKS = Path(__file__).with_name("playbooks")
@@ -37,6 +41,12 @@ def packaged(names: Sequence[str]) -> str:
     return f"--extra-vars={json.dumps({'slipway_packaged': names})}"
 
 
+def through_relay() -> str:
+    """With shared connections of their own, since the direct ones would pass the relay by."""
+    options = [*(word.replace("/direct-", "/relay-") for word in ssh.options()), "-o", relay.proxy_command()]
+    return f"--extra-vars={json.dumps({'ansible_ssh_args': shlex.join(options)})}"
+
+
 def playbook(
     label: str, path: Path, *arguments: str, root: Path = CHECKOUT, watch: Callable[[int], None] | None = None
 ) -> Run:
@@ -45,6 +55,8 @@ def playbook(
     own = {
         "ANSIBLE_CONFIG": str(root / "ansible.cfg"),
         "ANSIBLE_COLLECTIONS_PATH": str(root / "collections"),
+        # It names each play, which gives the stages.
+        "ANSIBLE_STDOUT_CALLBACK": "default",
         "ANSIBLE_NOCOLOR": "1",
         "PYTHONUNBUFFERED": "1",
     }
@@ -74,9 +86,9 @@ def playbook(
     return run
 
 
-def quiet(label: str, root: Path = CHECKOUT) -> Run:
+def quiet(label: str, *arguments: str, root: Path = CHECKOUT) -> Run:
     """A run of site.yml that must have nothing to change."""
-    run = playbook(label, root / "site.yml", root=root)
+    run = playbook(label, root / "site.yml", *arguments, root=root)
     if run.changed:
         raise LabError(f"The second run changed something. See {LOGS}.")
     return run

@@ -1,36 +1,36 @@
-"""An install and one more agent, by each side in turn. On Slipway's cluster, also a run with nothing to change."""
+"""An install and one more agent, by each side in turn. Then Slipway with its packaged components, and quiet runs."""
 
 from __future__ import annotations
 
 import time
 from pathlib import Path
 
-from .. import cluster, kubeadm, runs
+from ansible_collections.slipway.k8s.plugins.module_utils._model.packaged import NAMES
+
+from .. import cluster, installs, kubeadm, runs
 from ..hosts import Hosts
 from ..results import Results
+
+QUIET_RUNS = 3
 
 
 def measure(hosts: Hosts, results: Results, rounds: int) -> None:
     baseline = kubeadm.supply()
     for number in range(1, rounds + 1):
-        _install(hosts, results, "kubeadm", number, runs.PLAYBOOKS / "kubeadm_install.yml", baseline)
+        _note(results, "kubeadm", installs.by_kubeadm(hosts, hosts.standard, f"install-kubeadm-{number}", baseline))
         _add_agent(hosts, results, "kubeadm", number, runs.PLAYBOOKS / "kubeadm_add_agent.yml", baseline)
-        _install(hosts, results, "slipway", number, runs.SITE, runs.packaged([]))
-        _quiet(results, number)
+        bare = installs.by_slipway(hosts, hosts.standard, f"install-slipway-{number}", runs.packaged([]))
+        _note(results, "slipway", bare)
         _add_agent(hosts, results, "slipway", number, runs.SITE)
+        whole = installs.by_slipway(hosts, hosts.standard, f"install-packaged-{number}", runs.packaged(NAMES))
+        results.add("install.packaged", whole.seconds)
+        _quiet(results, "", number)
+        _quiet(results, ".far", number, runs.through_relay())
 
 
-def _install(hosts: Hosts, results: Results, side: str, number: int, playbook: Path, *arguments: str) -> None:
-    hosts.fresh(hosts.standard)
-    run = runs.playbook(f"install-{side}-{number}", playbook, *arguments)
-    if side == "kubeadm":
-        kubeadm.export_kubeconfig(hosts.servers[0])
-    cluster.await_working(hosts.present, hosts.agents[-1])
-    seconds = time.monotonic() - run.started
-    results.add(f"install.{side}", seconds)
-    starts = {"Ansible starts": 0, **run.plays, "Until a pod resolves a name": run.seconds}
-    ends = [*list(starts.values())[1:], seconds]
-    results.add_stages(side, {name: end - start for (name, start), end in zip(starts.items(), ends)})
+def _note(results: Results, side: str, install: installs.Install) -> None:
+    results.add(f"install.{side}", install.seconds)
+    results.add_stages(side, install.stages)
 
 
 def _add_agent(hosts: Hosts, results: Results, side: str, number: int, playbook: Path, *arguments: str) -> None:
@@ -40,6 +40,12 @@ def _add_agent(hosts: Hosts, results: Results, side: str, number: int, playbook:
     results.add(f"install.add_agent.{side}", time.monotonic() - run.started)
 
 
-def _quiet(results: Results, number: int) -> None:
-    results.add("install.noop", runs.quiet(f"noop-{number}").seconds)
-    results.add("install.ping", runs.playbook(f"ping-{number}", runs.PLAYBOOKS / "ping.yml").seconds)
+def _quiet(results: Results, suffix: str, number: int, *arguments: str) -> None:
+    def ping() -> float:
+        return runs.playbook(f"ping{suffix}-{number}", runs.PLAYBOOKS / "ping.yml", *arguments).seconds
+
+    # Untimed, so that both find their ssh connections open.
+    ping()
+    for __ in range(QUIET_RUNS):
+        results.add(f"install.noop{suffix}", runs.quiet(f"noop{suffix}-{number}", *arguments).seconds)
+        results.add(f"install.ping{suffix}", ping())

@@ -35,4 +35,4 @@ def _one_side(hosts: Hosts, results: Results, side: str, root: Path, number: int
     cluster.await_working(hosts.present, hosts.agents[-1])
     results.add(f"release.install.{side}", time.monotonic() - run.started)
     for __ in range(QUIET_RUNS):
-        results.add(f"release.noop.{side}", runs.quiet(f"release-noop-{side}-{number}", root).seconds)
+        results.add(f"release.noop.{side}", runs.quiet(f"release-noop-{side}-{number}", root=root).seconds)

@@ -3,11 +3,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
-from bench import chart, report
+from bench import chart, relay, report
 from bench.results import Results
 
 ROOT = Path(__file__).parents[3]
@@ -58,3 +59,10 @@ def test_only_good_arguments_take_over_the_lab(tmp_path, argument, status, said)
     assert run.returncode == status, run.stderr
     assert said in run.stdout + run.stderr
     assert ("lab: up" in run.stdout) == (argument == "plan")
+
+
+def test_the_relay_holds_each_block_back_and_keeps_their_order(monkeypatch):
+    blocks, events = iter([b"one", b"two", b""]), []
+    monkeypatch.setattr(relay, "time", SimpleNamespace(monotonic=lambda: 100, sleep=events.append))
+    relay.carry(lambda: next(blocks), events.append, 0.25)
+    assert events == [0.25, b"one", 0.25, b"two"]
