@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from .._base import systemd
 from .._base.errors import SlipwayError
@@ -28,6 +29,14 @@ UNIT_LOOK_SECONDS = 1.5
 LOG_TAIL_BYTES = 64 * 1024
 # In seconds. A unit that keeps exiting has done so several times by then.
 LATELY = 30
+
+
+@dataclass(frozen=True)
+class Healthy:
+    """Since when one process of a component has been seen healthy."""
+
+    invocation: str
+    since: float
 
 
 def needs(layout: Layout, components: Sequence[Component]) -> list[tuple[Component, Need]]:
@@ -119,10 +128,10 @@ def activate(layout: Layout, component: Component, outcome: Outcome) -> None:
         systemd.start([component.unit])
 
 
-def await_health(component: Component, limit: float, steady: float = 0) -> None:
-    """Wait until one process has been healthy for `steady` seconds."""
-    seen: set[str] = set()
-    healthy_since: dict[str, float] = {}
+def await_health(component: Component, limit: float, steady: float = 0, earlier: Healthy | None = None) -> Healthy:
+    """Wait until one process has been healthy for `steady` seconds. The time since an `earlier` wait counts."""
+    healthy_since = {earlier.invocation: earlier.since} if earlier else {}
+    seen = set(healthy_since)
     unit, next_look = systemd.Unit(), 0.0
 
     def problem() -> str:
@@ -146,6 +155,7 @@ def await_health(component: Component, limit: float, steady: float = 0) -> None:
         wait_for(component.unit, problem, limit)
     except SlipwayError as error:
         raise SlipwayError(f"{error} The end of its log:\n{log_of(component, seen)}") from None
+    return Healthy(unit.invocation, healthy_since[unit.invocation])
 
 
 def log_of(component: Component, invocations: Iterable[str] = ()) -> str:

@@ -70,7 +70,7 @@ def drain(api: Api, names: Sequence[str], purpose: str, limit: float, outcome: O
                 [held for name in names for held in _evict_all(api, name, listed, outcome, returning)][:MOST_PODS_NAMED]
             ),
             limit,
-            pause=1,
+            pause=0.5,
         )
     except SlipwayError as error:
         give_back(api, names, purpose)

@@ -106,6 +106,7 @@ def _restart_or_go_back(
     work = WorkChecks(spec, previous)
     touched: list[Component] = []
     kept: list[str] = []
+    on_watch: list[tuple[Component, converge.Healthy]] = []
     # While etcd tries a new minor version, whether it may go back depends on the other members.
     etcd_on_trial = None
     try:
@@ -117,7 +118,12 @@ def _restart_or_go_back(
             work.starting(component.name)
             systemd.start([component.unit])
             outcome.change(f"restart {component.unit}")
-            _await_health(component, previous[component.name], spec.timeout)
+            steady = _steady(component, previous[component.name])
+            if component.name in FOLLOWERS or component.name in _runners(components):
+                converge.await_health(component, spec.timeout, steady)
+            else:
+                healthy = converge.await_health(component, spec.timeout)
+                on_watch += [(component, healthy)] if steady else []
             # etcd may still go back if it does no work. An API server may not, once it has been healthy.
             if component.name == "etcd":
                 work.await_component("etcd")
@@ -128,6 +134,9 @@ def _restart_or_go_back(
                 installed.mark_healthy(layout, component)
             if component.name != "etcd":
                 work.await_component(component.name)
+        # Nothing was built on these, so their seconds of steady running have passed side by side.
+        for each, healthy in on_watch:
+            converge.await_health(each, spec.timeout, STEADY, healthy)
         work.await_node()
     except LockLostError:
         # Going back would be a restart too. The next run finishes what has been restarted and not marked healthy.
@@ -170,7 +179,7 @@ def _go_back(layout: Layout, previous: list[Component], spec: RestartComponents,
             if component in restarting:
                 _stop(component, previous, guard)
                 systemd.start([component.unit])
-                _await_health(component, component, spec.timeout)
+                converge.await_health(component, spec.timeout, _steady(component, component))
                 if component.name == "etcd":
                     work.lift_own_alarm()
     except (SlipwayError, OSError) as error:
@@ -204,6 +213,7 @@ def _stop(component: Component, restarting: list[Component], guard: Guard) -> No
     guard.stop(component.unit)
 
 
-def _await_health(component: Component, before: Component, limit: float) -> None:
+def _steady(component: Component, before: Component) -> float:
+    """How long it must stay healthy. A timer has no process that could end."""
     unchanged = before.digest == component.digest and component.name != API_SERVER
-    converge.await_health(component, limit, 0 if unchanged else STEADY)
+    return 0 if unchanged or component.unit.endswith(".timer") else STEADY

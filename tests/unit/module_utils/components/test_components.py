@@ -141,6 +141,25 @@ def test_the_api_stops_before_etcd_and_the_controllers_follow_it(server):
     assert rolling_restart.restart(restarting(server, etcd="second"), False).changes == []
 
 
+def test_components_that_nothing_builds_on_are_watched_side_by_side(server):
+    began = server.now
+    rolling_restart.restart(restarting(server, scheduler="second", kubelet="second"), False)
+    assert server.now - began == rolling_restart.STEADY
+
+
+def test_one_that_fails_while_the_next_restarts_takes_both_back(server, monkeypatch):
+    before, healthy = server.state(), health_checks.problem
+
+    def problem(check, pid=None):
+        late = server.memory.running.get("kubelet") == server.memory.running.get("kube-scheduler") == "second"
+        return "it broke down" if late and check.file.endswith("kube-scheduler") else healthy(check, pid)
+
+    monkeypatch.setattr(health_checks, "problem", problem)
+    with pytest.raises(SlipwayError, match=r"(?s)kube-scheduler.*broke down.*restored and are running again"):
+        run(server, scheduler="second", kubelet="second")
+    assert server.state() == before
+
+
 def test_a_rolling_restart_killed_at_any_write_converges(server):
     server.assert_converges(lambda: run(server, NAMES[:3], etcd="second", apiserver="second"), server.state)
     assert server.memory.running == {"etcd": "second", "kube-apiserver": "second", "kube-scheduler": "first"}
