@@ -22,13 +22,15 @@ from .._model.addon_steps import ApplyAddons, FetchManifests, InstallHelm, ReadS
 from .._model.downloads import Download
 from .._model.record import NodeRecord
 from .._model.serialization import dump
-from .._model.survey import Survey
 
 PARALLEL = 4
 
 
 def read_server(spec: ReadServer, check_mode: bool) -> Outcome:
     """What the module `addon` needs, which runs without a survey."""
+    # Imported late, as the step that applies the addons would pay for it in every run.
+    from .._model.survey import Survey
+
     if os.geteuid() != 0:
         raise SlipwayError("The cluster's keys are root's. Set `become: true`.")
     data_dir = (files.read_text(paths.POINTER) or "").strip()

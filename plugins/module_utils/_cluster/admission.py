@@ -16,11 +16,10 @@ from .._base.waiting import wait_for
 from .._kube import kubeconfig, nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
-from .._model import packaged
-from .._model.adoption import ADOPTED
+from .._model.cluster import LASTING
 from .._model.node_steps import Admit, ClusterSetup
 from . import users
-from .server_survey import cluster_record
+from .record import cluster_record
 
 SECRETS = "/api/v1/namespaces/kube-system/secrets"
 TOKEN_LABEL = "slipway.k8s/token"
@@ -69,7 +68,7 @@ def _cluster(api: Api, cluster: ClusterSetup, ca: str, outcome: Outcome, check_m
     # Only remove_node takes a server off this list.
     servers = {**recorded.servers, **cluster.servers}
     # A run that rebuilds the servers of an external etcd is planned before this record can be read.
-    kept = {key: value for key, value in recorded.settings.items() if key in (packaged.KEY, ADOPTED)}
+    kept = {key: value for key, value in recorded.settings.items() if key in LASTING}
     data = {"format": str(paths.FORMAT), "settings": json.dumps({**kept, **cluster.settings}, sort_keys=True)}
     objects.apply(api, _config_map(paths.CLUSTER_MAP, {**data, **server_lists(servers)}), outcome, check_mode)
     if api.get(paths.NODE_PINS) is None and not check_mode:

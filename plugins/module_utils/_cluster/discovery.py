@@ -23,7 +23,7 @@ from .._model.cluster import ClusterView
 from .._model.key_state import NodeKeys
 from .._model.serialization import dump
 from .._model.survey import DiscoverCluster, Discovery
-from .server_survey import UnreadableRecord, cluster_record
+from .record import UnreadableRecord, cluster_record
 
 CLUSTER_INFO = "/api/v1/namespaces/kube-public/configmaps/cluster-info"
 LARGEST_ANSWER = 1 << 20

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import shutil
+from typing import TYPE_CHECKING
 
 from .._base import paths
 from .._base.errors import SlipwayError
@@ -17,7 +18,10 @@ from .._kube.api import probe
 from .._model import quotas
 from .._model.access import Access
 from .._model.cluster import FullEtcd, Member, Space
-from .._model.etcd_steps import CheckEtcdSpace, MakeRoomInEtcd
+
+if TYPE_CHECKING:
+    # Every survey imports this module, and would pay for defining them.
+    from .._model.etcd_steps import CheckEtcdSpace, MakeRoomInEtcd
 
 NOSPACE = "NOSPACE"
 # Seconds for one member's compaction or defragmentation.

@@ -11,7 +11,7 @@ import contextlib
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Callable, Optional
+from typing import TYPE_CHECKING, Callable, Optional
 
 from .._base import files, systemd
 from .._base.errors import SlipwayError
@@ -22,10 +22,13 @@ from .._etcd.client import Etcd
 from .._model import stored
 from .._model.access import Access, Datastore
 from .._model.checks import DatastoreAnswers
-from .._model.etcd_steps import AttachExternalEtcd, CheckExternalEtcd
 from .._model.key_state import KeyState
 from .._model.survey import DatastoreHealth
 from .._pki import pem
+
+if TYPE_CHECKING:
+    # Every survey imports this module, and would pay for defining them.
+    from .._model.etcd_steps import AttachExternalEtcd, CheckExternalEtcd
 
 CLAIM = "/slipway/cluster"
 KUBERNETES = "/registry/"

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
-import json
 import os
 import socket
 from dataclasses import replace
 from urllib.parse import urlsplit
 
-from .._base import files, paths
+from .._base import files
 from .._base.errors import SlipwayError
 from .._base.paths import Layout
 from .._components.health_checks import has_wal
@@ -25,10 +23,7 @@ from .._model.record import Bootstrap, RestoreMarker
 from .._model.survey import Survey
 from .._pki import pem
 from . import etcd_info, etcd_space, external_etcd, snapshot_timer, users
-
-
-class UnreadableRecord(SlipwayError):
-    """The API answered, so another server or another try would not help."""
+from .record import UnreadableRecord, cluster_record
 
 
 def extended(survey: Survey, layout: Layout) -> Survey:
@@ -92,20 +87,3 @@ def view(api: Api) -> ClusterView:
     record = cluster_record(api)
     local = volumes.listed(api) if KEY in record.settings else []
     return replace(record, nodes=summaries, volumes=local, users=users.recorded(api))
-
-
-def cluster_record(api: Api) -> ClusterView:
-    """Without the nodes."""
-    data = (api.get(paths.CLUSTER_RECORD) or {}).get("data", {})
-    with contextlib.suppress(ValueError):
-        if int(data.get("format", paths.FORMAT)) > paths.FORMAT:
-            raise UnreadableRecord(
-                f"The cluster was recorded by a later Slipway (format {data['format']}). Update Slipway."
-            )
-        settings, servers = (json.loads(data.get(key, "{}")) for key in ("settings", "members"))
-        if isinstance(settings, dict) and isinstance(servers, dict):
-            return ClusterView(answered=True, settings=settings, servers=servers)
-    raise UnreadableRecord(
-        f"The ConfigMap kube-system/{paths.CLUSTER_MAP} has been edited: its `format` must be a number, "
-        "and `settings` and `members` JSON objects. Undo the edit."
-    )

@@ -6,7 +6,7 @@ import json
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .._base import files, paths
 from .._base.errors import SlipwayError
@@ -14,10 +14,13 @@ from .._base.outcome import Outcome
 from .._kube import objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
-from .._model.access_steps import GrantUsers, SignUser
 from .._model.serialization import dump, load
 from .._model.users import GROUP_PREFIX, Grant, User
 from .._pki import pem
+
+if TYPE_CHECKING:
+    # Every survey imports this module, and would pay for defining them.
+    from .._model.access_steps import GrantUsers, SignUser
 
 RBAC = "rbac.authorization.k8s.io"
 LABEL = "slipway.k8s/user"

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from .._base import files
 from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.process import run, which
 from .._model.component import File
-from .._model.host_steps import Firewall
 from . import managed_files
+
+if TYPE_CHECKING:
+    # Every survey imports this module, and would pay for defining them.
+    from .._model.host_steps import Firewall
 
 UFW_RULES = ("/etc/ufw/user.rules", "/etc/ufw/user6.rules")
 ZONES = "/etc/firewalld/zones"

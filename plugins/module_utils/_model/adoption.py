@@ -11,8 +11,8 @@ from .key_steps import Leaf
 from .node_steps import Admit
 from .spec import Spec
 
-# In the cluster's settings. The first stays for good, with the API's `endpoint`. The second ends with the last host.
-ADOPTED, ADOPTING = "adopted", "adopting"
+# In the cluster's settings, until the last host has been adopted.
+ADOPTING = "adopting"
 # A host's stages. In the first it still runs on kubeadm's files.
 COPIED, SWITCHING, SWITCHED = "copied", "switching", "switched"
 

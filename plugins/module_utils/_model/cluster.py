@@ -4,8 +4,14 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from . import packaged
 from .packaged import LocalVolume
 from .users import Grant
+
+# In the settings of a cluster that was kubeadm's, with the API's `endpoint`.
+ADOPTED = "adopted"
+# Settings that no inventory could give again. They last through a restore, and through the loss of all servers.
+LASTING = (packaged.KEY, ADOPTED)
 
 
 @dataclass(frozen=True)

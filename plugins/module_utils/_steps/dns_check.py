@@ -17,8 +17,8 @@ from .._kube import nodes, objects
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
 from .._kube.dns_diagnosis import OWNER_LABEL, PODS, pod_problem, query_problem
+from .._kube.nodes import NO_NETWORK
 from .._model.addon_steps import WaitForDns
-from .ready import NO_NETWORK
 
 DEPLOYMENTS = "/apis/apps/v1/namespaces/kube-system/deployments"
 # How long a pod network or Service proxy may take to work, once something that could be one is there.

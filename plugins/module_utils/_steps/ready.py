@@ -18,9 +18,9 @@ from .._diagnosis import links
 from .._kube import cloud, nodes
 from .._kube.access import admin_api, api_of, patiently
 from .._kube.api import Api, ApiError
+from .._kube.nodes import NO_NETWORK
 from .._model.node_steps import WaitForNodes, WaitForOwnNode, WantedNode
 
-NO_NETWORK = "flannel-backend is none and no pod network is installed yet, so nodes stay NotReady. Install one."
 OVERLAY_SECONDS = 15
 
 

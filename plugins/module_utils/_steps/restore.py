@@ -21,7 +21,7 @@ from .._base.outcome import Outcome
 from .._base.paths import RESTORE_INSTALLED, RESTORE_UNDER_WAY, Layout
 from .._base.process import run
 from .._base.waiting import wait_for
-from .._cluster.server_survey import cluster_record
+from .._cluster.record import cluster_record
 from .._components import installed
 from .._components.guard import SMALL_FILES, guarded, start_again
 from .._etcd.client import Etcd

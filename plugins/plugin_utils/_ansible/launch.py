@@ -50,8 +50,7 @@ def pack(spec: Spec, check_mode: bool) -> str:
 
 
 def script(packed: str) -> bytes:
-    launcher = (sources.DIRECTORY / "_steps/launcher.py").read_text(encoding="utf-8")
-    return f'{launcher}\nlaunch("{packed}")\n'.encode()
+    return sources.launcher(f'launch("{packed}")').encode()
 
 
 def _piped(action: Any, packed: str, task_vars: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -23,6 +23,11 @@ def needed_by(*modules: str) -> dict[str, str]:
     return found
 
 
+def launcher(call: str) -> str:
+    """A script that ends with this call of one of the launcher's functions."""
+    return f"{(DIRECTORY / '_steps/launcher.py').read_text(encoding='utf-8')}\n{call}\n"
+
+
 def _imports(module: str, text: str) -> Iterator[str]:
     for dots, target, names in _IMPORT.findall(text):
         parts = [*module.split(".")[: -len(dots)], *filter(None, target.split("."))]

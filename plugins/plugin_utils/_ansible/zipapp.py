@@ -8,11 +8,10 @@ import zipfile
 from . import sources
 
 ENTRY = "_services.main"
-MAIN = f"from slipway.{ENTRY} import main\n\nmain()\n"
 
 
 def build() -> bytes:
-    files = {"__main__.py": MAIN, "slipway/__init__.py": ""}
+    files = {"__main__.py": sources.launcher(f"run_tool(__loader__.get_data, {ENTRY!r})"), "slipway/__init__.py": ""}
     for name, text in sources.needed_by(ENTRY).items():
         package, module = name.split(".")
         files.update({f"slipway/{package}/__init__.py": "", f"slipway/{package}/{module}.py": text})

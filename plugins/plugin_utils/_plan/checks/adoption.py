@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from ....module_utils._base import paths
 from ....module_utils._base.errors import SlipwayError
 from ....module_utils._base.version_numbers import numbers, series
-from ....module_utils._model.adoption import ADOPTED, ADOPTING, MANIFESTS, SWITCHED
+from ....module_utils._model.adoption import ADOPTING, MANIFESTS, SWITCHED
+from ....module_utils._model.cluster import ADOPTED
 from ..._formats import releases, version_table
 from ..._formats.faults import Fault
 from ..._kubeadm import configurations, installation

@@ -9,8 +9,7 @@ from typing import Any
 
 from ....module_utils._base import paths
 from ....module_utils._base.version_numbers import numbers
-from ....module_utils._model import key_state, packaged
-from ....module_utils._model.adoption import ADOPTED
+from ....module_utils._model import key_state
 from ....module_utils._model.backup_steps import (
     BeginRestore,
     InstallSnapshot,
@@ -20,7 +19,7 @@ from ....module_utils._model.backup_steps import (
     StopForRestore,
     UnpackSnapshot,
 )
-from ....module_utils._model.cluster import ClusterView
+from ....module_utils._model.cluster import LASTING, ClusterView
 from ....module_utils._model.host_steps import Provision
 from ....module_utils._model.key_state import KeyState
 from ....module_utils._model.record import NodeRecord
@@ -114,7 +113,7 @@ def _settings(servers: Sequence[Host], taken: Mapping[str, Any], faults: list[Fa
             problem = f"The snapshot was taken under {name} {versions[name]}, and cannot start under {wanted[name]}."
             faults += [host.fault(variable, problem, "Restore with that version, then upgrade.") for host in servers]
     # What a cluster was given when it was new comes back with it, and nothing that it lacked is added.
-    given = (*cluster_settings.NEW_DEFAULTS, packaged.KEY, ADOPTED)
+    given = (*cluster_settings.NEW_DEFAULTS, *LASTING)
     kept = {key: value for key, value in own.items() if key not in given}
     return {**kept, **{key: taken[key] for key in given if key in taken}, "versions": chosen}
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ....module_utils._model import key_state
 from ....module_utils._model.access_steps import AdvanceRotation, EndRotation, Kubelet
-from ....module_utils._model.adoption import ADOPTED
 from ....module_utils._model.backup_steps import SnapshotSettings
+from ....module_utils._model.cluster import ADOPTED
 from ....module_utils._model.key_state import ADMINS, CA, DROPPED, KINDS, SECRETS, SERVICE_ACCOUNTS, STAGES, Rotation
 from ..._formats.faults import Fault, name_hosts
 from ..components import snapshots

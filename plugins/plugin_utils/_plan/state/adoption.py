@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from ....module_utils._model.adoption import ADOPTED, ADOPTING, SWITCHED, SWITCHING
-from ....module_utils._model.cluster import ClusterView
+from ....module_utils._model.adoption import ADOPTING, SWITCHED, SWITCHING
+from ....module_utils._model.cluster import ADOPTED, ClusterView
 from ..._formats.faults import Fault
 from ..._kubeadm.installation import API_SERVER, ETCD, Installation, document
 from . import cluster as cluster_settings

@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ....module_utils._model.adoption import ADOPTED
+from ....module_utils._model.cluster import ADOPTED
 from ....module_utils._model.host_settings import WIREGUARD
 from ..._formats import releases, tokens
 from ..._formats.faults import Fault

@@ -8,7 +8,7 @@ from typing import Any
 from ....module_utils._base.urls import url_for
 from ....module_utils._model import packaged
 from ....module_utils._model.access_steps import GrantUsers
-from ....module_utils._model.adoption import ADOPTED
+from ....module_utils._model.cluster import ADOPTED
 from ....module_utils._model.key_state import ADMINS, FIRST_ADMINS
 from ....module_utils._model.node_steps import Admit, ClusterSetup, WaitForNodes
 from ..components import certificates, cloud, permissions, runtime

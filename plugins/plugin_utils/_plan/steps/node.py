@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....module_utils._base.paths import CONTROL_PLANE_LABEL
 from ....module_utils._model.access import KubeletAccess
-from ....module_utils._model.adoption import ADOPTED
+from ....module_utils._model.cluster import ADOPTED
 from ....module_utils._model.component import Component
 from ....module_utils._model.component_steps import RestartComponents
 from ....module_utils._model.key_steps import EstablishIdentity

@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
 from ansible_collections.slipway.k8s.plugins.module_utils._cluster import discovery
-from ansible_collections.slipway.k8s.plugins.module_utils._cluster.server_survey import cluster_record
+from ansible_collections.slipway.k8s.plugins.module_utils._cluster.record import cluster_record
 from ansible_collections.slipway.k8s.plugins.module_utils._model.cluster import ClusterView
 from ansible_collections.slipway.k8s.plugins.module_utils._model.survey import (
     CheckedSnapshot,

@@ -54,7 +54,7 @@ for script in json.load(sys.stdin):
     launcher, _, call = script.rstrip().rpartition("\\n")
     scope = {}
     exec(launcher, scope)
-    scope["importlib"] = types.SimpleNamespace(import_module=import_module)
+    scope["importlib"] = types.SimpleNamespace(import_module=import_module, util=importlib.util)
     exec(call, scope)
     del sys.meta_path[0]
     for name in [name for name in sys.modules if name.startswith("slipway")]:
