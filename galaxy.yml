@@ -24,6 +24,9 @@ build_ignore:
   - scripts
   - tests
   - Makefile
+  - mkdocs.yml
+  - docs/mkdocs_hooks.py
+  - site
   - pyproject.toml
   - requirements-dev.txt
   # These name the installed collection, or another one, and Galaxy's lint finds neither.
