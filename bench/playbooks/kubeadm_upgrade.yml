@@ -30,9 +30,14 @@
   vars:
     kubectl: kubectl --kubeconfig /etc/kubernetes/admin.conf
   tasks:
+    # The first server's API server may still be starting, after its kubelet's restart.
     - name: Drain
       ansible.builtin.command: "{{ kubectl }} drain {{ inventory_hostname }} --ignore-daemonsets --force"
       changed_when: true
+      register: drained
+      until: drained is success
+      retries: 60
+      delay: 1
       delegate_to: "{{ groups.server[0] }}"
 
     - name: Restart the kubelet
@@ -47,4 +52,8 @@
     - name: Uncordon
       ansible.builtin.command: "{{ kubectl }} uncordon {{ inventory_hostname }}"
       changed_when: true
+      register: uncordoned
+      until: uncordoned is success
+      retries: 60
+      delay: 1
       delegate_to: "{{ groups.server[0] }}"
