@@ -1,6 +1,6 @@
 namespace: slipway
 name: k8s
-version: 0.2.0
+version: 0.3.0
 readme: README.md
 authors:
   - The Slipway authors
