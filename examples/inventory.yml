@@ -24,7 +24,7 @@ all:
     # Root, or a login with sudo. The plays become root by themselves.
     ansible_user: deploy
 
-    # Unset, a new cluster gets the newest tested version, and an existing one keeps its own.
+    # Unset, a new cluster gets the version below, and an existing one keeps its own.
     # slipway_version: 1.36.4
 
     # A name that leads to all servers, for kubeconfigs. Nodes do not depend on it.
