@@ -5,10 +5,13 @@ Ansible's loader for collections keeps no bytecode, so each run would compile so
 
 from __future__ import annotations
 
+import gc
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
+
+from ...module_utils._steps.launcher import ALLOCATIONS_BETWEEN_COLLECTIONS
 
 PLUGINS = Path(__file__).parents[2]
 PREFIX = f"{__name__.partition('.plugin_utils.')[0]}."
@@ -25,4 +28,6 @@ class Finder:
 
 
 def keep() -> None:
+    """Also has Python search for garbage less often, as on the hosts."""
+    gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
     sys.meta_path.insert(0, Finder())
