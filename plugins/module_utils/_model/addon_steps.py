@@ -92,10 +92,7 @@ class DnsService:
 
 
 @dataclass(frozen=True)
-class WaitForDns(Spec):
-    function = "_steps.dns_check.check"
-    takes_host_lock = False
-
+class WaitForDns:
     access: Access
     timeout: int
     # None if there is no DNS to wait for.
@@ -108,3 +105,12 @@ class WaitForDns(Spec):
     leftovers: Sequence[Mapping[str, Any]]
     # The cluster has grown, so there may be room for its pods to keep apart.
     spread: bool = False
+
+
+@dataclass(frozen=True)
+class ApplyAddonsAndWaitForDns(ApplyAddons):
+    """One step, as every run does both, and a call costs more than either has to do in a quiet run."""
+
+    function = "_steps.dns_check.after_addons"
+
+    dns: Optional[WaitForDns] = None

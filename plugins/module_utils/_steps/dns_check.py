@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._addons import step
 from .._addons.client import Client
 from .._addons.objects import dig
 from .._addons.record import Store
@@ -18,24 +19,32 @@ from .._kube.access import admin_api, patiently
 from .._kube.api import Api
 from .._kube.dns_diagnosis import OWNER_LABEL, PODS, pod_problem, query_problem
 from .._kube.nodes import NO_NETWORK
-from .._model.addon_steps import WaitForDns
+from .._model.addon_steps import ApplyAddonsAndWaitForDns, WaitForDns
+from .._model.downloads import LACKS
 
 DEPLOYMENTS = "/apis/apps/v1/namespaces/kube-system/deployments"
 # How long a pod network or Service proxy may take to work, once something that could be one is there.
 PATIENCE = 90
 
 
-def check(spec: WaitForDns, check_mode: bool) -> Outcome:
-    api, outcome, limit = admin_api(spec.access), Outcome(), spec.timeout
+def after_addons(spec: ApplyAddonsAndWaitForDns, check_mode: bool) -> Outcome:
+    outcome = step.apply(spec, check_mode)
+    if spec.dns and LACKS not in outcome.output:
+        check(spec.dns, outcome, check_mode)
+    return outcome
+
+
+def check(spec: WaitForDns, outcome: Outcome, check_mode: bool) -> None:
+    api, limit = admin_api(spec.access), spec.timeout
     patiently("the API", lambda: _remove(api, spec, outcome, check_mode), limit)
     if check_mode:
-        return outcome
+        return
     patience = min(limit, PATIENCE) if spec.needs and patiently("the API", lambda: _could_come(api), limit) else 0
     if spec.awaited:
         _await_network(api, spec.awaited, patience, outcome)
     service = spec.service
     if service is None:
-        return outcome
+        return
     path = f"{DEPLOYMENTS}/{service.deployment}"
 
     def problem() -> str:
@@ -53,7 +62,6 @@ def check(spec: WaitForDns, check_mode: bool) -> Outcome:
         outcome.notices.append(f"DNS is deployed, and will answer once {missing}.")
     if spec.spread and not missing and patiently("the API", lambda: _spread(api, outcome), limit):
         wait_for("DNS to answer", problem, limit, pause=0.5)
-    return outcome
 
 
 def _spread(api: Api, outcome: Outcome) -> bool:

@@ -18,16 +18,9 @@
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
   tags: [addons]
 
-- name: Apply the addons
+- name: Apply the addons, and wait for DNS
   slipway.k8s._step:
     name: addons
-  run_once: true
-  delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
-  tags: [addons]
-
-- name: Wait for DNS to answer
-  slipway.k8s._step:
-    name: dns
   run_once: true
   delegate_to: "{{ lookup('slipway.k8s._planned', 'lead') }}"
   tags: [addons]

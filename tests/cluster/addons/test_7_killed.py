@@ -62,7 +62,7 @@ def test_a_run_that_is_killed_once_it_has_its_plan_leaves_no_secret(start, tmp_p
 
 def test_without_pipelining_secrets_reach_the_cluster_and_never_the_controllers_disk(scenario, start, tmp_path):
     arguments = "--tags=addons", "--extra-vars=ansible_pipelining=false"
-    start(*arguments, "--check").kill_during("Apply the addons")
+    start(*arguments, "--check").kill_during("Apply the addons, and wait for DNS")
     assert not readable(tmp_path / "left")
     start(*arguments, ANSIBLE_SSH_TRANSFER_METHOD="sftp").wait()
     for name, word in (("from-variable", VARIABLE), ("from-file", FILE)):

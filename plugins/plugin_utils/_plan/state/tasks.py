@@ -82,7 +82,6 @@ class Task(str, Enum):
     READY = "ready", ONCE
     HELM = "helm", ONCE
     ADDONS = "addons", ONCE
-    DNS = "dns", ONCE
     USERS = "users", ONCE
     KUBECONFIG = "kubeconfig", ONCE
 

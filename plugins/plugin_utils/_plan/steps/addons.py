@@ -1,4 +1,4 @@
-"""The steps that apply the addons, DNS first, and see that DNS answers."""
+"""The step that applies the addons, DNS first, and sees that DNS answers."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ....module_utils._model.addon_steps import DnsService, WaitForDns
+from ....module_utils._model.addon_steps import ApplyAddonsAndWaitForDns, DnsService, WaitForDns
 from ..._addons import declared, pod_images
 from ..._options.dns import Dns
 from ..checks import disabled
@@ -64,14 +64,13 @@ def add(plan: Plan, situation: Situation, lead: Node, watched: Sequence[Node]) -
     spec = replace(addon_specs.run(lead.host, cluster, access, listed), complete=addons.complete, packaged=own)
     names = [*(addon["name"] for addon in listed), *own.objects]
     check_message = f"apply the addons {', '.join(names)}" if names else ""
-    plan.add(None, Task.ADDONS, spec, supports_check_mode=bool(situation.view), check_message=check_message)
     awaited = [node.name for node in watched] if may_bring_network(situation, lead) else []
-    dns_check = _dns_check(situation, lead, objects, awaited)
-    plan.add(None, Task.DNS, dns_check, supports_check_mode=bool(situation.view and dns_check.leftovers))
+    both = ApplyAddonsAndWaitForDns(**vars(spec), dns=_dns_check(situation, lead, objects, awaited))
+    plan.add(None, Task.ADDONS, both, supports_check_mode=bool(situation.view), check_message=check_message)
 
 
 def _dns_addon(objects: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    # The step that asks DNS for a name does the waiting.
+    # The check that asks DNS for a name does the waiting.
     settings = {"namespace": "kube-system", "prune": "safe", "wait": False, "timeout": 0, "adopt_as_own": True}
     return [{"name": declared.DNS, **settings, "objects": objects, "origins": [""] * len(objects)}] if objects else []
 

@@ -9,6 +9,7 @@ import pytest
 from ansible_collections.slipway.k8s.plugins.module_utils._addons import client, readiness, record
 from ansible_collections.slipway.k8s.plugins.module_utils._addons.step import apply as converge
 from ansible_collections.slipway.k8s.plugins.module_utils._base.errors import SlipwayError
+from ansible_collections.slipway.k8s.plugins.module_utils._base.outcome import Outcome
 from ansible_collections.slipway.k8s.plugins.module_utils._kube import objects
 from ansible_collections.slipway.k8s.plugins.module_utils._kube.api import ApiError
 from ansible_collections.slipway.k8s.plugins.module_utils._model.access import Access
@@ -295,5 +296,5 @@ def test_an_export_of_our_dns_that_an_addon_holds_is_no_leftover(api, monkeypatc
     monkeypatch.setattr(dns_check, "admin_api", lambda access: api)
     monkeypatch.setattr(objects, "delete", lambda api, item, *_: deleted.append(item["metadata"]["name"]))
     leftovers = [labelled("exported"), labelled("old")]
-    dns_check.check(WaitForDns(Access(), 5, service=None, needs="", awaited=[], leftovers=leftovers), True)
+    dns_check.check(WaitForDns(Access(), 5, service=None, needs="", awaited=[], leftovers=leftovers), Outcome(), True)
     assert deleted == ["old"]

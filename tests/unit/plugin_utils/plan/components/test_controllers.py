@@ -188,7 +188,7 @@ def test_one_server_must_run_the_controller_manager_as_things_will_be():
 def test_without_any_scheduler_the_run_says_so_and_does_not_wait_for_dns():
     plan = builders.plan(builders.fresh_hosts("s1"), off("scheduler"))
     assert "stay Pending" in plan.warnings[0]
-    assert plan.cluster_steps[Task.DNS].spec.service is None
+    assert plan.cluster_steps[Task.ADDONS].spec.dns.service is None
 
 
 def test_an_upgrade_does_not_move_what_is_disabled():

@@ -29,7 +29,7 @@ def restarted(found, surveys, name):
 def test_a_quiet_plan_only_looks_at_the_cluster(built):
     found = plan(built)
     assert (found.faults, found.warnings, found.postponed, found.steps) == ([], [], [], {})
-    assert list(found.cluster_steps) == [Task.ADMIT, Task.ADDONS, Task.DNS, Task.KUBECONFIG]
+    assert list(found.cluster_steps) == [Task.ADMIT, Task.ADDONS, Task.KUBECONFIG]
     assert not found.cluster_steps[Task.ADMIT].spec.mint
 
 

@@ -75,8 +75,8 @@ def test_the_users_values_lie_over_those_that_the_catalogue_has_for_the_cluster(
 def test_the_wait_for_a_network_that_may_be_an_addon_comes_after_the_addons():
     steps = plan(builders.fresh_hosts("s1", "a1"), [EMPTY], OWN_NETWORK).cluster_steps
     assert steps[Task.ADDONS].spec.network_pending
-    assert steps[Task.DNS].spec.awaited == ["s1", "a1"]
-    assert plan(builders.fresh_hosts("s1"), [], OWN_NETWORK).cluster_steps[Task.DNS].spec.awaited == []
+    assert steps[Task.ADDONS].spec.dns.awaited == ["s1", "a1"]
+    assert plan(builders.fresh_hosts("s1"), [], OWN_NETWORK).cluster_steps[Task.ADDONS].spec.dns.awaited == []
 
 
 def test_a_survey_does_not_keep_the_list():
