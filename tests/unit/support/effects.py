@@ -200,7 +200,7 @@ EFFECTS = {
     "etcd-s3-access-key": to_bucket("other", '"access-key": "other"'),
     "etcd-s3-secret-key": to_bucket("other", '"secret-key": "other"'),
     "etcd-s3-session-token": to_bucket("other", '"session-token": "other"'),
-    "disable": Effect("coredns", {"addons": "not coredns", "snapshot": '"coredns"'}),
+    "disable": Effect("coredns", {"addons": "not Corefile", "snapshot": '"coredns"'}),
     "system-default-registry": Effect("r.example", {"containerd": "r.example/pause", "addons": "r.example/coredns",
                                                     "snapshot": "r.example"}),
     "disable-kube-proxy": Effect(True, {PROXY: "(disabled)",
