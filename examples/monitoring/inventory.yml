@@ -1,4 +1,5 @@
-# Lets a Prometheus outside the cluster scrape every component. Add it to your own inventory. See docs/guides/monitoring.md.
+# Lets a Prometheus outside the cluster scrape every component. Add it to your own inventory.
+# See docs/guides/monitoring.md.
 all:
   vars:
     slipway_expose_metrics: true
