@@ -7,7 +7,7 @@ import json
 import os
 from dataclasses import replace
 
-from .._base import files, paths, systemd
+from .._base import files, journal, paths, systemd
 from .._base.errors import SlipwayError
 from .._base.host_lock import host_lock
 from .._base.paths import Layout
@@ -62,7 +62,7 @@ def main() -> None:
             )
         stored.write(layout.adoption, replace(progress, stage=SWITCHING))
         go_back(layout, progress, LIMIT)
-    print("This host runs on kubeadm's files again.")
+    journal.say("This host runs on kubeadm's files again.")
 
 
 def _is_unfinished(layout: Layout, progress: Progress) -> bool:

@@ -29,7 +29,7 @@ def ports(addresses: Collection[str]) -> set[str]:
 def _rows(table: str) -> Iterator[list[str]]:
     """A kernel without IPv6 or SCTP lacks their tables."""
     with contextlib.suppress(FileNotFoundError), open(f"{TABLES}/{table}", encoding="ascii") as lines:
-        next(lines)
+        lines.readline()
         yield from map(str.split, lines)
 
 

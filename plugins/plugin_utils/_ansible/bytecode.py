@@ -11,6 +11,8 @@ from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
 
+from ansible.utils.collection_loader import AnsibleCollectionConfig
+
 from ...module_utils._steps.launcher import ALLOCATIONS_BETWEEN_COLLECTIONS
 
 PLUGINS = Path(__file__).parents[2]
@@ -30,4 +32,7 @@ class Finder:
 def keep() -> None:
     """Also has Python search for garbage less often, as on the hosts."""
     gc.set_threshold(ALLOCATIONS_BETWEEN_COLLECTIONS)
-    sys.meta_path.insert(0, Finder())
+    # Just ahead of Ansible's finder, so that a tool which watches imports stays first.
+    ansibles = AnsibleCollectionConfig.collection_finder
+    if ansibles in sys.meta_path:
+        sys.meta_path.insert(sys.meta_path.index(ansibles), Finder())
