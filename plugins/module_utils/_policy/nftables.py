@@ -102,7 +102,8 @@ def script(rules: NodeRules, counts: Counts, bridge: str, ipvs: bool = False) ->
     for family, kind in _FAMILIES.items():
         for key, addresses in rules.peers.items():
             if members := _of_family(addresses, family):
-                sets[name := f"peers_{int(key)}_{family}"] = members
+                name = f"peers_{int(key)}_{family}"
+                sets[name] = members
                 flags = ["flags interval"] if "-" in "".join(members) else []
                 parts.append(_block(f"set {name}", [f"type {kind}", *flags, f"elements = {_listed(members)}"]))
     for name in sorted(set(map(counter_name, rules.isolated))):
