@@ -20,7 +20,7 @@ from ..state.situation import Situation
 from ..state.survey_request import argument_key
 from .host import RESERVED
 
-AS_PRINTED = "Set it as `adopt --check` prints it. It can be changed once the cluster is adopted."
+AS_PRINTED = "Set it as `adopt --check` prints it."
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ....module_utils._base.paths import CONTROL_PLANE_LABEL
 from ....module_utils._model.adoption import BEFORE
-from ..._formats.faults import Fault, name_hosts
+from ..._formats.faults import Fault, describe, name_hosts
 from ..._kubeadm import configurations, report
 from ..._options.table import BY_NAME
 from ..checks import adoption as adoption_checks
@@ -31,7 +31,7 @@ from . import site
 ALWAYS_SHOWN = ("cluster-cidr", "service-cidr", "cluster-dns", "cluster-domain")
 CONSEQUENCE = "kubeadm will no longer manage this cluster. Each host's kubelet and control plane restart, in turn."
 BACKUP = " No snapshot is taken of an external etcd, so back it up first."
-INCOMPLETE = "The inventory does not have all of these variables yet. Add them, and check again."
+COMPLETE = "The inventory lacks nothing that is printed above."
 
 
 def plan(request: Request) -> Plan:
@@ -53,11 +53,12 @@ def plan(request: Request) -> Plan:
     result.faults += [each.fault for each in differences if each.contradicts or not request.check_mode]
     lost = site.by_text((node.host.name, line) for node, own in carried.items() for line in own.lost)
     if request.check_mode:
+        lacking = describe(each.fault for each in differences)
         result.report = [
             *_variables(adoption, carried),
             *report.listing("What will change:", _changes(adoption, after)),
             *report.listing("What cannot be carried over:", lost),
-            *[INCOMPLETE] * bool(differences),
+            *(report.listing("What the inventory still lacks:", lacking) or [COMPLETE]),
         ]
     else:
         result.warnings += [f"Not carried over: {line}" for line in lost]

@@ -65,6 +65,15 @@ def test_a_check_accepts_a_bare_inventory_and_a_run_does_not():
     assert "service-cidr is 10.96.0.0/12 in this cluster, not 10.43.0.0/16" in refusal
 
 
+def test_a_check_ends_with_what_the_inventory_still_lacks():
+    surveys = kubeadm.cluster(*NAMES)
+    variables = printed(surveys)["vars"]
+    assert "lacks nothing" in check(surveys, variables).report[-1]
+    del variables["slipway_server_config"]["cluster-cidr"]
+    heading, only = check(surveys, variables).report[-1].splitlines()
+    assert "still lacks" in heading and "cluster-cidr is 10.244.0.0/16" in only
+
+
 def test_every_step_reaches_its_host_whole():
     plan = adopt(kubeadm.cluster(*NAMES))
     assert plan.groups["adopt_servers"] == ["s1", "s2", "s3"] and plan.groups["adopt_agents"] == ["a1"]
