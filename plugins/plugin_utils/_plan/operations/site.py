@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ....module_utils._base.errors import SlipwayError
+from ....module_utils._model.key_state import STAGES
 from ..._formats.faults import Fault, name_hosts
 from ..checks import access, disabled, own_state
 from ..checks import cluster as cluster_checks
@@ -148,7 +149,8 @@ def _everything(
     }
     result.summary["notes"] += tuple(external_etcd.notes(situation))
     if rotation := situation.keys.rotation:
-        result.summary["notes"] += (f"A rotation of {rotation.kind} is under way. The playbook rotate finishes it.",)
+        stage = f"A rotation of {rotation.kind} is at the stage `{STAGES[rotation.stage]}`."
+        result.summary["notes"] += (f"{stage} The playbook rotate goes on from there.",)
     if situation.lead:
         cluster_steps.admit(result, situation, situation.lead)
         upgrade.record_cluster(result, situation, after)
