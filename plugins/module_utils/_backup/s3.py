@@ -15,6 +15,7 @@ from .._base.process import run
 from .._model.backup_steps import s3_address
 
 _AMAZON = re.compile(r"\.amazonaws\.com(\.cn)?(:\d+)?$")
+_PLAIN_HTTP = "HTTP response to HTTPS client"
 
 
 class Bucket:
@@ -47,7 +48,9 @@ class Bucket:
                 env = environment({**self._settings, "endpoint-ca": ca_file})
                 return run(argv, env=env, timeout=self._settings["timeout"]).stdout
         except SlipwayError as error:
-            raise SlipwayError(f"Cannot {verb} {address}. Check the etcd-s3 options. {error}") from None
+            plain = _PLAIN_HTTP in str(error)
+            remedy = "For plain HTTP, set etcd-s3-insecure." if plain else "Check the etcd-s3 options."
+            raise SlipwayError(f"Cannot {verb} {address}. {remedy} {error}") from None
 
 
 @contextlib.contextmanager

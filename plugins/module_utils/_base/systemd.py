@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from .process import run
+from .progress import doing
 
 _PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,InvocationID,NRestarts,MainPID,NeedDaemonReload"
 STOP_LIMIT = 150
@@ -76,7 +77,8 @@ def start(names: Sequence[str]) -> None:
 
 def stop(name: str) -> None:
     if unit(name).loaded:
-        run(["systemctl", "stop", "--", name], timeout=STOP_LIMIT)
+        with doing(f"stopping {name}"):
+            run(["systemctl", "stop", "--", name], timeout=STOP_LIMIT)
 
 
 def kill(name: str) -> None:

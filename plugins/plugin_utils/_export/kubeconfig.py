@@ -95,7 +95,7 @@ class Export:
             if claims["name"] and owner != self.user:
                 raise SlipwayError(
                     f"{self.target} is the kubeconfig of {owner or 'the administrator'}, and is never overwritten "
-                    "with another's. Set slipway_kubeconfig to another path."
+                    "with another's. Name another path with -e slipway_kubeconfig=FILE."
                 )
         return document
 

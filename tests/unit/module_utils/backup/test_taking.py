@@ -116,6 +116,15 @@ def test_the_bucket_gets_only_ciphertext_and_is_pruned_only_after_a_sound_upload
         assert timer.names()[0] != OLD[0]
 
 
+def test_an_endpoint_without_tls_is_answered_with_its_option(monkeypatch):
+    def rclone(argv, env, timeout):
+        raise SlipwayError("rclone failed with status 1: http: server gave HTTP response to HTTPS client")
+
+    monkeypatch.setattr(s3, "run", rclone)
+    with pytest.raises(SlipwayError, match="set etcd-s3-insecure"):
+        s3.Bucket(bucket()).names("s3://b/f")
+
+
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
