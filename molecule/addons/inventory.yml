@@ -1,5 +1,7 @@
 all:
   vars:
+    # The pod network is the addon's, so NetworkPolicy would be too.
+    slipway_packaged: [servicelb, local-storage]
     slipway_server_config:
       flannel-backend: none
     slipway_addons:
