@@ -1,6 +1,8 @@
 # tests/cluster/outside_services/services.py sets the variables that these refer to.
 all:
   vars:
+    # The cloud controller takes the place of servicelb.
+    slipway_packaged: [local-storage, network-policy]
     slipway_server_config:
       datastore-endpoint: "{{ etcd_url }}"
       datastore-cafile: /etc/site etcd/ca.crt
