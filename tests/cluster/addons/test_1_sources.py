@@ -89,7 +89,7 @@ def recorded_names():
 def test_the_network_arrives_as_an_addon_and_dns_answers_pods_through_it(scenario, kube):
     assert not scenario.first_run.warnings_but_for_versions
     assert kube.ready_nodes() == set(lab.hosts())
-    assert recorded_names() == {"cluster-dns", "network"}
+    assert recorded_names() == {"cluster-dns", "network", "packaged.local-storage"}
     assert not lab.exists(lab.hosts("server")[0], "/opt/slipway/helm")
     server, agent = lab.hosts()
     with workload.web_pods(kube, [server, agent]) as (namespace, pods):
@@ -148,4 +148,4 @@ def test_what_leaves_the_list_or_is_absent_leaves_the_cluster(scenario, given):
     scenario.site("--tags=addons")
     assert values() == {}
     assert get("sources", "namespace/sources")
-    assert recorded_names() == {"cluster-dns", "network"}
+    assert recorded_names() == {"cluster-dns", "network", "packaged.local-storage"}
