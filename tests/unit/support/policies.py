@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import os
 import random
 import re
 import tempfile
@@ -135,6 +136,8 @@ def analyzed(policies):
         tempfile.TemporaryDirectory() as directory,
         contextlib.redirect_stdout(io.StringIO()),
         _quiet(),
+        # It puts the current directory on PATH, where later tests would find their stand-ins.
+        mock.patch.dict(os.environ),
     ):
         given, answer = Path(directory, "objects.yaml"), Path(directory, "answer.txt")
         given.write_text(yaml.safe_dump_all([*namespaces(), *map(pod, PODS), *policies]))

@@ -101,8 +101,6 @@ def start(directory, server, keywords=(), **variables):
     common.update(ansible_remote_tmp=str(directory / "remote"))
     url = f"http://user:hunter2@127.0.0.1:{server.server_port}/s3cret-name.yaml?token=hunter2"
     task = {"name": "Read", "read_url": {"url": url}, **dict(keywords)}
-    # Unless the connection is named, the ansible-core that Python 3.9 gets starts ssh once to choose one.
-    common.update(ansible_connection="ssh")
     play = {"hosts": "all", "gather_facts": False, "vars": {**common, **variables}, "tasks": [task]}
     (directory / "play.yml").write_text(yaml.safe_dump([play]))
     return subprocess.Popen(
