@@ -128,7 +128,8 @@ class Running:
         self._events.write_text("")
         with self._log.open("w") as log:
             self._process = subprocess.Popen(
-                argv,
+                # Under nohup, the run would inherit that SIGHUP is ignored.
+                ["env", "--default-signal", *argv],
                 env={**environment, "SLIPWAY_EVENTS": str(self._events)},
                 cwd=directory,
                 stdin=subprocess.DEVNULL,

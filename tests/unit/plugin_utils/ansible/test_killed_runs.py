@@ -15,6 +15,8 @@ from ansible.parsing.vault import VaultLib, VaultSecret
 from ansible_collections.slipway.k8s.plugins.plugin_utils._ansible import run_state
 from ansible_collections.slipway.k8s.plugins.plugin_utils._export import memory
 
+# Under nohup, a child would inherit that SIGHUP is ignored.
+DEFAULT_SIGNALS = ("env", "--default-signal")
 COLLECTIONS = Path(__file__).parents[4] / "collections"
 SECRET = "hunter2-from-the-vault"
 # Stands in for ssh and sftp, and runs nothing. It keeps sftp's file elsewhere, says so, and waits to be killed.
@@ -74,7 +76,7 @@ def test_a_run_killed_while_it_sends_a_module_leaves_no_secret(tmp_path, ending,
     ]
     play = {"hosts": "all", "gather_facts": False, "vars": variables, "vars_files": ["vaulted.yml"], "tasks": tasks}
     (home / "play.yml").write_text(yaml.safe_dump([play]))
-    argv = [Path(sys.executable).with_name("ansible-playbook"), "play.yml", "-i", "host.invalid,"]
+    argv = [*DEFAULT_SIGNALS, Path(sys.executable).with_name("ansible-playbook"), "play.yml", "-i", "host.invalid,"]
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home), "HOST": str(host), "LC_ALL": "C.UTF-8"}
     env.update(ANSIBLE_COLLECTIONS_PATH=str(COLLECTIONS), ANSIBLE_VAULT_PASSWORD_FILE=str(host / "password"))
     with subprocess.Popen(argv, cwd=home, env=env, stdin=subprocess.DEVNULL, start_new_session=True) as run:
@@ -100,7 +102,7 @@ def test_the_directory_for_a_registrys_login_goes_with_a_killed_process(ending):
         "    print(path, flush=True)\n"
         "    time.sleep(30)\n"
     )
-    argv = [sys.executable, "-IS", "-c", script, memory.__file__]
+    argv = [*DEFAULT_SIGNALS, sys.executable, "-IS", "-c", script, memory.__file__]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, start_new_session=True) as process:
         login = Path(process.stdout.readline().strip(), "config.json")
         assert login.exists()
