@@ -16,8 +16,8 @@ from .api import Api
 # Lists the labels and taints that Slipway set, so that it removes no others.
 MANAGED = "slipway.k8s/managed"
 # Its value is the operation that set the cordon.
-NO_NETWORK = "flannel-backend is none and no pod network is installed yet, so nodes stay NotReady. Install one."
 CORDONED = "slipway.k8s/cordoned-by"
+NO_NETWORK = "flannel-backend is none and no pod network is installed yet, so nodes stay NotReady. Install one."
 
 
 def summary(node: Mapping[str, Any]) -> NodeSummary:
