@@ -12,6 +12,7 @@ from urllib.parse import quote
 from .._base.errors import SlipwayError
 from .._base.waiting import PermanentError, wait_for
 from .._kube import nodes
+from .._kube.rollouts import UNREACHABLE
 from . import crashes
 from .client import Client
 from .objects import JOB, WORKLOADS, Item, Key, Object, dig
@@ -115,7 +116,7 @@ def _condition(live: Mapping[str, Any], name: str) -> str:
 
 def _nodes_away(client: Client) -> int:
     taints = [dig(node, "spec", "taints") or () for node in client.items("/api/v1/nodes")]
-    return sum(any(taint["key"] == "node.kubernetes.io/unreachable" for taint in found) for found in taints)
+    return sum(any(taint["key"] == UNREACHABLE for taint in found) for found in taints)
 
 
 def _cause(client: Client, live: Object) -> str:

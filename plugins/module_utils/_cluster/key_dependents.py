@@ -13,6 +13,7 @@ from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.urls import url_for
 from .._base.waiting import wait_for
+from .._kube import rollouts
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api, probe
 from .._model import packaged
@@ -110,8 +111,10 @@ def restart_own_pods(spec: AdvanceRotation, rotation: Rotation, outcome: Outcome
                 selectors[name] = path
 
     def problem() -> str:
-        left = (name for name, path in selectors.items() if _old_pods(api, rotation, path, off))
-        return next((f"kube-system/{name} still has old ones" for name in left), "")
+        left = [name for name, path in selectors.items() if _old_pods(api, rotation, path, off)]
+        for name in left:
+            rollouts.replace_unreachable_pods(api, selectors[name].rstrip("&"), outcome)
+        return f"kube-system/{left[0]} still has old ones" if left else ""
 
     try:
         wait_for("Slipway's own pods to be replaced", problem, spec.timeout, pause=1)

@@ -14,7 +14,7 @@ from .._base.errors import SlipwayError
 from .._base.outcome import Outcome
 from .._base.waiting import wait_for
 from .._diagnosis import dns_spread
-from .._kube import nodes, objects
+from .._kube import nodes, objects, rollouts
 from .._kube.access import admin_api, patiently
 from .._kube.api import Api
 from .._kube.dns_diagnosis import OWNER_LABEL, PODS, pod_problem, query_problem
@@ -49,6 +49,8 @@ def check(spec: WaitForDns, outcome: Outcome, check_mode: bool) -> None:
 
     def problem() -> str:
         found = rollout_problem(api.get(path), api.items(PODS), api.items("/api/v1/nodes"))
+        if found:
+            rollouts.replace_unreachable_pods(api, PODS, outcome)
         return found or query_problem(service.address, service.name)
 
     nodes = patiently("the API", lambda: api.items("/api/v1/nodes"), limit)
