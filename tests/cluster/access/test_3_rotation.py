@@ -102,7 +102,10 @@ def visitor(scenario, join):
         join()
     web = app.deployment("web", lifecycle={"preStop": {"exec": {"command": ["sleep", "4"]}}})
     web["spec"].update(replicas=2, strategy={"rollingUpdate": {"maxUnavailable": 0}})
-    web["spec"]["template"]["spec"]["terminationGracePeriodSeconds"] = 5
+    # A test wipes s3 without a drain, and a pod there would lose requests for a reason other than the rotation.
+    elsewhere = {"matchFields": [{"key": "metadata.name", "operator": "NotIn", "values": ["s3"]}]}
+    affinity = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [elsewhere]}}}
+    web["spec"]["template"]["spec"].update(terminationGracePeriodSeconds=5, affinity=affinity)
     app.apply(web, app.balancer("web", 8000))
     app.await_page("web", lab.address("s1"), 8000)
     running = Visitor(f"http://{lab.address('s1')}:8000/")
