@@ -112,9 +112,11 @@ def restart_own_pods(spec: AdvanceRotation, rotation: Rotation, outcome: Outcome
 
     def problem() -> str:
         left = [name for name, path in selectors.items() if _old_pods(api, rotation, path, off)]
-        for name in left:
-            rollouts.replace_unreachable_pods(api, selectors[name].rstrip("&"), outcome)
-        return f"kube-system/{left[0]} still has old ones" if left else ""
+        if not left:
+            return ""
+        pods = [pod for name in left for pod in api.items(selectors[name].rstrip("&"))]
+        rollouts.replace_unreachable_pods(api, pods, api.items("/api/v1/nodes"), outcome)
+        return f"kube-system/{left[0]} still has old ones"
 
     try:
         wait_for("Slipway's own pods to be replaced", problem, spec.timeout, pause=1)

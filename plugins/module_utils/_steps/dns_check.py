@@ -48,9 +48,10 @@ def check(spec: WaitForDns, outcome: Outcome, check_mode: bool) -> None:
     path = f"{DEPLOYMENTS}/{service.deployment}"
 
     def problem() -> str:
-        found = rollout_problem(api.get(path), api.items(PODS), api.items("/api/v1/nodes"))
+        deployment, pods, cluster_nodes = api.get(path), api.items(PODS), api.items("/api/v1/nodes")
+        found = rollout_problem(deployment, pods, cluster_nodes)
         if found:
-            rollouts.replace_unreachable_pods(api, PODS, outcome)
+            rollouts.replace_unreachable_pods(api, pods, cluster_nodes, outcome)
         return found or query_problem(service.address, service.name)
 
     nodes = patiently("the API", lambda: api.items("/api/v1/nodes"), limit)

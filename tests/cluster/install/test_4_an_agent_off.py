@@ -2,13 +2,13 @@
 
 import pytest
 from cluster.harness import lab
-from cluster.harness.addons import get, kubectl
+from cluster.harness.addons import kubectl, listed
 from cluster.harness.kube import Kube
 from cluster.harness.waiting import until
 
 
 def dns_pods():
-    pods = get("kube-system", "pods", "--selector=k8s-app=kube-dns")["items"]
+    pods = listed("kube-system", "pods", "--selector=k8s-app=kube-dns")
     return {
         pod["metadata"]["name"]: pod["spec"].get("nodeName")
         for pod in pods

@@ -66,7 +66,7 @@ class Cluster:
 )
 def test_a_pod_is_replaced_only_if_the_next_one_goes_elsewhere(taints, new, replaced):
     cluster = Cluster(taints, new)
-    replace_unreachable_pods(cluster, PODS, Outcome())
+    replace_unreachable_pods(cluster, cluster.pods, cluster.items("/api/v1/nodes"), Outcome())
     assert cluster.deleted == ([f"{PODS}/new"] if replaced else [])
 
 
